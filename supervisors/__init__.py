@@ -1,0 +1,1 @@
+"""Restarts, deadlines, health and worker processes for pykka actors. Knows nothing of FRIDAY."""

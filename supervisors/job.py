@@ -1,0 +1,25 @@
+"""The base class of work that runs inside a worker process."""
+
+from collections.abc import Callable
+from typing import Any
+
+from thespian.actors import Actor
+
+
+class Job(Actor):  # type: ignore[misc]
+    """One instance serves every call in a process, so it can keep a model or an index loaded."""
+
+    progress: Callable[[Any], None]
+
+    def run(self, *args: Any, **kwargs: Any) -> Any:
+        raise NotImplementedError
+
+    def receiveMessage(self, message: object, sender: object) -> None:
+        if not isinstance(message, tuple):
+            return
+        args, self.progress = message
+        try:
+            reply = {"result": self.run(**args)}
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - thespian would run a handler that raises again
+            reply = {"kind": type(error).__name__, "error": str(error)[:500]}
+        self.send(sender, reply)
