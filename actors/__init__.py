@@ -1,0 +1,1 @@
+"""One folder per concern. Folders share messages.py and common/, and never import each other."""

@@ -1,0 +1,1 @@
+"""The one gate: lock, confirmations and audit."""

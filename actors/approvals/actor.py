@@ -1,0 +1,291 @@
+"""The gate. Every call passes here, whoever made it."""
+
+import time
+from dataclasses import replace
+
+from actors.approvals import questions
+from actors.approvals.audit import Audit
+from actors.approvals.desktop import lock_desktop
+from actors.approvals.lock import Lock
+from actors.approvals.policy import is_remote, rule_on
+from actors.approvals.questions import Question, key_for
+from actors.common.base import FridayActor, Shared, untooled
+from actors.common.clock import local
+from actors.common.text import code, count, duration, fail, lines, one_line, pre, say, visible
+from actors.common.tool import BY_OWNER, Refusal, Risk, Tool, tool
+from actors.messages import (
+    NOTIFIER,
+    ROUTER,
+    Answer,
+    Body,
+    Call,
+    Cancel,
+    Posted,
+    Reply,
+    Result,
+    Show,
+    Turn,
+    Unclaimed,
+    Working,
+)
+from supervisors.actor import Link
+
+# A question that cannot be put in front of the owner this soon is denied.
+DELIVER_WITHIN = 10
+MOST_QUESTIONS = 100
+_DECISIONS = {"approve": "approved", "deny": "denied", "cancel": "cancelled"}
+
+
+class GateActor(FridayActor):
+    def __init__(self, link: Link, shared: Shared) -> None:
+        super().__init__(link, shared)
+        self._audit = Audit(self.store)
+        self._lock = Lock(self.settings.data_dir)
+        self._questions: dict[str, Question] = {}
+
+    def open(self) -> None:
+        for row in self._audit.abandon_questions():
+            self.send(
+                NOTIFIER, Show(row["chat"], questions.outcome_body(row["action"], "restart"), key_for(row["call"]))
+            )
+        if not self.restarted:
+            self._audit.abandon_running()
+        self._prune()
+
+    def detail(self) -> str | None:
+        facts = ["locked"] * self._lock.state().locked + [count(len(self._questions), "question")] * bool(
+            self._questions
+        )
+        return ", ".join(facts) or None
+
+    def receive(self, message: object) -> None:
+        match message:
+            case Call():
+                self._consider(replace(message, approved=False))
+            case Answer():
+                self._typed_answer(message)
+            case Posted():
+                self._posted(message)
+            case Result(call, reply):
+                self._audit.conclude(call.id, reply.outcome or ("done" if reply.ok else "failed"))
+            case _:
+                super().receive(message)
+
+    def _consider(self, call: Call) -> None:
+        wanted = self.shared.catalogue.by_name.get(call.tool)
+        try:
+            if wanted is None:
+                raise Refusal(f"There is no tool named {call.tool}.")
+            call = replace(call, args=wanted.checked(call.args))
+            ruling = rule_on(wanted, call, locked=self._locked(call), now=time.time())
+        except Refusal as refusal:
+            self.finish(call, fail(str(refusal)))
+            return
+        self.log.info("call", tool=call.tool, origin=call.origin, decision=ruling.decision)
+        match ruling.decision:
+            case "run":
+                self._forward(call, "allowed")
+            case "ask":
+                self._ask(call, ruling.reason)
+            case "locked":
+                self._record(call, "locked")
+                self.finish(call, fail("🔒 FRIDAY is locked. ", *self._how_to_unlock(), outcome="not run"))
+            case "forbidden":
+                self._record(call, "forbidden")
+                self.finish(call, fail(f"Only the owner can use {call.tool}, by typing it.", outcome="not run"))
+
+    def _tool(self, call: Call) -> Tool:
+        return self.shared.catalogue.by_name[call.tool]
+
+    def _record(self, call: Call, decision: str) -> str:
+        action = one_line(self.shared.redact.strictly(self._tool(call).action(call.args)), 1000)
+        self._audit.record(call, action, decision)
+        return action
+
+    def _forward(self, call: Call, decision: str, after: Turn | None = None) -> None:
+        wanted = self._tool(call)
+
+        def mark() -> None:
+            action = self._record(call, decision) if wanted.audited else None
+            self.inbox.start(call.turn, one_line(action, 200) if action and not wanted.secret else None)
+
+        self.store.transact(mark)
+        if wanted.risk is Risk.DANGEROUS:
+            self.store.sync()
+        if after or call.reply_to == NOTIFIER:
+            self.send(NOTIFIER, Working(call.chat, call.turn, after.id if after else None))
+        if wanted.actor == self.name:
+            self.perform(call)
+        else:
+            self.release(call.id)
+            self.send(wanted.actor, call)
+
+    # Confirmations
+
+    def _ask(self, call: Call, reason: str | None) -> None:
+        if len(self._questions) >= MOST_QUESTIONS:
+            self.finish(call, fail(f"{MOST_QUESTIONS} questions are open already. Answer them, or /cancel."))
+            return
+        action = self._tool(call).action(call.args)
+        self._record(call, "asked")
+        self.hold(call.id)
+        timer = self.later(min(DELIVER_WITHIN, self.settings.approval_seconds), lambda: self._close(call.id, "offline"))
+        self._questions[call.id] = Question(call, action, timer)
+        if questions.is_long(action):
+            self.send(NOTIFIER, Show(call.chat, (pre(visible(action)),), turn=call.turn))
+        body, buttons = questions.question_body(call, action, reason), questions.question_buttons(call)
+        self.send(
+            NOTIFIER,
+            Show(
+                call.chat, body, key_for(call.id), "open", call.turn, buttons, awaits="decision", receipt_to=self.name
+            ),
+        )
+
+    def _posted(self, posted: Posted) -> None:
+        question = next((q for q in self._questions.values() if key_for(q.call.id) == posted.key), None)
+        if question is None:
+            return
+        if posted.message is None:
+            self._close(question.call.id, "offline")
+            return
+        question.message = posted.message
+        question.timer.cancel()
+        question.timer = self.later(self.settings.approval_seconds, lambda: self._close(question.call.id, "no answer"))
+        early, question.early = question.early, []
+        for answer in early:
+            self._typed_answer(answer)
+
+    def _close(self, call_id: str, outcome: str, by: Turn | None = None) -> None:
+        question = self._questions.pop(call_id)
+        question.timer.cancel()
+        call = question.call
+        if outcome == "approved" and is_remote(call) and self._lock.state().locked:
+            outcome = "locked"
+        self.send(NOTIFIER, Show(call.chat, questions.outcome_body(question.action, outcome), key_for(call_id)))
+        if outcome == "approved":
+            self._forward(replace(call, approved=True), outcome, by)
+        else:
+            self._record(call, outcome)
+            # The question itself now says so, but a caller other than the chat needs telling.
+            told: Body = () if call.reply_to == NOTIFIER else (questions.OUTCOMES[outcome],)
+            self.finish(call, fail(*told, outcome="cancelled" if outcome == "cancelled" else "not run"))
+        for answer in question.early:
+            self.finish(untooled(answer), fail("That question was closed before your answer reached it."))
+
+    def _open_in(self, chat: str) -> list[Question]:
+        return [question for question in self._questions.values() if question.call.chat == chat]
+
+    def _typed_answer(self, answer: Answer) -> None:
+        here = self._open_in(answer.chat)
+        if not here:
+            self.send(ROUTER, Unclaimed(answer.incoming, answer.verdict))
+            return
+        if unconfirmed := next((question for question in here if question.message is None), None):
+            unconfirmed.early.append(answer)
+            return
+        meant, reply = questions.meant_by(answer, here), Reply()
+        if not meant:
+            reply = fail("That replies to something that is not an open question. Nothing was decided.")
+        elif answer.verdict == "approve" and len(meant) > 1:
+            reply = fail(f"{len(meant)} questions are open, so I approved none. Use a button, or reply to one of them.")
+        elif answer.verdict == "approve" and questions.is_older(answer, meant[0]):
+            reply = fail("You sent that before I asked, so it approves nothing. The question is still open.")
+        else:
+            for question in meant:
+                self._close(question.call.id, _DECISIONS[answer.verdict], answer.turn)
+        self.finish(untooled(answer), reply)
+
+    @tool(Risk.HARMLESS, "Answer a confirmation", origins=BY_OWNER, button=True, audited=False)
+    def decide(self, call: Call, *, choice: str) -> Reply:
+        call_id, _, verdict = choice.partition(":")
+        question = self._questions.get(call_id)
+        if question is None or question.call.chat != call.chat or verdict not in _DECISIONS:
+            return fail("That question is no longer open.")
+        self._close(call_id, _DECISIONS[verdict], call.turn)
+        return Reply()
+
+    @tool(Risk.HARMLESS, "Stop what is running in this chat", command="cancel", origins=BY_OWNER, audited=False)
+    def cancel(self, call: Call) -> Reply:
+        asked, running = self._open_in(call.chat), self._audit.running(call.chat)
+        for question in asked:
+            self._close(question.call.id, "cancelled")
+        for actor in {self.shared.catalogue.by_name[row["tool"]].actor for row in running}:
+            self.send(actor, Cancel(call.chat))
+        return say("🛑 Cancelling." if running else "🛑 Cancelled." if asked else "Nothing is running.")
+
+    # The lock
+
+    def _locked(self, call: Call) -> bool:
+        state, limit = self._lock.state(), self.settings.auto_lock_minutes * 60
+        if state.locked or not limit or not is_remote(call):
+            return state.locked
+        last_seen, now = self.store.get("remote_seen_at"), time.time()
+        if last_seen and now - max(float(last_seen), state.changed_at) > limit:
+            self._engage_lock()
+            return True
+        if call.origin in BY_OWNER:
+            self.store.set("remote_seen_at", str(now))
+        return False
+
+    def _engage_lock(self) -> None:
+        try:
+            self._lock.set(locked=True)
+        except OSError as error:
+            raise Refusal(f"I could not lock: {error.strerror}.") from None
+        for question in list(self._questions.values()):
+            self._close(question.call.id, "locked")
+
+    def _how_to_unlock(self) -> Body:
+        if self._lock.has_pin():
+            return ("Send ", code("/unlock <pin>"), " to open it.")
+        return ("No PIN is set, so only ", code("friday unlock"), " on the machine opens it.")
+
+    @tool(Risk.HARMLESS, "Refuse remote control until unlocked", command="lock", origins=BY_OWNER)
+    def lock(self, call: Call) -> Reply | None:
+        if not (self._lock.has_pin() or call.approved or self._lock.state().locked):
+            self._ask(call, "No PIN is set (friday pin sets one), so only friday unlock on the machine can undo this.")
+            return None
+        self._engage_lock()
+
+        def report(screen_too: bool) -> None:
+            self.finish(
+                call, say("🔒 Locked", ", and the screen too. " if screen_too else ". ", *self._how_to_unlock())
+            )
+
+        self.beside(lock_desktop, report)
+        return None
+
+    @tool(Risk.HARMLESS, "Allow remote control again", command="unlock <pin>", origins=BY_OWNER, secret=True)
+    def unlock(self, call: Call, *, pin: str = "") -> Reply | None:
+        state = self._lock.state()
+        if not state.locked:
+            return say("FRIDAY is not locked.")
+        if not (pin and self._lock.has_pin()):
+            return fail(*self._how_to_unlock())
+        if (wait := state.next_guess_at - time.time()) > 0:
+            return fail(f"🔒 Too soon after a wrong PIN. Try again in {duration(wait + 1)}.", outcome="too soon")
+        wait = self._lock.count_guess()
+
+        def report(right: bool) -> None:
+            if right:
+                self._lock.set(locked=False)
+            wrong = fail(f"🔒 Wrong PIN. You can try again in {duration(wait)}.", outcome="wrong PIN")
+            self.finish(call, say("🔓 Unlocked.") if right else wrong)
+
+        self.beside(lambda: self._lock.is_pin(pin), report)
+        return None
+
+    # The audit
+
+    @tool(Risk.PRIVATE, "What ran, who asked, and the result", command="audit [count]", audited=False)
+    def audit(self, call: Call, *, count: int = 10) -> Reply:
+        rows: list[Body] = []
+        for row in self._audit.latest(max(1, min(count, 200))):
+            facts = (row["origin"], row["decision"], row["result"] or "open")
+            when = f"{local(self.settings, row['at']):%d %b %H:%M}"
+            rows.append((code(one_line(visible(row["action"]), 160)), f"\n{when} · {' · '.join(facts)}\n"))
+        return Reply(lines(*rows)) if rows else say("Nothing has run yet.")
+
+    def _prune(self) -> None:
+        self._audit.prune()
+        self.later(3600, self._prune)

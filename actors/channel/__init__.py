@@ -1,0 +1,1 @@
+"""The wires: Telegram and the control socket."""

@@ -1,0 +1,86 @@
+"""The Telegram actor: polls beside its mailbox, and makes the notifier's API calls."""
+
+import contextlib
+import threading
+import time
+from typing import Any
+
+from actors.channel.botapi import ApiError, BotApi, deliver
+from actors.channel.intake import Intake
+from actors.channel.poller import BAD_TOKEN, SECOND_POLLER, WEBHOOK, Poller
+from actors.common.base import FridayActor, Shared
+from actors.messages import NOTIFIER, ROUTER, Deliver, Online, Settled, Show
+from supervisors.actor import Link
+
+WARN_EVERY = 3600
+
+
+class TelegramActor(FridayActor):
+    def __init__(self, link: Link, shared: Shared) -> None:
+        super().__init__(link, shared)
+        self._api = BotApi(self.settings, shared.http)
+        # Once recorded, a turn must reach the router even if this actor has just been replaced.
+        self._intake = Intake(shared, lambda event: self.supervisor.send(ROUTER, event, self.name))
+        self._poller = Poller(self.settings, self._intake, self.supervisor.timers, self)
+        self._threads: list[threading.Thread] = []
+        self._ever_connected = self._menu_set = False
+        self._warned_at: dict[str, float] = {}
+
+    def open(self) -> None:
+        self._threads.append(self.beside(self._poller.run))
+
+    def close(self) -> None:
+        self._poller.close()
+        # Waiting for sends to be confirmed keeps the next start from repeating them.
+        deadline = time.monotonic() + 2
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))
+
+    def detail(self) -> str:
+        return self._poller.detail()
+
+    def receive(self, message: object) -> None:
+        match message:
+            case Deliver():
+                sending = self.beside(lambda: self._deliver(message))
+                self._threads = [*filter(threading.Thread.is_alive, self._threads), sending]
+            case Settled(turn_id):
+                self._intake.settle(turn_id)
+            case _:
+                super().receive(message)
+
+    def _deliver(self, request: Deliver) -> None:
+        # Reported even if this actor has been replaced meanwhile: the message is in the chat all the same.
+        self.supervisor.send(NOTIFIER, deliver(self._api, self._intake, request))
+
+    # The poller calls these on its own thread.
+
+    def connected(self) -> None:
+        self._ever_connected = True
+        self.log.info("connected to Telegram")
+        self.send(NOTIFIER, Online())
+        if not self._menu_set:
+            self.beside(self._set_menu)
+
+    def troubled(self, cause: str) -> None:
+        if cause == BAD_TOKEN and not self._ever_connected and not self.restarted:
+            self.shared.give_up(cause)
+            return
+        self.log.warning(cause)
+        now = time.monotonic()
+        if cause in (SECOND_POLLER, WEBHOOK) and now - self._warned_at.get(cause, -WARN_EVERY) >= WARN_EVERY:
+            self._warned_at[cause] = now
+            self.send(NOTIFIER, Show(self.settings.home_chat, (f"⚠️ {cause}",)))
+
+    def pressed(self, query_id: str) -> None:
+        self.beside(lambda: self._try("answerCallbackQuery", {"callback_query_id": query_id}))
+
+    def _set_menu(self) -> None:
+        tools = self.shared.catalogue.by_command
+        menu = [{"command": name, "description": tool.summary[:256]} for name, tool in tools.items()]
+        self._menu_set = self._try("setMyCommands", {"commands": menu})
+
+    def _try(self, method: str, fields: dict[str, Any]) -> bool:
+        with contextlib.suppress(ApiError):
+            return bool(self._api.call(method, fields))
+        return False

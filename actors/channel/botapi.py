@@ -1,0 +1,125 @@
+"""Calls to Telegram's Bot API, and what their failures mean."""
+
+import json
+import time
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx
+
+from actors.channel.intake import Intake
+from actors.common.http import timeout, trouble
+from actors.common.settings import Settings
+from actors.messages import Deliver, Delivered, Keyboard
+
+UPLOAD_SECONDS = 120
+TYPING_SECONDS = 4
+
+
+class ApiError(Exception):
+    """`code` is 0 when there was no answer."""
+
+    def __init__(self, code: int, description: str, parameters: dict[str, Any] | None = None) -> None:
+        super().__init__(description)
+        self.code = code
+        self.parameters = parameters or {}
+
+
+class BotApi:
+    def __init__(self, settings: Settings, client: httpx.Client) -> None:
+        self._base = f"{settings.telegram_api_url.rstrip('/')}/bot{settings.telegram_token}"
+        self._client = client
+        self._answered = ("", 0.0)
+
+    def call(self, method: str, fields: dict[str, Any], *, seconds: float = 15, **options: Any) -> Any:
+        fields = {name: value for name, value in fields.items() if value is not None}
+        if "files" in options:
+            options["data"] = {name: v if isinstance(v, str) else json.dumps(v) for name, v in fields.items()}
+        else:
+            options["json"] = fields
+        try:
+            response = self._client.post(f"{self._base}/{method}", timeout=timeout(seconds), **options)
+        except httpx.HTTPError as error:
+            raise ApiError(0, trouble(error)) from None
+        self._answered = (response.headers.get("date", ""), time.time())
+        try:
+            answer = response.json()
+            if answer["ok"]:
+                return answer["result"]
+            raise ApiError(answer["error_code"], answer.get("description", ""), answer.get("parameters"))
+        except (ValueError, KeyError, TypeError):
+            # A proxy or a captive portal spoke, not Telegram. Only "too large" says anything about the request.
+            raise ApiError(413 if response.status_code == 413 else 0, f"HTTP {response.status_code}") from None
+
+    def clock_offset(self) -> float:
+        """How far this machine's clock is ahead of Telegram's, where that is more than rounding and delay explain."""
+        header, received = self._answered
+        try:
+            offset = received - parsedate_to_datetime(header).timestamp()
+        except ValueError:
+            return 0
+        return offset if abs(offset) > 10 else 0
+
+
+def _markup(buttons: Keyboard) -> dict[str, Any]:
+    rows = [[{"text": b.label, "callback_data": f"{b.tool}:{b.choice}"} for b in row] for row in buttons]
+    return {"inline_keyboard": rows}
+
+
+def _perform(api: BotApi, request: Deliver, chat_id: int, topic: int | None) -> Any:
+    existing = {"chat_id": chat_id, "message_id": request.message}
+    new: dict[str, Any] = {"chat_id": chat_id, "message_thread_id": topic}
+    if request.op == "typing":
+        return api.call("sendChatAction", {**new, "action": "typing"}, seconds=TYPING_SECONDS)
+    if request.op == "delete":
+        return api.call("deleteMessage", existing)
+    if request.op == "disarm":
+        return api.call("editMessageReplyMarkup", {**existing, "reply_markup": _markup(())})
+    if request.quote:
+        new["reply_parameters"] = {"message_id": request.quote, "allow_sending_without_reply": True}
+    if file := request.file:
+        kind = "photo" if file.photo else "document"
+        with open(file.path, "rb") as content:
+            return api.call(f"send{kind.title()}", new, files={kind: (file.name, content)}, seconds=UPLOAD_SECONDS)
+    text = {
+        "text": request.text,
+        "parse_mode": "HTML" if request.html else None,
+        # Telegram would fetch whatever address the text holds.
+        "link_preview_options": {"is_disabled": True},
+        "reply_markup": _markup(request.buttons) if request.buttons else None,
+    }
+    return api.call("editMessageText", existing | text) if request.message else api.call("sendMessage", new | text)
+
+
+def _judge(request: Deliver, error: ApiError) -> Delivered:
+    reason = str(error)
+    if error.code == 429:
+        return Delivered(request, "wait", seconds=float(error.parameters.get("retry_after", 5)), reason=reason)
+    if error.code not in (400, 403, 413):
+        return Delivered(request, "offline", reason=reason)
+    if "not modified" in reason:
+        return Delivered(request, "done", request.message)
+    if request.message and ("not found" in reason or "can't be edited" in reason or "MESSAGE_ID_INVALID" in reason):
+        return Delivered(request, "gone", reason=reason)
+    # Telegram has many wordings for a form that it dislikes, so any is worth one try in a plainer one.
+    fancy = request.file.photo if request.file else request.op == "text" and request.html
+    return Delivered(request, "markup" if fancy and error.code == 400 else "refused", reason=reason)
+
+
+def deliver(api: BotApi, intake: Intake, request: Deliver, *, in_topic: bool = True) -> Delivered:
+    address = intake.address(request.chat)
+    if address is None:
+        return Delivered(request, "refused", reason="that chat is no longer configured")
+    chat_id, topic = address
+    try:
+        result = _perform(api, request, chat_id, topic if in_topic else None)
+    except OSError as error:
+        return Delivered(request, "refused", reason=error.strerror or str(error))
+    except ApiError as error:
+        if moved_to := error.parameters.get("migrate_to_chat_id"):
+            intake.moved(chat_id, moved_to)
+            return Delivered(request, "offline", reason=str(error))
+        if in_topic and topic and "thread not found" in str(error):
+            return deliver(api, intake, request, in_topic=False)
+        return _judge(request, error)
+    return Delivered(request, "done", result.get("message_id") if isinstance(result, dict) else request.message)

@@ -1,0 +1,151 @@
+"""The control socket: the terminal chat and the CLI, for this user alone. JSON lines in both directions."""
+
+import contextlib
+import json
+import os
+import queue
+import selectors
+import signal
+import socket
+import struct
+import sys
+import time
+from dataclasses import asdict
+from typing import Any
+
+from actors.common import control_socket
+from actors.common.base import FridayActor, Shared
+from actors.common.health import memory_used
+from actors.messages import ROUTER, TERMINAL, Incoming, Posted, Pressed, Print, Turn
+from supervisors.actor import Link
+
+Json = dict[str, Any]
+
+
+class Client:
+    """Writes go through a queue, so a client that stops reading holds up nobody."""
+
+    MOST_UNREAD = 1000
+
+    def __init__(self, connection: socket.socket) -> None:
+        self.connection = connection
+        self.chatting = False
+        self._outgoing: queue.SimpleQueue[Json | None] = queue.SimpleQueue()
+
+    def write(self, event: Json) -> None:
+        if self._outgoing.qsize() > self.MOST_UNREAD:
+            self.close()
+        else:
+            self._outgoing.put(event)
+
+    def pump(self) -> None:
+        with contextlib.suppress(OSError):
+            while (event := self._outgoing.get()) is not None:
+                self.connection.sendall(json.dumps(event).encode() + b"\n")
+
+    def close(self) -> None:
+        self._outgoing.put(None)
+        with contextlib.suppress(OSError):
+            self.connection.shutdown(socket.SHUT_RDWR)
+
+
+def _same_user(connection: socket.socket) -> bool:
+    """A second lock behind the folder's mode, on the system that has it."""
+    if sys.platform != "linux":
+        return True
+    _, uid, _ = struct.unpack("3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+    return uid in (os.getuid(), 0)
+
+
+class ControlActor(FridayActor):
+    def __init__(self, link: Link, shared: Shared) -> None:
+        super().__init__(link, shared)
+        self._path = self.settings.data_dir / control_socket.NAME
+        self._listener = socket.socket(socket.AF_UNIX)
+        self._wake, self._woken = socket.socketpair()
+        self._clients: set[Client] = set()
+
+    def open(self) -> None:
+        self._path.unlink(missing_ok=True)
+        with control_socket.address(self.settings.data_dir) as address:
+            self._listener.bind(address)
+        self._path.chmod(0o600)
+        self._listener.listen(128)
+        self.beside(self._accept)
+
+    def close(self) -> None:
+        self._path.unlink(missing_ok=True)
+        self._wake.close()
+        for client in list(self._clients):
+            client.close()
+
+    def receive(self, message: object) -> None:
+        if isinstance(message, Print):
+            self._print(message)
+        else:
+            super().receive(message)
+
+    def _accept(self) -> None:
+        with self._listener, self._woken, selectors.DefaultSelector() as selector:
+            selector.register(self._listener, selectors.EVENT_READ)
+            selector.register(self._woken, selectors.EVENT_READ)
+            while all(key.fileobj is self._listener for key, _ in selector.select()):
+                connection, _ = self._listener.accept()
+                if _same_user(connection):
+                    self._welcome(Client(connection))
+                else:
+                    connection.close()
+
+    def _welcome(self, client: Client) -> None:
+        self._clients.add(client)
+        writer = self.beside(client.pump)
+
+        def read() -> None:
+            with client.connection, client.connection.makefile("rb") as lines:
+                with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+                    while line := lines.readline(control_socket.LONGEST_LINE):
+                        self._serve(client, json.loads(line))
+                self._clients.discard(client)
+                client.close()
+                writer.join()
+
+        self.beside(read)
+
+    def _serve(self, client: Client, request: Json) -> None:
+        match request["op"]:
+            case "status":
+                actors = [asdict(health) for health in self.supervisor.health()]
+                for actor in actors:
+                    for field in ("last_error", "detail"):
+                        actor[field] = actor[field] and self.shared.redact(actor[field])
+                client.write({"pid": os.getpid(), "memory": memory_used(), "fault": self.store.fault, "actors": actors})
+            case "stop":
+                client.write({"pid": os.getpid()})
+                os.kill(os.getpid(), signal.SIGTERM)
+            case "listen":
+                client.chatting = True
+            case "say":
+                client.chatting = True
+                turn = Turn(str(request["turn"]), time.monotonic_ns())
+                self.send(ROUTER, Incoming(TERMINAL, turn, str(request["text"]), replied_to_key=request.get("key")))
+            case "press":
+                self.send(ROUTER, Pressed(TERMINAL, Turn(str(request["turn"])), str(request["data"])))
+            case _:
+                client.write({"error": "unknown request"})
+
+    def _print(self, message: Print) -> None:
+        event: Json = {"turn": message.turn and message.turn.id, "state": message.state, "after": message.after}
+        listeners = [client for client in list(self._clients) if client.chatting]
+        if show := message.show:
+            event |= {
+                "key": show.key,
+                "stage": show.stage,
+                "awaits": show.awaits,
+                "spans": [[span.text, span.tags] for span in message.spans],
+                "buttons": [[b.label, f"{b.tool}:{b.choice}"] for row in show.buttons for b in row],
+                "files": [file.path for file in show.files],
+            }
+            if show.receipt_to:
+                self.send(show.receipt_to, Posted(show.key, time.monotonic_ns() if listeners else None))
+        for client in listeners:
+            client.write(event)

@@ -1,0 +1,94 @@
+"""The way in from Telegram, whichever wire carries it: the owner check, the inbox, and order."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+
+from actors.common.base import Shared
+from actors.common.inbox import Inbox
+from actors.messages import Incoming, Pressed, telegram_chat
+
+
+class Intake:
+    def __init__(self, shared: Shared, route: Callable[[Incoming | Pressed], None]) -> None:
+        self._settings, self._store, self._route = shared.settings, shared.store, route
+        self._inbox = Inbox(shared.store)
+        self._settled: dict[str, threading.Event] = {}
+        # A group that becomes a supergroup changes its id; FRIDAY goes on knowing it by the configured one.
+        self._live_ids = {
+            chat: int(self._store.get(f"moved:{chat}") or chat) for chat in shared.settings.telegram_chat_id
+        }
+
+    def owners_chat(self, chat_id: int, user_id: int | None, topic: int | None = None) -> str | None:
+        """The chat's name, if this sender may act there."""
+        known = next((known for known, live in self._live_ids.items() if live == chat_id), None)
+        if known is None or not (user_id == chat_id > 0 or user_id in self._settings.telegram_user_id):
+            return None
+        return telegram_chat(known, topic)
+
+    def address(self, chat: str) -> tuple[int, int | None] | None:
+        """The id and topic to send to, or None for a chat that is no longer configured."""
+        chat_id, _, topic = chat.partition(":")[2].partition("/")
+        live = self._live_ids.get(int(chat_id))
+        return (live, int(topic) if topic else None) if live else None
+
+    def moved(self, old: int, new: int) -> None:
+        for known, live in self._live_ids.items():
+            if live == old:
+                self._live_ids[known] = new
+                self._store.set(f"moved:{known}", str(new))
+
+    def take(self, event: Incoming | Pressed, acknowledge: Callable[[], bool], patience: float = 0) -> bool:
+        """Record and route an event, once. Wait up to `patience` for its answer, and say whether that was enough."""
+        if not self._inbox.record(event.chat, event.turn):
+            return True
+        # With no record on disk, only Telegram forgetting the update keeps it from running twice.
+        if self._store.fault and not acknowledge():
+            return True
+        if event.turn.sent_at < float(self._store.get("rebuilt_at") or 0) - 1:
+            event = replace(event, turn=replace(event.turn, maybe_repeated=True))
+        self._settled[event.turn.id] = settled = threading.Event()
+        self._route(event)
+        answered = settled.wait(patience)
+        del self._settled[event.turn.id]
+        return answered
+
+    def settle(self, turn_id: str) -> None:
+        if settled := self._settled.get(turn_id):
+            settled.set()
+
+    def secure(self) -> None:
+        """Call before acknowledging what was taken."""
+        self._store.sync()
+
+
+def addressed_to_us(incoming: Incoming, bot_name: str) -> Incoming | None:
+    """Drop our own name from "/command@name"; a command for another bot is not ours."""
+    first = next(iter(incoming.text.split(maxsplit=1)), "")
+    command, at, name = first.partition("@")
+    if not (at and incoming.text.startswith("/") and command[1:].isidentifier() and name.lower().endswith("bot")):
+        return incoming
+    if name.lower() != bot_name.lower():
+        return None
+    cut = len(name) + 1
+    shifted = tuple(
+        replace(e, start=e.start - cut, end=e.end - cut) for e in incoming.entities if e.start >= len(first)
+    )
+    return replace(incoming, text=command + incoming.text[len(first) :], entities=shifted)
+
+
+def join_album(parts: list[Incoming]) -> Incoming:
+    """One turn with every file and every caption."""
+    if len(parts) == 1:
+        return parts[0]
+    return replace(
+        parts[0],
+        text="\n".join(part.text for part in parts if part.text),
+        entities=(),
+        forwarded=any(part.forwarded for part in parts),
+        uploads=tuple(upload for part in parts for upload in part.uploads),
+    )
+
+
+def code_points(text: str, utf16_offset: int) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")[: 2 * utf16_offset].decode("utf-16-le", "replace"))

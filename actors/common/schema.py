@@ -1,0 +1,51 @@
+"""The database's migrations. Each script takes it one version up; a released one is never edited."""
+
+MIGRATIONS = (
+    """
+    CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+
+    CREATE TABLE inbox (
+        turn TEXT PRIMARY KEY,
+        chat TEXT NOT NULL,
+        message INTEGER,
+        sent_at REAL NOT NULL,
+        state TEXT NOT NULL DEFAULT 'received',  -- received, started, done
+        secret INTEGER NOT NULL DEFAULT 0,
+        text TEXT
+    ) WITHOUT ROWID;
+
+    CREATE TABLE outbox (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        chat TEXT NOT NULL,
+        lane TEXT NOT NULL,
+        key TEXT,
+        request TEXT NOT NULL,
+        closes INTEGER NOT NULL,
+        receipt_to TEXT,
+        flying INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX outbox_order ON outbox (chat, lane, id);
+    CREATE INDEX outbox_key ON outbox (key);
+
+    CREATE TABLE posted (
+        key TEXT PRIMARY KEY,
+        chat TEXT NOT NULL,
+        message INTEGER NOT NULL,
+        placeholder INTEGER NOT NULL,
+        at REAL NOT NULL
+    ) WITHOUT ROWID;
+
+    CREATE TABLE audit (
+        call TEXT NOT NULL UNIQUE,
+        at REAL NOT NULL,
+        chat TEXT NOT NULL,
+        turn TEXT NOT NULL,
+        origin TEXT NOT NULL,
+        tool TEXT NOT NULL,
+        action TEXT NOT NULL,
+        decision TEXT NOT NULL,
+        result TEXT
+    );
+    CREATE INDEX audit_open ON audit (chat) WHERE result IS NULL;
+    """,
+)

@@ -1,0 +1,46 @@
+"""The settings that actors read. A field is also the variable FRIDAY_<NAME> and a key of config.yaml."""
+
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+
+from actors.messages import TERMINAL, telegram_chat
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A field that is left out of the repr is a secret."""
+
+    config_dir: Path
+    data_dir: Path
+
+    telegram_token: str = field(default="", repr=False)
+    telegram_chat_id: tuple[int, ...] = ()
+    telegram_user_id: tuple[int, ...] = ()
+    telegram_api_url: str = "https://api.telegram.org"
+    telegram_poll_seconds: float = 25
+    proxy: str = field(default="", repr=False)
+    timezone: str = ""
+    log_level: str = "info"
+    approval_seconds: float = 180
+    password_seconds: float = 300
+    auto_lock_minutes: float = 0
+
+    @property
+    def spool_dir(self) -> Path:
+        return self.data_dir / "spool"
+
+    @property
+    def home_chat(self) -> str:
+        """Where notifications go."""
+        return telegram_chat(self.telegram_chat_id[0]) if self.telegram_chat_id else TERMINAL
+
+    def secrets(self) -> list[str]:
+        # The part of a bot token after its colon is the secret; the part before is the bot's public id.
+        return [*(getattr(self, name) for name in SECRET_FIELDS), self.telegram_token.partition(":")[2]]
+
+
+SECRET_FIELDS = tuple(setting.name for setting in fields(Settings) if not setting.repr)
+
+
+def variable(name: str) -> str:
+    return f"FRIDAY_{name.upper()}"

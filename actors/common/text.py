@@ -1,0 +1,88 @@
+"""Building replies out of literal text."""
+
+import re
+import unicodedata
+
+from actors.messages import Body, Markdown, Reply, Span
+
+
+def bold(text: str) -> Span:
+    return Span(text, (("b", ""),))
+
+
+def italic(text: str) -> Span:
+    return Span(text, (("i", ""),))
+
+
+def code(text: str) -> Span:
+    return Span(text, (("code", ""),))
+
+
+def pre(text: str) -> Span:
+    return Span(text, (("pre", ""),))
+
+
+def say(*body: str | Span | Markdown) -> Reply:
+    return Reply(body)
+
+
+def fail(*body: str | Span | Markdown, outcome: str = "failed") -> Reply:
+    return Reply(body, ok=False, outcome=outcome)
+
+
+def lines(*rows: Body | str | Span) -> Body:
+    """Join rows with line breaks."""
+    body: list[str | Span | Markdown] = []
+    for row in rows:
+        body += [*(row if isinstance(row, tuple) else (row,)), "\n"]
+    return tuple(body[:-1])
+
+
+def plain(body: Body) -> str:
+    return "".join(part if isinstance(part, str) else part.text for part in body)
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def one_line(text: str, limit: int) -> str:
+    return clip(" ".join(text.split()), limit)
+
+
+def visible(text: str) -> str:
+    """Spell out characters that would hide or reorder what the owner is shown."""
+
+    def spell(match: re.Match[str]) -> str:
+        hidden = unicodedata.category(match[0]) in ("Cc", "Cf", "Cs", "Zl", "Zp")
+        return f"⟨U+{ord(match[0]):04X}⟩" if hidden else match[0]
+
+    return re.sub(r"[^\n\t -~]", spell, text)
+
+
+def units(text: str) -> int:
+    """Length as Telegram measures it, in UTF-16 units."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    """The two largest units: "3 h 20 min"."""
+    left = int(seconds)
+    parts: list[str] = []
+    for name, length in (("d", 86400), ("h", 3600), ("min", 60), ("s", 1)):
+        amount, left = divmod(left, length)
+        if amount or parts:
+            parts.append(f"{amount} {name}" if amount else "")
+    return " ".join(parts[:2]).strip() or "0 s"
+
+
+def size(amount: float) -> str:
+    for unit in ("B", "KB", "MB", "GB"):
+        if amount < 1000:
+            return f"{amount:.1f} {unit}" if unit != "B" and amount < 10 else f"{amount:.0f} {unit}"
+        amount /= 1024
+    return f"{amount:.1f} TB"

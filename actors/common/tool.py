@@ -1,0 +1,145 @@
+"""A tool is declared once; help, menus, rules, the model's schemas and the docs derive from that."""
+
+from __future__ import annotations
+
+import inspect
+import types
+import typing
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, Literal
+
+from actors.messages import Call, Origin, Reply
+
+
+class Risk(StrEnum):
+    HARMLESS = "harmless"
+    PRIVATE = "private"
+    DANGEROUS = "dangerous"
+
+
+class Refusal(Exception):
+    """A tool cannot do what was asked. The message is for the owner."""
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    kind: type
+    required: bool
+    choices: tuple[str, ...] = ()
+
+    def convert(self, value: object) -> object:
+        if self.kind is bool:
+            if str(value).lower() not in ("true", "false"):
+                raise Refusal(f"{self.name} must be true or false.")
+            return str(value).lower() == "true"
+        if self.kind is int:
+            try:
+                return int(str(value).strip().removesuffix("%").removesuffix(".0"))
+            except ValueError:
+                raise Refusal(f"{self.name} must be a whole number.") from None
+        if self.kind is not str:
+            if not isinstance(value, self.kind):
+                raise Refusal(f"{self.name} must be a {self.kind.__name__}.")
+            return value
+        if isinstance(value, bool) or not isinstance(value, str | int | float):
+            raise Refusal(f"{self.name} must be text.")
+        if self.choices and str(value).lower() not in self.choices:
+            raise Refusal(f"{self.name} must be one of: {', '.join(self.choices)}.")
+        if "\0" in str(value):
+            raise Refusal(f"{self.name} cannot hold a NUL character.")
+        return str(value).lower() if self.choices else str(value)
+
+
+# A function's keyword-only parameters are the tool's arguments. It returns None to answer later.
+Function = Callable[..., Reply | None]
+
+BY_OWNER = frozenset({Origin.TYPED, Origin.BUTTON})
+BY_ANYONE = frozenset(Origin)
+
+
+@dataclass(frozen=True)
+class Tool:
+    function: Function
+    name: str
+    summary: str
+    risk: Risk
+    origins: frozenset[Origin] = BY_ANYONE
+    # The slash command and a hint for its argument: "ls [path]". What follows it fills the first parameter.
+    command: str = ""
+    # Buttons may call it; it takes `choice`.
+    button: bool = False
+    # A dangerous tool that needs no question when the owner has just typed it.
+    typing_approves: bool = False
+    # Its arguments may hold a password or PIN, so they are never recorded.
+    secret: bool = False
+    # Whether /audit lists its calls.
+    audited: bool = True
+    # The exact action in the owner's terms, from the arguments, where name and arguments would read badly.
+    shown_as: Callable[..., str] | None = None
+    # From the call: a reason to ask first, whatever the risk.
+    doubt: Callable[[Call], str | None] | None = None
+    group: str = ""
+    actor: str = ""
+
+    @property
+    def slash(self) -> str:
+        return self.command.partition(" ")[0]
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        found = {}
+        for name, parameter in inspect.signature(self.function).parameters.items():
+            if parameter.kind is parameter.KEYWORD_ONLY:
+                kind = parameter.annotation
+                if typing.get_origin(kind) in (types.UnionType, typing.Union):
+                    kind = typing.get_args(kind)[0]
+                choices = typing.get_args(kind) if typing.get_origin(kind) is Literal else ()
+                kind = str if choices else typing.get_origin(kind) or kind
+                found[name] = Parameter(name, kind, parameter.default is parameter.empty, choices)
+        return found
+
+    def missing(self, args: Mapping[str, Any]) -> list[str]:
+        return [name for name, parameter in self.parameters.items() if parameter.required and args.get(name) is None]
+
+    def checked(self, args: Mapping[str, Any]) -> dict[str, Any]:
+        if unknown := args.keys() - self.parameters.keys():
+            raise Refusal(f"{self.name} takes no {min(unknown)}; it takes: {', '.join(self.parameters) or 'nothing'}.")
+        if missing := self.missing(args):
+            raise Refusal(f"{self.name} needs {' and '.join(missing)}.")
+        return {name: self.parameters[name].convert(value) for name, value in args.items() if value is not None}
+
+    def action(self, args: Mapping[str, Any]) -> str:
+        if self.secret:
+            return self.name
+        if self.shown_as:
+            return self.shown_as(**args)
+        return "\n".join([self.name, *(f"{name}: {value}" for name, value in args.items())])
+
+
+def tool(risk: Risk, summary: str, *, name: str = "", **traits: Any) -> Callable[[Function], Tool]:
+    """Declare a function, or an actor's method, as a tool. `traits` are the other fields of Tool."""
+    return lambda function: Tool(function, name or function.__name__, summary, risk, **traits)
+
+
+def declared_in(holder: object, actor: str, group: str) -> list[Tool]:
+    """The tools of a module or class, bound to the actor that runs them."""
+    return [replace(found, actor=actor, group=group) for found in vars(holder).values() if isinstance(found, Tool)]
+
+
+class Catalogue:
+    def __init__(self, tools: Iterable[Tool]) -> None:
+        self.by_name: dict[str, Tool] = {}
+        self.by_command: dict[str, Tool] = {}
+        for found in tools:
+            if found.name in self.by_name or found.slash in self.by_command:
+                raise ValueError(f"{found.name} is declared twice")
+            self.by_name[found.name] = found
+            if found.slash:
+                self.by_command[found.slash] = found
+
+    def __iter__(self) -> Iterator[Tool]:
+        return iter(self.by_name.values())

@@ -1,0 +1,319 @@
+"""Every message that crosses folders, and the names that actors are reached by."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from types import MappingProxyType
+from typing import Any, Literal
+
+TELEGRAM = "channel.telegram"
+CONTROL = "channel.control"
+ROUTER = "router"
+GATE = "approvals"
+SHELL = "shell"
+NOTIFIER = "notifier"
+
+# A chat is "telegram:<id>", "telegram:<id>/<topic>", or this.
+TERMINAL = "terminal"
+
+
+def telegram_chat(chat_id: int, topic: int | None = None) -> str:
+    return f"telegram:{chat_id}/{topic}" if topic else f"telegram:{chat_id}"
+
+
+def new_id() -> str:
+    return os.urandom(6).hex()
+
+
+# What is said
+
+
+@dataclass(frozen=True)
+class Span:
+    """Literal text under formatting tags, outermost first. A tag is its HTML name and a link or language."""
+
+    text: str
+    tags: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Markdown:
+    text: str
+
+
+# A plain string is literal text: only what is wrapped in Markdown is ever parsed.
+Body = tuple[str | Span | Markdown, ...]
+
+
+@dataclass(frozen=True)
+class Button:
+    """A press calls the tool with `choice`. Together they must fit Telegram's 64 bytes."""
+
+    label: str
+    tool: str
+    choice: str
+
+
+Keyboard = tuple[tuple[Button, ...], ...]
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """A file to send. One in the spool folder is removed once it is delivered."""
+
+    path: str
+    name: str
+    photo: bool = False
+
+
+# Inbound
+
+
+class Origin(StrEnum):
+    TYPED = "typed"
+    BUTTON = "button"
+    VOICE = "voice"
+    MODEL = "model"
+    SCHEDULE = "schedule"
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One thing that the owner sent. Message ids rise within a chat; `sent_at` is on this machine's clock."""
+
+    id: str = field(default_factory=new_id)
+    message: int | None = None
+    sent_at: float = field(default_factory=time.time)
+    # The record of whether it was handled before has been lost.
+    maybe_repeated: bool = False
+
+
+@dataclass(frozen=True)
+class Entity:
+    """Formatting that the owner's client made of typed markers. Positions count code points."""
+
+    kind: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that came with a message. `name` is the sender's word, never a path; `ref` lets its wire fetch it."""
+
+    ref: str
+    name: str
+    size: int
+    kind: Literal["document", "photo", "voice", "audio", "video"] = "document"
+    seconds: int = 0
+
+
+@dataclass(frozen=True)
+class Incoming:
+    chat: str
+    turn: Turn
+    text: str = field(repr=False)
+    origin: Origin = Origin.TYPED
+    entities: tuple[Entity, ...] = ()
+    # What it replies to: Telegram knows the message, the terminal its key.
+    replied_to: int | None = None
+    replied_to_key: str | None = None
+    forwarded: bool = False
+    uploads: tuple[Upload, ...] = ()
+
+
+@dataclass(frozen=True)
+class Pressed:
+    chat: str
+    turn: Turn
+    data: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A typed yes or no. The gate returns it as Unclaimed when it has no question open in that chat."""
+
+    incoming: Incoming
+    verdict: Literal["approve", "deny", "cancel"]
+
+    @property
+    def chat(self) -> str:
+        return self.incoming.chat
+
+    @property
+    def turn(self) -> Turn:
+        return self.incoming.turn
+
+
+@dataclass(frozen=True)
+class Unclaimed(Answer):
+    pass
+
+
+# Work
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    args: Mapping[str, Any] = field(repr=False)
+    origin: Origin
+    chat: str
+    turn: Turn
+    reply_to: str = NOTIFIER
+    id: str = field(default_factory=new_id)
+    # A reason for the gate to ask even though it otherwise would not. A caller can add caution, never remove it.
+    doubt: str | None = None
+    # The owner's message may hold a password or PIN, and is deleted unless the reply says to keep it.
+    secret: bool = False
+    # Text from outside is in the context of the model that made this call.
+    tainted: bool = False
+    # Set by the gate alone.
+    approved: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "args", MappingProxyType(dict(self.args)))
+
+
+@dataclass(frozen=True)
+class Reply:
+    """With no body and no files, the turn ends in silence."""
+
+    body: Body = ()
+    ok: bool = True
+    buttons: Keyboard = ()
+    files: tuple[Attachment, ...] = ()
+    # A few words for the audit, such as "exit 2".
+    outcome: str = ""
+    # The live message that this reply replaces, if not the turn's own.
+    key: str | None = None
+    # Send as a new message, and leave what the turn has shown so far.
+    apart: bool = False
+    keep_message: bool = False
+
+
+@dataclass(frozen=True)
+class Result:
+    call: Call
+    reply: Reply
+
+    @property
+    def turn(self) -> Turn:
+        return self.call.turn
+
+
+@dataclass(frozen=True)
+class Cancel:
+    chat: str
+
+
+@dataclass(frozen=True)
+class Reset:
+    chat: str
+
+
+# To the notifier
+
+
+@dataclass(frozen=True)
+class Working:
+    """The turn is being worked on, perhaps again because of the turn named in `after`.
+
+    If that takes a while it gets a placeholder, under `key` or else the turn's id.
+    """
+
+    chat: str
+    turn: Turn
+    after: str | None = None
+    key: str | None = None
+
+
+@dataclass(frozen=True)
+class Show:
+    """Put a message in the chat. Those with the same key are one message, edited in place.
+
+    A `preview` may be skipped for a later one. An `open` message is delivered for certain and may change again;
+    a `final` one closes its key.
+    """
+
+    chat: str
+    body: Body
+    key: str = field(default_factory=new_id)
+    stage: Literal["preview", "open", "final"] = "final"
+    turn: Turn | None = None
+    buttons: Keyboard = ()
+    files: tuple[Attachment, ...] = ()
+    # The turn now waits for the owner, so it gets no typing indicator.
+    awaits: Literal["input", "secret", "decision"] | None = None
+    # An edit makes no sound: send a new message instead, and delete the old one.
+    ring: bool = False
+    # The actor to send Posted to.
+    receipt_to: str | None = None
+
+
+@dataclass(frozen=True)
+class Posted:
+    """`message` is None when the chat cannot be reached."""
+
+    key: str
+    message: int | None
+
+
+# Between the notifier and the wires
+
+
+@dataclass(frozen=True)
+class Deliver:
+    """One API call. `message` is what to edit, disarm or delete; `row` is the outbox row, if it has one."""
+
+    chat: str
+    op: Literal["text", "file", "disarm", "delete", "typing"]
+    text: str = field(default="", repr=False)
+    html: bool = True
+    buttons: Keyboard = ()
+    file: Attachment | None = None
+    message: int | None = None
+    quote: int | None = None
+    key: str | None = None
+    row: int | None = None
+
+
+@dataclass(frozen=True)
+class Delivered:
+    """What became of a Deliver. `wait` comes with `seconds`; `offline` is worth retrying; `refused` is not."""
+
+    request: Deliver
+    outcome: Literal["done", "wait", "offline", "markup", "gone", "refused"]
+    message: int | None = None
+    seconds: float = 0
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Online:
+    """The wire works again, so what is queued need not wait out its backoff."""
+
+
+@dataclass(frozen=True)
+class Settled:
+    """A turn has something to show, so the next one of a backlog may start."""
+
+    turn_id: str
+
+
+TurnState = Literal["working", "waiting", "done", "failed"]
+
+
+@dataclass(frozen=True)
+class Print:
+    """For the terminal, which needs no outbox: a Show to display, or a change in a turn's state."""
+
+    turn: Turn | None
+    state: TurnState | None = None
+    show: Show | None = None
+    spans: tuple[Span, ...] = ()
+    after: str | None = None

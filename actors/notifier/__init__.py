@@ -1,0 +1,1 @@
+"""Everything outbound: rendering, splitting, the outbox, pacing and live messages."""

@@ -1,0 +1,1 @@
+"""From what the owner sent to a call."""

@@ -1,0 +1,66 @@
+"""What kind of message the owner sent."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from actors.messages import Incoming, Origin
+
+Verdict = Literal["approve", "deny", "cancel"]
+
+_SLASH = re.compile(r"/(\w+)(?:@\w+)?(?:\s+|$)")
+_VERDICTS: dict[Verdict, tuple[str, ...]] = {
+    "approve": ("approve", "approved", "yes", "y", "yes please", "do it", "go ahead"),
+    "deny": ("deny", "denied", "no", "n", "nope", "no thanks", "don't", "dont", "don't do it", "do not do it"),
+    "cancel": ("cancel", "stop", "abort"),
+}
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """`start` is where the text after the prefix or command begins."""
+
+    kind: Literal["slash", "bang", "answer", "plain"]
+    start: int = 0
+    command: str = ""
+
+
+def parse(incoming: Incoming) -> Parsed:
+    """Only what the owner typed can be a command: not a forward, and not a transcript."""
+    if incoming.forwarded or incoming.origin is not Origin.TYPED:
+        return Parsed("plain")
+    text = incoming.text
+    at = len(text) - len(text.lstrip())
+    if slash := _SLASH.match(text, at):
+        return Parsed("slash", slash.end(), slash[1].lower())
+    if text.startswith(("!", "！"), at) and not incoming.uploads:
+        return Parsed("bang", at + 1)
+    if text.startswith((">", "＞"), at):
+        return Parsed("answer", at + 1 + text.startswith((" ", "\u00a0"), at + 1))
+    # Some clients turn a leading > into quote formatting.
+    if any(e.kind.endswith("blockquote") and e.start == 0 and e.end >= len(text) for e in incoming.entities):
+        return Parsed("answer")
+    return Parsed("plain")
+
+
+def verdict(incoming: Incoming) -> Verdict | None:
+    """Only the whole of a typed message counts. "yes?" is a question, so it does not approve."""
+    if incoming.forwarded or incoming.origin is not Origin.TYPED or incoming.uploads or len(incoming.text) > 40:
+        return None
+    words = " ".join(incoming.text.lower().replace("’", "'").replace(",", " ").split()).rstrip(".!。！ ")
+    struck = any(entity.kind == "strikethrough" for entity in incoming.entities)
+    return next((name for name, phrases in _VERDICTS.items() if words in phrases and not struck), None)
+
+
+def could_be_password(incoming: Incoming, parsed: Parsed, commands: set[str]) -> bool:
+    """Asked of the first message after a password prompt. A password can begin with ! or / too."""
+    if incoming.uploads or incoming.origin is not Origin.TYPED:
+        return False
+    if parsed.kind == "slash":
+        return parsed.command not in commands
+    if parsed.kind == "bang":
+        word = incoming.text[parsed.start :].strip()
+        return (
+            bool(word) and not re.search(r"\s", word) and not re.fullmatch(r"[a-z]{1,8}|[.~]?/[\w./-]+|python3", word)
+        )
+    return parsed.kind == "plain"

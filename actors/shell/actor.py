@@ -1,0 +1,337 @@
+"""The shell actor: which command runs where, which waits, and who gets an answer."""
+
+import threading
+import time
+from collections import deque
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from actors.common.base import FridayActor, Shared
+from actors.common.text import code, duration, fail, one_line, say
+from actors.common.tool import BY_OWNER, Refusal, Risk, tool
+from actors.messages import NOTIFIER, TERMINAL, Button, Call, Cancel, Origin, Reply, Reset, Show, Working, new_id
+from actors.shell import views
+from actors.shell.bash import LONGEST_COMMAND
+from actors.shell.capture import Output
+from actors.shell.probe import Wait
+from actors.shell.session import Event, Finished, Page, Progress, Replaced, Session, Typed, Warned
+from supervisors.actor import Link
+from supervisors.timers import Timer
+
+MOST_QUEUED = 200
+MOST_SHELLS = 32
+# A terminal cuts a longer line short.
+LONGEST_ANSWER = 4000
+STALE_ANSWER_AFTER = 120
+
+
+@dataclass
+class Command:
+    call: Call
+    text: str
+    # The key of the message that shows its output now, and the token in that message's buttons.
+    key: str
+    token: str = field(default_factory=new_id)
+    # Shown above the output when it is not simply what the owner last typed.
+    heading: str | None = None
+    progress: Progress = field(default_factory=Progress)
+    seen: bool = False
+    # The last prompt that was sent as a new message, to make the phone ring.
+    rung_for: str | None = None
+    notes: list[str] = field(default_factory=list)
+    password_timer: Timer | None = None
+
+
+@dataclass(eq=False)
+class Shell:
+    chat: str
+    # A temporary shell ends with its one command.
+    temporary: bool
+    session: Session = field(init=False)
+    thread: threading.Thread = field(init=False)
+    running: Command | None = None
+    queue: deque[Command] = field(default_factory=deque)
+
+
+def _as_typed(command: str, repaired: bool = False) -> str:
+    return command
+
+
+class ShellActor(FridayActor):
+    def __init__(self, link: Link, shared: Shared) -> None:
+        super().__init__(link, shared)
+        self._shells: list[Shell] = []
+
+    def close(self) -> None:
+        for shell in self._shells:
+            shell.session.close()
+        for shell in self._shells:
+            shell.thread.join(1)
+
+    def child_pid(self) -> int | None:
+        return next((shell.session.pid for shell in list(self._shells) if shell.session.pid), None)
+
+    def detail(self) -> str | None:
+        shells = list(self._shells)
+        running, queued = sum(bool(shell.running) for shell in shells), sum(len(shell.queue) for shell in shells)
+        return f"{running} running, {queued} queued" if running else None
+
+    def receive(self, message: object) -> None:
+        match message:
+            case Cancel(chat):
+                self.inbox.await_password(chat, False)
+                for shell in self._in(chat):
+                    while shell.queue:
+                        self._never_run(shell.queue.popleft())
+                    self._cancel(shell, "Cancelled.")
+            case Reset(chat):
+                self.store.set(f"cwd:{chat}", None)
+                if (main := self._main(chat)) and not main.running:
+                    self._retire(main)
+            case _:
+                super().receive(message)
+
+    # Tools
+
+    @tool(Risk.DANGEROUS, "Run a command as typed after !", origins=BY_OWNER, typing_approves=True, shown_as=_as_typed)
+    def shell(self, call: Call, *, command: str, repaired: bool = False) -> None:
+        self._enqueue(self._command(call, command, headed=repaired))
+
+    @tool(
+        Risk.DANGEROUS,
+        "Run a command after confirming it",
+        command="run <command>",
+        origins=BY_OWNER,
+        shown_as=_as_typed,
+    )
+    def run(self, call: Call, *, command: str) -> None:
+        self._enqueue(self._command(call, command))
+
+    @tool(Risk.DANGEROUS, "Run a bash command in a new shell", shown_as=_as_typed)
+    def run_shell(self, call: Call, *, command: str) -> None:
+        # No start-up files: they may export secrets, or alias a command to something that was not approved.
+        self._start(self._open(call.chat, temporary=True, owners_files=False), self._command(call, command))
+
+    @tool(Risk.PRIVATE, "Run a queued command now, in a second shell", origins=BY_OWNER, button=True)
+    def second_shell(self, call: Call, *, choice: str) -> Reply:
+        main = self._main(call.chat)
+        command = next((queued for queued in main.queue if queued.token == choice), None) if main else None
+        if not (main and command):
+            return fail("That command is no longer queued.")
+        second = self._open(call.chat, temporary=True)
+        main.queue.remove(command)
+        self._start(second, command)
+        return Reply()
+
+    @tool(Risk.PRIVATE, "Answer a command's prompt", origins=BY_OWNER, secret=True)
+    def answer_prompt(
+        self, call: Call, *, text: str, altered: bool = False, repaired: str = "", prompt: str | None = None
+    ) -> None:
+        listening = [
+            s for s in self._in(call.chat) if s.running and (s.running.progress.wait or s.running.progress.on_screen)
+        ]
+        if prompt:
+            listening = [shell for shell in listening if shell.running and shell.running.key == prompt]
+        if not listening:
+            self.inbox.await_password(call.chat, any(self._asking_password(call.chat)))
+            raise Refusal("Nothing is waiting for that answer, so I deleted it and sent it nowhere.")
+        if len(listening) > 1:
+            raise Refusal("Several prompts are waiting. I deleted that; send it again as a reply to the one you mean.")
+        if time.time() - call.turn.sent_at > STALE_ANSWER_AFTER:
+            raise Refusal("That answer took too long to reach me, so I deleted it. Send it again if it still holds.")
+        if len(text.encode(errors="replace")) > LONGEST_ANSWER:
+            raise Refusal(f"An answer can be at most {LONGEST_ANSWER} bytes. I deleted it and sent it nowhere.")
+        shell = listening[0]
+        assert shell.running
+        progress = shell.running.progress
+        if views.wants_password(progress) or (progress.wait is Wait.UNKNOWN and not progress.on_screen):
+            if "\n" in text:
+                raise Refusal("That prompt takes one line. I deleted your answer and sent it nowhere.")
+            note = "Your app may have altered that; I passed it on as it came. Code formatting keeps it exact."
+            self._type(call, shell, text + "\n", say(note) if altered else Reply(), secret=text)
+        else:
+            self._type(call, shell, (repaired or text) + "\n", Reply(keep_message=True))
+
+    @tool(Risk.PRIVATE, "Press a key in a running command", origins=BY_OWNER, button=True)
+    def press_key(self, call: Call, *, choice: str) -> None:
+        token, _, name = choice.partition(":")
+        shell = next((s for s in self._in(call.chat) if s.running and s.running.token == token), None)
+        if shell and shell.running:
+            keys = {name: keys for name, (_, keys) in views.KEYS.items()}
+            if words := views.yes_and_no(shell.running.progress):
+                mark = views.prompt_mark(shell.running.progress)
+                keys |= {f"yes:{mark}": words[0] + "\n", f"no:{mark}": words[1] + "\n"}
+            if name in keys:
+                self._type(call, shell, keys[name], Reply())
+                return
+        raise Refusal("That prompt is no longer waiting.")
+
+    # Shells and their queues
+
+    def _in(self, chat: str) -> list[Shell]:
+        return [shell for shell in self._shells if shell.chat == chat]
+
+    def _main(self, chat: str) -> Shell | None:
+        return next((shell for shell in self._in(chat) if not shell.temporary), None)
+
+    def _open(self, chat: str, *, temporary: bool = False, owners_files: bool = True) -> Shell:
+        if len(self._shells) >= MOST_SHELLS:
+            raise Refusal(f"{MOST_SHELLS} shells are open already. Use /cancel or /new where you no longer need one.")
+        shell = Shell(chat, temporary)
+        cwd = self.store.get(f"cwd:{chat}") or str(Path.home())
+
+        def emit(event: Event) -> None:
+            self.soon(lambda: self._on_event(shell, event))
+
+        shell.session = Session(cwd, self.shared.redact, emit, owners_files=owners_files)
+        shell.thread = self.beside(shell.session.serve)
+        self._shells.append(shell)
+        return shell
+
+    def _retire(self, shell: Shell) -> None:
+        shell.session.close()
+        self._shells.remove(shell)
+
+    @staticmethod
+    def _command(call: Call, text: str, *, headed: bool = False) -> Command:
+        if len(text.encode(errors="replace")) > LONGEST_COMMAND:
+            raise Refusal(f"A command can be at most {LONGEST_COMMAND:,} bytes. Put it in a script and run that.")
+        return Command(
+            call, text, call.turn.id if call.reply_to == NOTIFIER else new_id(), heading=text if headed else None
+        )
+
+    def _enqueue(self, command: Command) -> None:
+        shell = self._main(command.call.chat) or self._open(command.call.chat)
+        if shell.running is None:
+            self._start(shell, command)
+            return
+        if len(shell.queue) >= MOST_QUEUED:
+            raise Refusal(f"{MOST_QUEUED} commands are queued already. /cancel clears them.")
+        shell.queue.append(command)
+        command.seen = True
+        body = ("⏸ Queued behind ", code(one_line(shell.running.text, 60)))
+        buttons = ((Button("Run in a second shell", "second_shell", command.token),),)
+        self.send(NOTIFIER, Show(shell.chat, body, command.key, "preview", command.call.turn, buttons))
+
+    def _start(self, shell: Shell, command: Command) -> None:
+        shell.running = command
+        shell.session.submit(command.text)
+        if command.seen:
+            self._progress(shell, command, Progress())
+
+    def _never_run(self, command: Command) -> None:
+        self.finish(
+            command.call, fail("🚫 Cancelled before it ran: ", code(one_line(command.text, 200)), outcome="cancelled")
+        )
+
+    def _cancel(self, shell: Shell, why: str) -> None:
+        if shell.running and why not in shell.running.notes:
+            shell.running.notes.append(why)
+            shell.session.cancel()
+
+    def _asking_password(self, chat: str) -> list[Command]:
+        return [s.running for s in self._in(chat) if s.running and views.wants_password(s.running.progress)]
+
+    def _type(self, call: Call, shell: Shell, keys: str, reply: Reply, secret: str = "") -> None:
+        command = shell.running
+        assert command
+        asked_password = views.wants_password(command.progress)
+
+        def report(accepted: bool) -> None:
+            if not accepted:
+                self.finish(call, fail("That prompt stopped waiting just now, so nothing was typed."))
+                return
+            if asked_password:
+                self.inbox.await_password(shell.chat, any(self._asking_password(shell.chat)))
+            if command.progress.on_screen and call.chat != TERMINAL:
+                # The owner's message now stands below the screen, which should follow it down.
+                command.rung_for = None if call.origin is Origin.TYPED else command.rung_for
+            elif command.call.origin is not Origin.SCHEDULE:
+                key = command.key if command.call.reply_to == NOTIFIER else None
+                self.send(NOTIFIER, Working(shell.chat, command.call.turn, call.turn.id, key))
+                if command.progress.on_screen:
+                    self.later(
+                        0.5, lambda: self._on_event(shell, command.progress) if shell.running is command else None
+                    )
+            self.finish(call, reply)
+
+        shell.session.type(keys, command.progress, report, secret=secret)
+
+    # What sessions report
+
+    def _on_event(self, shell: Shell, event: Event) -> None:
+        command = shell.running
+        match event:
+            case Typed(accepted, then):
+                then(accepted)
+            case Warned(text):
+                self.send(NOTIFIER, Show(shell.chat, (f"⚠️ {text}",), turn=command.call.turn if command else None))
+            case Replaced(cause, cwd) if not shell.temporary and shell in self._shells:
+                self.child_failed(f"the shell {cause}")
+                news = f"♻️ The shell {cause}. A new one is ready in {cwd}; variables are reset."
+                if command:
+                    command.notes.append(news)
+                else:
+                    self.send(NOTIFIER, Show(shell.chat, (news,)))
+            case Progress() if command:
+                self._progress(shell, command, event)
+            case Page(output) if command:
+                self._turn_page(shell, command, output)
+            case Finished() if command:
+                self._finished(shell, command, event)
+
+    def _progress(self, shell: Shell, command: Command, progress: Progress) -> None:
+        command.progress = progress
+        awaits = views.awaited(progress)
+        self._time_password(shell, command, awaits == "secret")
+        if not (awaits or command.seen) and command.call.origin is Origin.SCHEDULE:
+            return
+        urgent = awaits == "secret" or views.yes_and_no(progress)
+        prompt = (progress.last_line if urgent else command.rung_for or "") if awaits else None
+        news = prompt is not None and prompt != command.rung_for
+        command.seen, command.rung_for = True, prompt if news else command.rung_for
+        body, buttons = views.live_view(progress, command.heading, command.token)
+        show = Show(shell.chat, body, command.key, "preview", command.call.turn, buttons, awaits=awaits)
+        self.send(NOTIFIER, replace(show, stage="open", ring=True) if news else show)
+
+    def _time_password(self, shell: Shell, command: Command, asking: bool) -> None:
+        if asking and command.password_timer is None:
+            self.inbox.await_password(shell.chat, True)
+            limit = self.settings.password_seconds
+            why = f"No password came for {duration(limit)}, so I cancelled it."
+            command.password_timer = self.later(limit, lambda: self._cancel(shell, why))
+        elif not asking and command.password_timer:
+            command.password_timer.cancel()
+            command.password_timer = None
+
+    def _turn_page(self, shell: Shell, command: Command, output: Output) -> None:
+        self._time_password(shell, command, False)
+        body, files = views.full_view(output, command.heading, [], self.settings, in_chat=shell.chat != TERMINAL)
+        # A terminal has shown a prompt's page already, and cannot edit it.
+        if not (shell.chat == TERMINAL and command.rung_for is not None and views.awaited(command.progress)):
+            turn = command.call.turn if shell.chat == TERMINAL else None
+            self.send(NOTIFIER, Show(shell.chat, body, command.key, turn=turn, files=files))
+        command.key, command.token = new_id(), new_id()
+        command.heading = command.rung_for = None
+        command.progress = Progress()
+
+    def _finished(self, shell: Shell, command: Command, event: Finished) -> None:
+        self._time_password(shell, command, False)
+        call, outcome = command.call, f"exit {event.status}"
+        footer = [*command.notes, f"[{outcome}]"]
+        body, files = views.full_view(
+            event.output, command.heading, footer, self.settings, in_chat=shell.chat != TERMINAL
+        )
+        reply = Reply(body, event.status == 0, files=files, outcome=outcome, key=command.key)
+        if call.reply_to != NOTIFIER and (command.seen or call.origin is not Origin.SCHEDULE):
+            self.send(NOTIFIER, Show(shell.chat, body, command.key, turn=call.turn, files=files))
+            reply = replace(reply, files=())
+        self.finish(call, reply)
+        shell.running = None
+        if shell.temporary:
+            self._retire(shell)
+            return
+        if self.store.get(f"cwd:{shell.chat}") != shell.session.cwd:
+            self.store.set(f"cwd:{shell.chat}", shell.session.cwd.encode(errors="replace").decode())
+        if shell.queue:
+            self._start(shell, shell.queue.popleft())

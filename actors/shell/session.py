@@ -1,0 +1,378 @@
+"""Drives one shell from a thread of its own: runs commands, notices prompts, and replaces a bash that dies."""
+
+import codecs
+import contextlib
+import os
+import queue
+import re
+import secrets
+import select
+import signal
+import socket
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from actors.common.redaction import Redactor
+from actors.shell.bash import Bash, start_up_script
+from actors.shell.capture import GLIMPSE, Capture, Output
+from actors.shell.probe import Wait, is_raw, probe
+from supervisors.processes import Ending, signal_group
+
+START_UP_SECONDS = 10
+# A healthy shell starts a command within a millisecond.
+FROZEN_AFTER = 2.0
+# After /cancel: when to kill the foreground job, and when to give up on the shell itself.
+KILL_AFTER, REPLACE_AFTER = 1.5, 3.0
+# Two probes this far apart, with no output between them, must agree.
+PROBE_PAUSE, SLOWEST_PROBE = 0.025, 0.2
+FIRST_GLIMPSE_AFTER = 0.25
+# A shell that keeps dying with nothing to do is next started when a command needs it.
+MOST_IDLE_DEATHS = 20
+_MARKER = re.compile(rb"\x1e(\d{18}):(?:S|(\d+):([^\x1e]*))\x1e")
+_UNFINISHED_MARKER = re.compile(rb"\x1e(?:\d{0,18}|\d{18}:[^\x1e]{0,4200})\Z")
+
+
+@dataclass(frozen=True)
+class Progress:
+    text: str = field(default="", repr=False)
+    last_line: str = field(default="", repr=False)
+    wait: Wait | None = None
+    on_screen: bool = False
+
+
+@dataclass(frozen=True)
+class Page:
+    """The output so far is complete; what follows belongs in a new message."""
+
+    output: Output
+
+
+@dataclass(frozen=True)
+class Typed:
+    accepted: bool
+    then: Callable[[bool], None]
+
+
+@dataclass(frozen=True)
+class Finished:
+    output: Output
+    status: int
+
+
+@dataclass(frozen=True)
+class Replaced:
+    """Comes before the Finished of a command that it ended."""
+
+    cause: str
+    cwd: str
+
+
+@dataclass(frozen=True)
+class Warned:
+    text: str
+
+
+Event = Progress | Page | Typed | Finished | Replaced | Warned
+
+
+class _Run:
+    """One command in flight."""
+
+    def __init__(self, script: str, capture: Capture, *, hidden: bool = False) -> None:
+        self.script, self.capture, self.hidden = script, capture, hidden
+        self.nonce = f"{secrets.randbelow(10**18):018d}"
+        self.sent_at = self.stirred_at = self.probed_at = time.monotonic()
+        self.started = self.changed = False
+        self.status: int | None = None
+        self.shown = Progress()
+        self.suspected: Wait | None = None
+        self.glimpse_at = self.sent_at + FIRST_GLIMPSE_AFTER
+        self.cancelled_at: float | None = None
+        self.nudge_at = 0.0
+        self.group = 0
+
+
+class Session:
+    """`submit`, `type`, `cancel` and `close` may be called from any thread; `serve` is the session's own."""
+
+    def __init__(self, cwd: str, redact: Redactor, emit: Callable[[Event], None], *, owners_files: bool) -> None:
+        self.cwd = cwd
+        self._redact, self._emit, self._owners_files = redact, emit, owners_files
+        self._orders: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._bell, self._ringing = socket.socketpair()
+        self._bell.setblocking(False)
+        self._bash: Bash | None = None
+        self._blame: str | None = None
+        self._dead = threading.Event()
+        self._run: _Run | None = None
+        self._next: str | None = None
+        self._closed = False
+        self._idle_deaths = self._false_starts = 0
+        self._unparsed = b""
+        self._stray = Capture(redact, lambda: False)
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+
+    @property
+    def pid(self) -> int | None:
+        bash = self._bash
+        return bash.pid if bash else None
+
+    def submit(self, command: str) -> None:
+        def accept() -> None:
+            self._next, self._false_starts = command, 0
+
+        self._order(accept)
+
+    def type(self, keys: str, expected: Progress, then: Callable[[bool], None], *, secret: str = "") -> None:
+        """Type only if the command still waits as `expected` says: at any other time a password would be echoed."""
+        self._order(partial(self._type, keys, expected, then, secret))
+
+    def cancel(self) -> None:
+        self._order(self._cancel)
+
+    def close(self) -> None:
+        self._order(partial(setattr, self, "_closed", True))
+
+    def serve(self) -> None:
+        try:
+            while not self._closed:
+                if self._run is None and self._next is not None:
+                    self._begin_next()
+                self._wait(self._attend(self._run) if self._run else None)
+        finally:
+            self._hang_up()
+            self._bell.close()
+            self._ringing.close()
+
+    def _order(self, order: Callable[[], None]) -> None:
+        self._orders.put(order)
+        with contextlib.suppress(OSError):
+            self._bell.send(b".")
+
+    def _wait(self, seconds: float | None) -> None:
+        poller = select.poll()
+        poller.register(self._ringing, select.POLLIN)
+        if self._bash:
+            poller.register(self._bash.master, select.POLLIN)
+        ready = {descriptor for descriptor, _ in poller.poll(None if seconds is None else max(seconds, 0) * 1000)}
+        if self._bash and self._bash.master in ready:
+            self._absorb(self._bash.read())
+        if self._ringing.fileno() in ready:
+            self._ringing.recv(4096)
+            while not self._orders.empty():
+                self._orders.get()()
+        if self._run and self._run.status is not None:
+            self._finish(self._run, self._run.status)
+
+    # Starting and ending
+
+    def _begin_next(self) -> None:
+        if self._bash is None:
+            self._spawn()
+        elif self._next is not None:
+            self._send(self._next)
+            self._next, self._idle_deaths = None, 0
+
+    def _spawn(self) -> None:
+        here = Path(self.cwd)
+        self.cwd = str(next(folder for folder in (here, *here.parents, Path("/")) if os.access(folder, os.X_OK)))
+        self._dead = dead = threading.Event()
+
+        def ended(ending: Ending) -> None:
+            dead.set()
+            self._order(partial(self._replace, ending))
+
+        try:
+            self._bash = Bash(self.cwd, ended)
+        except OSError as error:
+            self._fail_next(f"The shell could not start: {error}", 127)
+        else:
+            self._send(start_up_script(self.cwd, owners_files=self._owners_files), hidden=True)
+
+    def _fail_next(self, why: str, status: int) -> None:
+        if self._next is not None:
+            self._next = None
+            self._emit(Finished(Output(why), status))
+
+    def _send(self, script: str, *, hidden: bool = False) -> None:
+        bash = self._bash
+        assert bash
+        self._run = run = _Run(script, Capture(self._redact, lambda: is_raw(bash.slave)), hidden=hidden)
+        if not hidden and (stray := self._stray.finish().text.strip()):
+            run.capture.feed(f"[from background jobs]\n{stray[-1000:]}\n[end]\n")
+        with contextlib.suppress(OSError):
+            bash.run(script, run.nonce, on_terminal=not hidden)
+
+    def _finish(self, run: _Run, status: int) -> None:
+        self._run = None
+        if not run.hidden:
+            run.capture.feed(self._decoder.decode(b"", final=True))
+            self._emit(Finished(run.capture.finish(), status))
+
+    def _replace(self, ending: Ending) -> None:
+        bash, run = self._bash, self._run
+        assert bash
+        while output := bash.read():
+            self._absorb(output)
+        cause, self._blame = self._blame or ending.cause, None
+        if run and run.hidden:
+            self._run = None
+            if self._owners_files:
+                self._owners_files = False
+                self._emit(Warned(f"Your start-up files did not finish (the shell {cause}), so this shell has none."))
+            else:
+                self._fail_next(f"The shell could not start: it {cause}.", ending.code)
+        elif run and not run.started:
+            # Its start marker never came and the shell is dead, so it has not run and can go to the next shell.
+            self._emit(Replaced(cause, self.cwd))
+            self._run, self._next = None, run.script
+            self._false_starts += 1
+            if run.cancelled_at:
+                self._fail_next("", 130)
+            elif self._false_starts > 2:
+                self._fail_next("No shell lives long enough to run this. Check your start-up files.", 126)
+        else:
+            if run and run.status is None and run.group != bash.pid:
+                signal_group(run.group)
+            self._emit(Replaced(cause, self.cwd))
+            if run:
+                self._finish(run, ending.code if run.status is None else run.status)
+        bash.close()
+        self._bash, self._unparsed = None, b""
+        self._idle_deaths += 1
+        if self._idle_deaths <= MOST_IDLE_DEATHS and not self._closed:
+            self._spawn()
+
+    def _hang_up(self) -> None:
+        if bash := self._bash:
+            group = bash.foreground()
+            self._bash = None
+            bash.close()
+            if not self._dead.wait(0.5):
+                signal_group(bash.pid)
+            if self._run and group != bash.pid:
+                signal_group(group)
+
+    def _absorb(self, output: bytes) -> None:
+        output, self._unparsed = self._unparsed + output, b""
+        at = 0
+        for marker in _MARKER.finditer(output):
+            self._show(output[at : marker.start()])
+            at = marker.end()
+            if (run := self._run) and marker[1].decode() == run.nonce and run.status is None:
+                run.started = True
+                if marker[2]:
+                    run.status, self.cwd = int(marker[2]), os.fsdecode(marker[3]) or self.cwd
+        if unfinished := _UNFINISHED_MARKER.search(output, at):
+            output, self._unparsed = output[: unfinished.start()], unfinished[0]
+        self._show(output[at:])
+
+    def _show(self, output: bytes) -> None:
+        if not output:
+            return
+        run = self._run
+        if run and run.started and run.status is None:
+            run.capture.feed(self._decoder.decode(output))
+            run.suspected, run.stirred_at = None, time.monotonic()
+            if not run.changed:
+                # Time for the probes to tell whether this is a prompt, which is shown differently.
+                run.changed, run.glimpse_at = True, max(run.glimpse_at, run.stirred_at + 4 * PROBE_PAUSE)
+        else:
+            if len(self._stray) > 100_000:
+                self._stray.take()
+            self._stray.feed(output.decode(errors="replace"))
+
+    # While a command runs
+
+    def _attend(self, run: _Run) -> float:
+        """Do what is due for the running command, and return how long until more may be."""
+        bash, now = self._bash, time.monotonic()
+        assert bash
+        if run.hidden or not run.started:
+            limit = START_UP_SECONDS if run.hidden else FROZEN_AFTER
+            if now - run.sent_at > limit:
+                self._condemn(f"did not answer for {limit:g} s")
+            return 0.1
+        if run.cancelled_at is not None:
+            self._press_cancel(run, bash, now)
+            return 0.05
+        quiet = now - run.stirred_at
+        pause = PROBE_PAUSE if run.suspected else min(max(quiet / 2, PROBE_PAUSE), SLOWEST_PROBE)
+        due = min(max(run.stirred_at, run.probed_at) + pause, run.probed_at + 1)
+        if now < due:
+            self._report(run, run.shown.wait, now)
+            return due - now
+        run.probed_at, run.group = now, bash.foreground()
+        wait = probe(bash.slave, run.group)
+        agreed = wait is None or wait in (run.suspected, run.shown.wait)
+        run.suspected = None if agreed else wait
+        self._report(run, wait if agreed else run.shown.wait, now)
+        return PROBE_PAUSE if run.suspected else pause
+
+    def _report(self, run: _Run, wait: Wait | None, now: float) -> None:
+        # A prompt is news at once; so is what a waiting program prints after falling quiet.
+        settled = wait not in (None, Wait.UNKNOWN) and now - run.stirred_at >= PROBE_PAUSE
+        due = now >= run.glimpse_at or (settled and now >= run.glimpse_at - 0.9)
+        if wait is run.shown.wait and not (run.changed and due):
+            return
+        prompting = wait in (Wait.PASSWORD, Wait.LINE, Wait.KEYS) and wait is not run.shown.wait
+        if prompting and len(run.capture) > GLIMPSE and not run.capture.on_screen:
+            self._emit(Page(run.capture.take(keep_last_line=True)))
+        # A job that runs for hours need not edit its message every second.
+        run.changed, run.glimpse_at = False, now + min(1 + (now - run.sent_at) / 60, 10) * (3 if wait else 1) / 2
+        progress = Progress(run.capture.glimpse(), run.capture.last_line(), wait, run.capture.on_screen)
+        if progress != run.shown:
+            run.shown = progress
+            self._emit(progress)
+
+    def _type(self, keys: str, expected: Progress, then: Callable[[bool], None], secret: str) -> None:
+        run, bash = self._run, self._bash
+        if not (run and bash and run.started and run.status is None and run.cancelled_at is None):
+            self._emit(Typed(False, then))
+            return
+        if expected.on_screen and run.capture.on_screen:
+            keys = keys.replace("\x1b[", "\x1bO") if run.capture.application_keys else keys
+        elif keys == "\x03" or (run.shown.wait is expected.wait is probe(bash.slave, bash.foreground()) is not None):
+            self._emit(Page(run.capture.take(keep_last_line=not secret and expected.wait is not None)))
+            run.shown, run.suspected = Progress(), None
+        else:
+            self._emit(Typed(False, then))
+            return
+        run.capture.redact = run.capture.redact.including(secret)
+        run.sent_at = run.stirred_at = time.monotonic()
+        run.glimpse_at = run.sent_at + FIRST_GLIMPSE_AFTER
+        # Under sudo the terminal is raw, so it takes the Enter key's own code.
+        bash.type(keys.replace("\n", "\r").encode(errors="replace"))
+        self._emit(Typed(True, then))
+
+    def _cancel(self) -> None:
+        if self._run and not self._run.hidden:
+            self._run.cancelled_at = self._run.cancelled_at or time.monotonic()
+        else:
+            self._fail_next("", 130)
+
+    def _press_cancel(self, run: _Run, bash: Bash, now: float) -> None:
+        if not run.nudge_at:
+            run.cancelled_at, run.nudge_at, run.group = now, now + 0.3, bash.foreground()
+            bash.abandon_line()
+            bash.type(b"\x03")
+            signal_group(run.group, signal.SIGCONT)
+        elif now >= run.nudge_at:
+            assert run.cancelled_at
+            run.nudge_at = now + 0.3
+            if now - run.cancelled_at > REPLACE_AFTER:
+                self._condemn("ignored Ctrl-C")
+            elif bash.foreground() == bash.pid:
+                # Ctrl-C can land on the line that prints the end marker.
+                bash.ask_for_end(run.nonce)
+            elif now - run.cancelled_at > KILL_AFTER:
+                signal_group(bash.foreground())
+
+    def _condemn(self, cause: str) -> None:
+        if self._bash and not self._dead.is_set():
+            self._blame = cause
+            self._bash.kill()

@@ -1,0 +1,111 @@
+"""How a command's output and prompts look in the chat."""
+
+import re
+import zlib
+from typing import Literal
+
+from actors.common.settings import Settings
+from actors.common.spool import spool
+from actors.common.text import clip, code, count, lines, pre, units, visible
+from actors.messages import Attachment, Body, Button, Keyboard, Span
+from actors.shell.capture import GLIMPSE, Output
+from actors.shell.probe import Wait
+from actors.shell.session import Progress
+from actors.shell.transcript import MOST_CHARACTERS
+
+# Two messages, less what is lost by cutting them at line ends.
+MOST_IN_CHAT = 7400
+
+KEYS = {
+    "c": ("Ctrl-C", "\x03"),
+    "d": ("Ctrl-D", "\x04"),
+    "enter": ("Enter", "\n"),
+    "q": ("q", "q"),
+    "esc": ("Esc", "\x1b"),
+    "space": ("Space", " "),
+    "left": ("←", "\x1b[D"),
+    "up": ("↑", "\x1b[A"),
+    "down": ("↓", "\x1b[B"),
+    "right": ("→", "\x1b[C"),
+}
+_SCREEN_KEYS = (("c", "d", "esc", "enter", "q"), ("left", "up", "down", "right", "space"))
+_LINE_KEYS = (("c", "d", "enter"),)
+
+# The terminal's state says that input is awaited; these only choose the buttons, or add secrecy.
+_YES_NO = re.compile(r"(?i)\b(y|yes)\s*[/|,]\s*(n|no)\b.{0,30}$|^\w+: .*\?\s*$")
+_SECRET = re.compile(r"(?i)\b(password|passphrase|passcode|passwort|pin|secret|token)\b.{0,80}[:?›]\s*$")
+
+
+def wants_password(progress: Progress) -> bool:
+    return progress.wait is Wait.PASSWORD or (progress.wait is not None and bool(_SECRET.search(progress.last_line)))
+
+
+def yes_and_no(progress: Progress) -> tuple[str, str] | None:
+    """The words that a yes-or-no prompt takes."""
+    found = _YES_NO.search(progress.last_line) if progress.wait and not wants_password(progress) else None
+    return ((found[1] or "y").lower(), (found[2] or "n").lower()) if found else None
+
+
+def awaited(progress: Progress) -> Literal["input", "secret"] | None:
+    if wants_password(progress):
+        return "secret"
+    prompting = progress.wait not in (None, Wait.UNKNOWN) or yes_and_no(progress)
+    return "input" if prompting or progress.on_screen else None
+
+
+def prompt_mark(progress: Progress) -> str:
+    """Ties a Yes or No button to the words of the question that it was under."""
+    return f"{zlib.crc32(progress.last_line.encode(errors='replace')):x}"
+
+
+def tail(text: str, length: int = GLIMPSE) -> str:
+    """The last whole lines that fit."""
+    text = text.rstrip().lstrip("\n")
+    shown = text[-length:].expandtabs()[-length:]
+    while units(shown) > length:
+        shown = shown[(units(shown) - length + 1) // 2 :]
+    if len(text) <= length and shown == text.expandtabs():
+        return shown
+    first, _, rest = shown.partition("\n")
+    return f"…\n{rest}" if len(first) < 500 and rest else f"…{shown}"
+
+
+def heading(command: str | None) -> list[Span]:
+    return [code(f"$ {clip(visible(command), 400)}")] if command else []
+
+
+def live_view(progress: Progress, command: str | None, token: str) -> tuple[Body, Keyboard]:
+    keys: tuple[tuple[str, ...], ...] = (("c",),)
+    footer: Body = ("⏳ Running",)
+    if progress.on_screen:
+        keys, footer = _SCREEN_KEYS, ("⌨️ Use the keys, or type with ", code("> text"))
+    elif wants_password(progress):
+        footer = ("🔑 Awaiting password — reply with > <password>",)
+    elif awaited(progress):
+        keys, footer = _LINE_KEYS, ("⌨️ Awaiting input — reply with > <text>",)
+    elif progress.wait:
+        footer = ("⏳ Running. If it asks for something, reply with > <text>",)
+    buttons = [tuple(Button(KEYS[name][0], "press_key", f"{token}:{name}") for name in row) for row in keys]
+    if yes_and_no(progress):
+        mark = prompt_mark(progress)
+        buttons.insert(0, tuple(Button(word.title(), "press_key", f"{token}:{word}:{mark}") for word in ("yes", "no")))
+    shown = tail(progress.text)
+    return lines(*heading(command), *[pre(shown)] * bool(shown), footer), tuple(buttons)
+
+
+def full_view(
+    output: Output, command: str | None, footer: list[str], settings: Settings, *, in_chat: bool
+) -> tuple[Body, tuple[Attachment, ...]]:
+    """All of the output; or in a chat, when that is too long, its end and a file."""
+    text = output.text.rstrip().lstrip("\n")
+    files: tuple[Attachment, ...] = ()
+    if in_chat and (len(text) > MOST_IN_CHAT or units(text.expandtabs()) > MOST_IN_CHAT):
+        try:
+            files = (spool(settings, "output.txt", (text + "\n").encode(errors="replace")),)
+            note = f"📎 The end of {count(text.count(chr(10)) + 1, 'line')}; the file has them all."
+            if output.dropped:
+                note = f"📎 The file has the start and the end: it is capped at {MOST_CHARACTERS:,} characters."
+        except OSError as error:
+            note = f"This is only the end; I could not save the rest ({error.strerror})."
+        text, footer = tail(text), [note, *footer]
+    return lines(*heading(command), *[pre(text)] * bool(text), *footer), files

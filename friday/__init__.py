@@ -1,0 +1,3 @@
+"""FRIDAY: run your own machine from Telegram."""
+
+__version__ = "0.1.0"

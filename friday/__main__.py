@@ -1,0 +1,3 @@
+from friday.cli import main
+
+main()

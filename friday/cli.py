@@ -1,0 +1,172 @@
+"""The `friday` command. Each subcommand imports what it needs, so the quick ones stay quick."""
+
+import contextlib
+import gc
+import json
+import os
+import signal
+import stat
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, TextIO
+
+import click
+
+from friday import __version__, paths
+from friday.client import Connection, NotRunning
+
+if TYPE_CHECKING:
+    from actors.common.settings import Settings
+    from friday.service import Service
+
+EXIT_USAGE, EXIT_UNREACHABLE = 2, 4
+# EX_CONFIG. The systemd unit does not restart after it.
+EXIT_SETTINGS = 78
+
+
+class Failure(click.ClickException):
+    def __init__(self, message: str, exit_code: int = 1) -> None:
+        super().__init__(message)
+        self.exit_code = exit_code  # type: ignore[misc]
+
+
+class Commands(click.Group):
+    def invoke(self, context: click.Context) -> object:
+        try:
+            return super().invoke(context)
+        except NotRunning:
+            raise Failure("FRIDAY is not running. Start it with: friday run", EXIT_UNREACHABLE) from None
+
+
+def load_settings() -> "Settings":
+    from friday.settings import SettingsError, load
+
+    try:
+        return load()
+    except SettingsError as error:
+        raise Failure(str(error), EXIT_SETTINGS) from None
+
+
+def build_service(settings: "Settings", *, telegram: bool, log_to: TextIO = sys.stderr) -> "Service":
+    gc.disable()
+    # structlog and httpx load these whenever they are installed, at a cost of 0.1 s and 8 MB.
+    for unwanted in ("rich", "httpx._main"):
+        sys.modules.setdefault(unwanted, None)  # type: ignore[arg-type]
+    from actors.common.store import NewerDatabase
+    from friday.service import AlreadyRunning, Service
+
+    try:
+        return Service(settings, telegram=telegram, log_to=log_to)
+    except AlreadyRunning:
+        raise Failure("FRIDAY is already running. See: friday status") from None
+    except (NewerDatabase, OSError) as error:
+        raise Failure(str(error), EXIT_SETTINGS) from None
+
+
+@contextlib.contextmanager
+def own_service(settings: "Settings") -> Iterator[Connection]:
+    """A service without Telegram that lasts as long as this chat."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    log_path = paths.private(settings.data_dir) / "terminal.log"
+    with (
+        open(log_path, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as log,
+        build_service(settings, telegram=False, log_to=log),
+        Connection() as connection,
+    ):
+        yield connection
+
+
+def has_input() -> bool:
+    """A terminal, pipe or file to chat from; systemd and nohup give none."""
+    mode = os.fstat(0).st_mode
+    return sys.stdin.isatty() or stat.S_ISFIFO(mode) or stat.S_ISREG(mode)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="friday")
+def main() -> None:
+    """Run your own machine from Telegram."""
+
+
+@main.command()
+def run() -> None:
+    """Start the service; without Telegram settings, the terminal chat."""
+    settings = load_settings()
+    if not settings.telegram_token and has_input():
+        from friday.terminal import Chat
+
+        with own_service(settings) as connection:
+            sys.exit(Chat(connection).converse())
+    service = build_service(settings, telegram=bool(settings.telegram_token))
+    service.serve()
+    if service.fatal:
+        raise Failure(service.fatal, EXIT_SETTINGS)
+
+
+@main.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
+@click.argument("text", nargs=-1)
+def chat(text: tuple[str, ...]) -> None:
+    """Chat in this terminal, or send one message."""
+    from friday.terminal import Chat
+
+    try:
+        connecting: contextlib.AbstractContextManager[Connection] = Connection()
+    except NotRunning:
+        connecting = own_service(load_settings())
+    with connecting as connection:
+        sys.exit(Chat(connection).once(" ".join(text)) if text else Chat(connection).converse())
+
+
+@main.command()
+@click.option("--json", "as_json", is_flag=True, help="For programs.")
+def status(as_json: bool) -> None:
+    """Show each actor's health. Exit 4 when the service is stopped."""
+    with Connection() as connection:
+        report = connection.ask(op="status")
+    if as_json:
+        click.echo(json.dumps(report))
+        return
+    from actors.common.health import describe_actor
+    from actors.common.text import size
+
+    click.echo(f"FRIDAY is running · pid {report['pid']} · memory {size(report['memory'])}")
+    if report["fault"]:
+        click.echo(f"Nothing is being saved: {report['fault']}.")
+    click.echo("\n".join(map(describe_actor, report["actors"])))
+
+
+@main.command()
+def stop() -> None:
+    """Stop the service, and wait until it has."""
+    import fcntl
+
+    with Connection() as connection:
+        connection.send(op="stop")
+        for _ in connection.events():
+            pass
+    fcntl.flock(os.open(paths.data_dir(), os.O_RDONLY), fcntl.LOCK_SH)
+    click.echo("FRIDAY has stopped.")
+
+
+@main.command()
+def pin() -> None:
+    """Set the PIN for /unlock, from a prompt or standard input."""
+    from actors.approvals.lock import SHORTEST_PIN, Lock
+
+    if sys.stdin.isatty():
+        chosen = click.prompt("New PIN", hide_input=True, confirmation_prompt=True).strip()
+    else:
+        chosen = sys.stdin.readline().strip()
+    if len(chosen) < SHORTEST_PIN:
+        raise Failure(f"A PIN needs at least {SHORTEST_PIN} characters.", EXIT_USAGE)
+    Lock(paths.private(paths.data_dir())).set_pin(chosen)
+    click.echo("The PIN is set.")
+
+
+@main.command()
+def unlock() -> None:
+    """Open the lock that /lock closed."""
+    from actors.approvals.lock import Lock
+
+    Lock(paths.private(paths.data_dir())).set(locked=False)
+    click.echo("Unlocked.")

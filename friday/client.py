@@ -1,0 +1,55 @@
+"""The CLI's end of the control socket. Imports nothing heavy."""
+
+import contextlib
+import json
+import socket
+from collections.abc import Iterator
+from typing import Any
+
+from actors.common import control_socket
+from friday import paths
+
+Json = dict[str, Any]
+
+
+class NotRunning(Exception):
+    pass
+
+
+class Connection:
+    def __init__(self) -> None:
+        self._socket = socket.socket(socket.AF_UNIX)
+        try:
+            with control_socket.address(paths.data_dir()) as address:
+                self._socket.connect(address)
+        except OSError:
+            self._socket.close()
+            raise NotRunning from None
+        self._lines = self._socket.makefile("rb")
+
+    def __enter__(self) -> "Connection":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+        self._socket.close()
+
+    def send(self, **request: Any) -> None:
+        try:
+            self._socket.sendall(json.dumps(request).encode() + b"\n")
+        except OSError:
+            raise NotRunning from None
+
+    def events(self) -> Iterator[Json]:
+        """Until the service hangs up."""
+        with contextlib.suppress(OSError, ValueError):
+            for line in self._lines:
+                yield json.loads(line)
+
+    def ask(self, **request: Any) -> Json:
+        self._socket.settimeout(10)
+        self.send(**request)
+        for event in self.events():
+            return event
+        raise NotRunning

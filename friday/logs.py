@@ -1,0 +1,55 @@
+"""Logs: readable on a terminal, JSON anywhere else, and never a secret."""
+
+import contextlib
+import logging
+from typing import Any, TextIO
+
+import structlog
+
+from actors.common.redaction import Redactor
+
+
+class _Sink:
+    """Every line passes the redactor. A full disk or a closed terminal loses the line and nothing else."""
+
+    def __init__(self, stream: TextIO, redact: Redactor) -> None:
+        self._stream, self._redact = stream, redact
+
+    def write(self, line: str) -> None:
+        with contextlib.suppress(OSError, ValueError):
+            self._stream.write(self._redact(line) + "\n")
+            self._stream.flush()
+
+    debug = info = warning = error = critical = write
+
+
+class _FromLibraries(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        structlog.get_logger().warning(record.getMessage(), library=record.name)
+
+
+def _with_turn(logger: object, method: str, event: Any) -> Any:
+    event.setdefault("turn", None)
+    return event
+
+
+def configure(stream: TextIO, level: str, redact: Redactor) -> None:
+    readable = stream.isatty()
+    sink = _Sink(stream, redact)
+    structlog.configure(
+        processors=[
+            structlog.contextvars.merge_contextvars,
+            _with_turn,
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper("%H:%M:%S" if readable else "iso", utc=not readable),
+            structlog.processors.format_exc_info,
+            structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
+            if readable
+            else structlog.processors.JSONRenderer(ensure_ascii=False),
+        ],
+        wrapper_class=structlog.make_filtering_bound_logger(logging.getLevelNamesMapping()[level.upper()]),
+        logger_factory=lambda *_: sink,
+        cache_logger_on_first_use=True,
+    )
+    # Below this level httpx logs whole URLs.
+    logging.basicConfig(handlers=[_FromLibraries()], level=logging.WARNING, force=True)

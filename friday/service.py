@@ -1,0 +1,93 @@
+"""Starting, running and stopping the whole service."""
+
+import faulthandler
+import fcntl
+import gc
+import os
+import signal
+import sys
+import threading
+from typing import TextIO
+
+import structlog
+
+from actors.common.base import Shared
+from actors.common.redaction import Redactor
+from actors.common.settings import SECRET_FIELDS, Settings, variable
+from actors.common.store import Store
+from actors.messages import NOTIFIER, Show
+from actors.notifier.recovery import interrupted_turns
+from friday import logs, paths, tree
+from supervisors.spec import Health
+from supervisors.supervisor import Supervisor
+from supervisors.systemd import Systemd
+
+log = structlog.get_logger()
+
+
+class AlreadyRunning(Exception):
+    pass
+
+
+class Service:
+    def __init__(self, settings: Settings, *, telegram: bool, log_to: TextIO = sys.stderr) -> None:
+        # The kernel drops this lock with the process, however that ends.
+        self._instance = os.open(paths.private(settings.data_dir), os.O_RDONLY)
+        try:
+            fcntl.flock(self._instance, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(self._instance)
+            raise AlreadyRunning from None
+        # No child process inherits what is no longer there.
+        for name in SECRET_FIELDS:
+            os.environ.pop(variable(name), None)
+        self._systemd = Systemd()
+        self._telegram = telegram
+        self._stop = threading.Event()
+        self.fatal: str | None = None
+        redact = Redactor(settings.secrets())
+        logs.configure(log_to, settings.log_level, redact)
+        self.shared = Shared(settings, Store(settings.data_dir / "friday.db"), tree.catalogue(), redact, self._give_up)
+        self.supervisor = Supervisor(tree.children(self.shared, telegram=telegram), self._escalate)
+
+    def __enter__(self) -> "Service":
+        reports = list(interrupted_turns(self.shared.store))
+        if self._telegram:
+            self.supervisor.send(
+                NOTIFIER, Show(self.shared.settings.home_chat, ("FRIDAY is online and ready.",), "boot")
+            )
+        for report in reports:
+            self.supervisor.send(NOTIFIER, report)
+        self.supervisor.start()
+        self._systemd.tell("READY=1")
+        log.info("started", pid=os.getpid())
+        # What start-up made lives for good, so the collector need not keep looking at it.
+        gc.freeze()
+        gc.enable()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._systemd.tell("STOPPING=1")
+        self.supervisor.stop()
+        self.shared.store.close()
+        log.info("stopped")
+
+    def serve(self) -> None:
+        """Run until told to stop."""
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            # nohup asks for SIGHUP to be ignored.
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, lambda *_: threading.Thread(target=self._stop.set).start())
+        faulthandler.register(signal.SIGUSR1)
+        with self:
+            while not self._stop.wait(self._systemd.ping_every):
+                if self.supervisor.healthy():
+                    self._systemd.tell("WATCHDOG=1")
+
+    def _give_up(self, cause: str) -> None:
+        self.fatal = cause
+        self._stop.set()
+
+    def _escalate(self, health: Health) -> None:
+        news = f"🔴 My {health.name} part keeps failing ({health.last_error}). I will keep retrying it; see /status."
+        self.supervisor.send(NOTIFIER, Show(self.shared.settings.home_chat, (news,), f"failed.{health.name}"))

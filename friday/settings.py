@@ -1,0 +1,145 @@
+"""Loading settings: the environment first, then .env, then config.yaml. No error repeats a value."""
+
+import difflib
+import math
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from actors.common.settings import SECRET_FIELDS, Settings, variable
+from friday import paths
+
+_KINDS = {setting.name: setting.type for setting in fields(Settings) if not setting.name.endswith("_dir")}
+_LOG_LEVELS = ("debug", "info", "warning", "error")
+
+# A setting's name, its text, and where it was found.
+Found = tuple[str, str, str]
+
+
+class SettingsError(Exception):
+    pass
+
+
+def _unknown(name: str, where: str) -> SettingsError:
+    near = difflib.get_close_matches(name, _KINDS, n=1)
+    return SettingsError(f"{where}: there is no such setting." + (f" Did you mean {near[0]}?" if near else ""))
+
+
+def _from_yaml(path: Path) -> Iterator[Found]:
+    import yaml
+
+    def walk(node: yaml.Node, prefix: str, line: int) -> Iterator[Found]:
+        where = f"{path}, line {line}"
+        if isinstance(node, yaml.MappingNode) and prefix not in _KINDS and prefix.count("_") < 4:
+            for key, value in node.value:
+                name = str(key.value).lower().replace("-", "_").removeprefix("friday_")
+                yield from walk(value, f"{prefix}_{name}" if prefix else name, key.start_mark.line + 1)
+        elif node.tag.endswith(":null"):
+            return
+        elif prefix in SECRET_FIELDS:
+            raise SettingsError(f"{where}: a secret does not belong in this file. Put {variable(prefix)} in .env.")
+        elif prefix not in _KINDS:
+            raise _unknown(prefix, f"{where}, {prefix}") if prefix else SettingsError(f"{where}: expected name: value.")
+        else:
+            items = node.value if isinstance(node, yaml.SequenceNode) else [node]
+            if not all(isinstance(item, yaml.ScalarNode) for item in items):
+                raise SettingsError(f"{where}: {prefix} takes a plain value.")
+            yield prefix, ",".join(item.value for item in items), f"{where}, {prefix}"
+
+    try:
+        # Nodes, not values: they keep their line numbers, and "08:00" or "no" stay as they were typed.
+        root = yaml.compose(path.read_bytes(), yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise SettingsError(f"{path}, line {line}: {error.problem}.") from None
+    except yaml.YAMLError:
+        raise SettingsError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    if root:
+        yield from walk(root, "", 1)
+
+
+def _from_dotenv(path: Path) -> Iterator[Found]:
+    from dotenv.parser import parse_stream
+
+    try:
+        with path.open(encoding="utf-8-sig") as stream:
+            entries = list(parse_stream(stream))
+    except UnicodeError:
+        raise SettingsError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    for entry in entries:
+        source = entry.original.string
+        where = f"{path}, line {entry.original.line + source[: len(source) - len(source.lstrip())].count(chr(10))}"
+        if entry.error or (entry.key and entry.value is None):
+            raise SettingsError(f"{where}: expected NAME=value.")
+        if entry.key and entry.value and entry.key.upper().startswith("FRIDAY_"):
+            name = entry.key.lower().removeprefix("friday_")
+            if name not in _KINDS:
+                raise _unknown(name, f"{where}, {entry.key}")
+            yield name, entry.value, f"{where}, {entry.key}"
+
+
+def _convert(name: str, text: str) -> Any:
+    """Raises ValueError with what the setting takes."""
+    kind = _KINDS[name]
+    if name == "telegram_token":
+        # People paste BotFather's whole message.
+        tokens = set(re.findall(r"\d+:[\w-]{30,}", text, re.ASCII) or re.findall(r"^\d+:[\w-]+$", text, re.ASCII))
+        if len(tokens) != 1:
+            raise ValueError("a bot token from @BotFather, like 123456789:AbC…")
+        return tokens.pop()
+    if kind == tuple[int, ...]:
+        if not re.fullmatch(r"(-?\d+[,;\s]*)+", text := text.replace("−", "-").strip("[] ")):
+            raise ValueError("numeric ids, separated by commas (not a @name)")
+        return tuple(dict.fromkeys(map(int, re.findall(r"-?\d+", text))))
+    if kind is float or kind is int:
+        if not re.fullmatch(r"\d+(\.\d+)?" if kind is float else r"\d+", text) or not math.isfinite(float(text)):
+            raise ValueError("a number")
+        return float(text) if kind is float else int(text)
+    if name.endswith("_url") or name == "proxy":
+        schemes = ("http", "https", "socks5", "socks5h") if name == "proxy" else ("http", "https")
+        if not re.match(rf"({'|'.join(schemes)})://[^/\s]\S*$", text) or not urlsplit(text).hostname:
+            raise ValueError(f"an address that begins with {':// or '.join(schemes)}://")
+    if name == "log_level" and (text := text.lower()) not in _LOG_LEVELS:
+        raise ValueError(f"one of {', '.join(_LOG_LEVELS)}")
+    if name == "timezone":
+        import zoneinfo
+
+        try:
+            zoneinfo.ZoneInfo(text)
+        except (KeyError, ValueError, OSError):
+            raise ValueError("an IANA time zone, like Europe/Berlin") from None
+    return text
+
+
+def load() -> Settings:
+    folder = paths.config_dir()
+    found: list[Found] = []
+    try:
+        for name, read in (("config.yaml", _from_yaml), (".env", _from_dotenv)):
+            if (folder / name).exists():
+                found += read(folder / name)
+    except OSError as error:
+        raise SettingsError(f"{error.filename}: {error.strerror}.") from None
+    found += [(name, os.environ.get(variable(name), ""), variable(name)) for name in _KINDS]
+    values = {}
+    for name, (text, where) in {name: (text.strip(), where) for name, text, where in found if text.strip()}.items():
+        try:
+            values[name] = _convert(name, text)
+        except ValueError as wanted:
+            raise SettingsError(f"{where} must be {wanted}.") from None
+    settings = Settings(folder, paths.data_dir(), **values)
+    _check_together(settings)
+    return settings
+
+
+def _check_together(settings: Settings) -> None:
+    if bool(settings.telegram_token) != bool(settings.telegram_chat_id):
+        raise SettingsError("Telegram needs both FRIDAY_TELEGRAM_TOKEN and FRIDAY_TELEGRAM_CHAT_ID; only one is set.")
+    if any(chat < 0 for chat in settings.telegram_chat_id) and not settings.telegram_user_id:
+        raise SettingsError("A group chat needs FRIDAY_TELEGRAM_USER_ID, or every member could run commands.")
+    if not 1 <= settings.telegram_poll_seconds <= 50:
+        raise SettingsError("FRIDAY_TELEGRAM_POLL_SECONDS must be from 1 to 50.")

@@ -1,0 +1,46 @@
+"""The supervision tree and the catalogue of tools, as data."""
+
+from functools import partial
+
+from actors.approvals.actor import GateActor
+from actors.channel.actor import TelegramActor
+from actors.channel.control import ControlActor
+from actors.common.base import FridayActor, Shared
+from actors.common.tool import Catalogue, declared_in
+from actors.messages import CONTROL, GATE, NOTIFIER, ROUTER, SHELL, TELEGRAM
+from actors.notifier.actor import NotifierActor
+from actors.router.actor import RouterActor
+from actors.shell.actor import ShellActor
+from supervisors.spec import Child, Policy
+
+# In starting order: the wires come last, so that nothing arrives before it can be answered.
+ACTORS: dict[str, type[FridayActor]] = {
+    NOTIFIER: NotifierActor,
+    SHELL: ShellActor,
+    GATE: GateActor,
+    ROUTER: RouterActor,
+    CONTROL: ControlActor,
+    TELEGRAM: TelegramActor,
+}
+
+# No message can be answered without these, so their mail waits for them and they are retried sooner.
+ESSENTIAL = {NOTIFIER, GATE, ROUTER, TELEGRAM}
+
+# Where tools are declared, the actor that runs them, and their heading in /help.
+TOOLS: tuple[tuple[object, str, str], ...] = (
+    (ShellActor, SHELL, "Shell"),
+    (GateActor, GATE, "Safety"),
+    (RouterActor, ROUTER, "FRIDAY"),
+)
+
+
+def catalogue() -> Catalogue:
+    return Catalogue(tool for holder, actor, group in TOOLS for tool in declared_in(holder, actor, group))
+
+
+def children(shared: Shared, *, telegram: bool) -> list[Child]:
+    return [
+        Child(name, partial(kind, shared=shared), name in ESSENTIAL, Policy(slow_retry=3 if name in ESSENTIAL else 60))
+        for name, kind in ACTORS.items()
+        if telegram or name != TELEGRAM
+    ]

@@ -1,0 +1,52 @@
+import json
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.process import Friday
+from tests.support.telegram import Telegram
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=150, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+# Refusals that a correct client meets in the ordinary course of things.
+EXPECTED_REFUSALS = ("not modified", "not found", "Conflict", "Unauthorized", "too big")
+
+
+def unplanned_crashes(log):
+    events = [json.loads(line) for line in log.splitlines() if line.startswith("{")]
+    crashes = [event["exception"] for event in events if "exception" in event]
+    return [crash for crash in crashes if "cannot handle object" not in crash] + ["Traceback"] * ("\nTraceback" in log)
+
+
+@pytest.fixture
+def telegram():
+    with Telegram() as server:
+        yield server
+    assert [refusal for refusal in server.refusals if not any(fine in refusal[1] for fine in EXPECTED_REFUSALS)] == []
+
+
+def supervised(process):
+    yield process
+    process.stop()
+    print(process.log()[-3000:])
+    assert unplanned_crashes(process.log()) == []
+
+
+@pytest.fixture
+def stopped(tmp_path, telegram):
+    """FRIDAY with Telegram settings, not yet started."""
+    yield from supervised(Friday(tmp_path, telegram))
+
+
+@pytest.fixture
+def friday(stopped):
+    return stopped.start()
+
+
+@pytest.fixture
+def local(tmp_path):
+    """FRIDAY with no settings at all, not yet started."""
+    yield from supervised(Friday(tmp_path))
