@@ -1,5 +1,3 @@
-import json
-
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -15,12 +13,6 @@ settings.load_profile("seeded")
 EXPECTED_REFUSALS = ("not modified", "not found", "Conflict", "Unauthorized", "too big")
 
 
-def unplanned_crashes(log):
-    events = [json.loads(line) for line in log.splitlines() if line.startswith("{")]
-    crashes = [event["exception"] for event in events if "exception" in event]
-    return [crash for crash in crashes if "cannot handle object" not in crash] + ["Traceback"] * ("\nTraceback" in log)
-
-
 @pytest.fixture
 def telegram():
     with Telegram() as server:
@@ -32,7 +24,7 @@ def supervised(process):
     yield process
     process.stop()
     print(process.log()[-3000:])
-    assert unplanned_crashes(process.log()) == []
+    assert process.unplanned_crashes() == []
 
 
 @pytest.fixture

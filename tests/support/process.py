@@ -90,7 +90,7 @@ class Friday:
         return {}
 
     def inject_crash(self, name):
-        fifo = os.open(self.env["FAULT_FIFO"], os.O_WRONLY | os.O_NONBLOCK)
+        fifo = os.open(self.env["FAULT_FIFO"], os.O_WRONLY)
         os.write(fifo, f"{name}\n".encode())
         os.close(fifo)
 
@@ -118,6 +118,12 @@ class Friday:
 
     def log(self):
         return (self.folder / "log").read_text() if (self.folder / "log").exists() else ""
+
+    def unplanned_crashes(self):
+        log = self.log()
+        events = [json.loads(line) for line in log.splitlines() if line.startswith("{") and line.endswith("}")]
+        crashes = [event["exception"] for event in events if "exception" in event]
+        return [crash for crash in crashes if "cannot handle object" not in crash] + [log] * ("\nTraceback" in log)
 
     def stored(self):
         """Every byte that FRIDAY has written."""

@@ -61,6 +61,8 @@ class Telegram(Loopback):
         self._update_ids = itertools.count(500)
         self._presses = set()
         self._poll = None
+        # The bot's messages, in the order of their last change.
+        self._recent = {}
         super().__init__()
 
     # The owner's side
@@ -113,7 +115,8 @@ class Telegram(Loopback):
         holds = text.search if isinstance(text, re.Pattern) else lambda whole: text in whole
 
         def find():
-            return next((m for m in self.sent(chat) if m.stamp > stamp and holds(m.text)), None)
+            changed = reversed(list(itertools.takewhile(lambda m: m.stamp > stamp, reversed(self._recent.values()))))
+            return next((m for m in changed if m.chat == chat and not m.deleted and holds(m.text)), None)
 
         return self.until(find, timeout)
 
@@ -225,6 +228,7 @@ class Telegram(Loopback):
         message = self._find(chat_id, message_id, "edit")
         before = (message.text, message.entities, message.buttons)
         self._write(message, **fields)
+        self._recent[message.id] = self._recent.pop(message.id)
         if before == (message.text, message.entities, message.buttons):
             message.versions.pop()
             raise bad("message is not modified")
@@ -263,7 +267,7 @@ class Telegram(Loopback):
 
     def _add(self, message):
         message.id, message.stamp, message.at = next(self._ids), len(self.calls), time.perf_counter()
-        self.messages[message.id] = message
+        self.messages[message.id] = self._recent[message.id] = message
         return self._json(message)
 
     def _find(self, chat_id, message_id, verb):

@@ -1,0 +1,172 @@
+"""Turns under random kills, crashes and network faults; then a long calm run that must not grow."""
+
+import argparse
+import contextlib
+import os
+import random
+import re
+import signal
+import sys
+import tempfile
+import time
+from collections import Counter
+
+import psutil
+
+from tests.support.process import Friday, eventually
+from tests.support.telegram import Refused, Telegram
+
+
+class Storm:
+    def __init__(self, friday, telegram, seed):
+        self.friday, self.telegram = friday, telegram
+        self.random, self.network = random.Random(seed), random.Random(seed + 1)
+        self.outage_until = 0
+        self.faults = Counter()
+        self.sent = {}
+        self.approved = set()
+
+    def meddle(self, method, fields):
+        if time.monotonic() < self.outage_until:
+            return "reset"
+        if self.network.random() > 0.03:
+            return None
+        kind = self.network.choice(["429", "502", "reset", "lost"])
+        self.faults[kind] += 1
+        return {"429": Refused(429, "Too Many Requests", retry_after=0.2), "502": Refused(502, "Bad")}.get(kind, kind)
+
+    def send(self, number):
+        mark = f"t{number}x"
+        run = f"echo {mark} >> ~/runs; echo {mark}"
+        kinds = [f"!{run}", f"!{run}; sleep 0.05", f"!{run}; sleep 0.4", f"/run {run}", f"/{mark}"]
+        self.sent[mark] = self.telegram.say(self.random.choices(kinds, [50, 10, 2, 8, 30])[0])
+
+    def approve(self):
+        for message in self.telegram.sent():
+            if "✅ Approve" in message.buttons and message.id not in self.approved:
+                self.approved.add(message.id)
+                # Twice, as an impatient thumb would.
+                for _ in range(2):
+                    self.telegram.press(message, data=message.buttons.get("✅ Approve", "gone"))
+
+    def strike(self):
+        kind = self.random.choices(["kill", "kill child", "freeze child", "crash", "outage"], [3, 2, 1, 4, 1])[0]
+        time.sleep(self.random.random() * 0.012)
+        self.faults[kind] += 1
+        if kind == "kill":
+            self.friday.kill()
+            self.friday.launch()
+        elif kind == "outage":
+            self.outage_until = time.monotonic() + self.random.random()
+        elif kind == "crash":
+            self.friday.inject_crash(self.random.choice(sorted(eventually(self.friday.status))))
+        else:
+            for child in psutil.Process(self.friday.process.pid).children():
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(child.pid, signal.SIGKILL if kind == "kill child" else signal.SIGSTOP)
+
+    def answers(self):
+        """How many final messages each turn got: its result, or a report that quotes it."""
+        marks = {message.id: mark for mark, message in self.sent.items()}
+        results, reports = Counter(), Counter()
+        for message in self.telegram.sent():
+            found = re.search(r"t\d+x", message.text)
+            mark = marks.get(message.fields.get("reply_parameters", {}).get("message_id")) or (found and found[0])
+            if re.search(r"Interrupted|part failed|Nothing was run", message.text):
+                reports[mark] += 1
+            elif re.search(r"\[exit \d+\]|no command", message.text):
+                results[mark] += 1
+        return results, reports
+
+    def unanswered(self):
+        results, reports = self.answers()
+        return [mark for mark in self.sent if not results[mark] and not reports[mark]]
+
+    def wait_for_answers(self, seconds):
+        deadline = time.monotonic() + seconds
+        while self.unanswered() and time.monotonic() < deadline:
+            self.approve()
+            with self.telegram.changed:
+                self.telegram.changed.wait(0.05)
+
+
+def leftovers(friday):
+    mine = []
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error):
+            if process.environ().get("FRIDAY_HOME") == str(friday.data):
+                mine.append(process)
+    return psutil.wait_procs(mine, timeout=3)[1]
+
+
+def storm(turns, seed):
+    with tempfile.TemporaryDirectory() as folder, Telegram() as telegram:
+        friday = Friday(folder, telegram).start()
+        try:
+            run = Storm(friday, telegram, seed)
+            telegram.meddle = run.meddle
+            for number in range(turns):
+                run.send(number)
+                if run.random.random() < 0.08:
+                    run.strike()
+                if run.random.random() < 0.3:
+                    run.wait_for_answers(3)
+            telegram.meddle = lambda method, fields: None
+            run.wait_for_answers(60)
+        finally:
+            friday.stop()
+        runs = Counter((friday.home / "runs").read_text().split())
+        results, reports = run.answers()
+        failures = {
+            "commands run twice": sum(times > 1 for times in runs.values()),
+            "messages neither answered nor reported": len(run.unanswered()),
+            "leftover processes": len(leftovers(friday)),
+            "unplanned crashes": len(friday.unplanned_crashes()),
+        }
+        print(f"{turns} turns, seed {seed}; faults: {dict(sorted(run.faults.items()))}")
+        print(f"  answered: {sum(bool(results[mark]) for mark in run.sent)}")
+        print(f"  reported as interrupted: {sum(bool(reports[mark]) and not results[mark] for mark in run.sent)}")
+        print(f"  replies repeated after a lost confirmation: {sum(results[mark] > 1 for mark in run.sent)}")
+        for name, number in failures.items():
+            print(f"  {name}: {number}")
+        for mark in run.unanswered()[:5]:
+            near = [m for m in telegram.messages.values() if 0 <= m.id - run.sent[mark].id < 10]
+            print(f"  around {mark}:", *(f"\n    {m.id} {m.text!r} {m.versions}" for m in near))
+        print(*friday.unplanned_crashes()[:3], sep="\n", end="")
+        return not any(failures.values())
+
+
+def soak(turns):
+    with tempfile.TemporaryDirectory() as folder, Telegram() as telegram:
+        friday = Friday(folder, telegram).start()
+        try:
+            process, samples = psutil.Process(friday.process.pid), []
+            script = [
+                ("!echo a", "[exit"),
+                ("/help", "/status"),
+                ("/run :", "Shall I"),
+                ("yes", "[exit"),
+                ("/new", "afresh"),
+            ]
+            for number in range(turns):
+                telegram.ask(*script[number % len(script)])
+                if (number + 1) % (turns // 5) == 0:
+                    friday.settle()
+                    time.sleep(1)
+                    samples.append((process.memory_full_info().pss / 2**20, process.num_threads(), process.num_fds()))
+                    print(f"  after {number + 1} turns: %.1f MB, %d threads, %d descriptors" % samples[-1])
+        finally:
+            friday.stop()
+    # The slack is for pooled connections.
+    return all(last - first <= slack for first, last, slack in zip(samples[0], samples[-1], (2, 1, 4), strict=True))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--turns", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--soak", type=int, default=10_000)
+    options = parser.parse_args()
+    passed = [storm(options.turns, options.seed)] if options.turns else []
+    passed += [soak(options.soak)] if options.soak else []
+    sys.exit(not all(passed))

@@ -1,0 +1,72 @@
+"""Replies, start-up, idling and the shell."""
+
+import os
+import signal
+import time
+
+from ops.measure.tools import (
+    doit_fm,
+    idle_cpu_percent,
+    median_ms,
+    reply_seconds,
+    report,
+    round_trip_ms,
+    running,
+    tree_pss_mb,
+)
+
+
+def first_reply():
+    with running(start=False) as (friday, telegram):
+        sent = telegram.say("/help")
+        friday.launch(entry="friday")
+        return telegram.expect("/status", sent).at - sent.at
+
+
+def peers_first_reply():
+    with doit_fm(first_message="/help") as (_, telegram):
+        return telegram.expect("/status", telegram.first).at - telegram.first.at
+
+
+def replaced(friday, telegram, number):
+    """From the signal to the answer of a command sent right after it."""
+    start = time.perf_counter()
+    os.kill(friday.status()["shell"]["pid"], number)
+    return telegram.ask("!echo back", "back\n[exit 0]").at - start
+
+
+def prompt(telegram):
+    seconds = reply_seconds(telegram, "!read -sp 'Password: '", "Awaiting password")
+    telegram.ask("> nothing", "[exit 0]")
+    return seconds
+
+
+def run():
+    report("start to first reply", median_ms(first_reply, 9), "ms", "goal 450")
+    report("  doit-fm", median_ms(peers_first_reply, 9), "ms")
+    with running() as (friday, telegram):
+        trip = round_trip_ms(telegram)
+        report("one API round trip", trip, "ms")
+        for text, expected in (("/help", "/status"), ("!true", "[exit 0]"), ("/status", "FRIDAY is")):
+            beyond = median_ms(lambda: reply_seconds(telegram, text, expected), 100) - trip  # noqa: B023
+            report(f"{text}, beyond that", beyond, "ms", "" if text == "/status" else "goal 5")
+        report("idle memory, with a shell (PSS)", tree_pss_mb(friday.process.pid), "MB", "goal 40")
+        report("idle CPU", idle_cpu_percent(friday.process.pid), "%", "goal 0.2")
+        report("password prompt relayed", median_ms(lambda: prompt(telegram), 15), "ms", "goal 300")
+        for name, number, goal in (("killed", signal.SIGKILL, 200), ("frozen", signal.SIGSTOP, 3000)):
+            seconds = median_ms(lambda: replaced(friday, telegram, number), 9)  # noqa: B023
+            report(f"{name} shell replaced and answering", seconds, "ms", f"goal {goal}")
+        for lines in (10_000, 1_000_000):
+            report(f"!seq {lines}", median_ms(lambda: reply_seconds(telegram, f"!seq {lines}", "[exit"), 3), "ms")  # noqa: B023
+        for arguments in (["--help"], ["status"], ["chat", "!true"]):
+
+            def command(arguments=arguments):
+                start = time.perf_counter()
+                friday.cli(*arguments)
+                return time.perf_counter() - start
+
+            report(f"friday {' '.join(arguments)}", median_ms(command, 9), "ms", "" if arguments[1:] else "goal 150")
+    with doit_fm() as (process, telegram):
+        beyond = median_ms(lambda: reply_seconds(telegram, "/help", "/status"), 100) - round_trip_ms(telegram)
+        report("doit-fm: /help, beyond a round trip", beyond, "ms")
+        report("doit-fm: idle memory (PSS)", tree_pss_mb(process.pid), "MB")

@@ -1,0 +1,120 @@
+"""What the benchmarks share."""
+
+import contextlib
+import http.client
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from tests.support.process import ROOT, Friday
+from tests.support.telegram import OWNER, TOKEN, Telegram
+
+
+def report(name, value, unit, goal=""):
+    print(f"  {name:<58}{value:>10.4g} {unit:<4} {goal}", flush=True)
+
+
+@contextlib.contextmanager
+def running(start=True, **settings):
+    with tempfile.TemporaryDirectory() as folder, Telegram() as telegram:
+        friday = Friday(folder, telegram)
+        try:
+            yield friday.start(entry="friday", **settings) if start else friday, telegram
+        finally:
+            friday.stop()
+
+
+def reply_seconds(telegram, text, expected, **extra):
+    """From the update being offered to the reply arriving, on the server's clock."""
+    telegram.until(lambda: telegram.polls_open and not telegram.updates)
+    time.sleep(0.02)
+    sent = telegram.say(text, **extra)
+    return telegram.expect(expected, sent, timeout=120).at - sent.at
+
+
+def median_ms(measure, times):
+    return 1000 * statistics.median(measure() for _ in range(times))
+
+
+def round_trip_ms(telegram):
+    """One sendMessage on an open connection, from the barest client."""
+    connection = http.client.HTTPConnection(telegram.url.removeprefix("http://"))
+    body = json.dumps({"chat_id": OWNER + 1, "text": "x", "link_preview_options": {"is_disabled": True}})
+
+    def once():
+        time.sleep(0.02)
+        start = time.perf_counter()
+        connection.request("POST", f"/bot{TOKEN}/sendMessage", body.encode())
+        connection.getresponse().read()
+        return time.perf_counter() - start
+
+    with contextlib.closing(connection):
+        return median_ms(once, 50)
+
+
+def tree_pss_mb(pid):
+    process = psutil.Process(pid)
+    return sum(member.memory_full_info().pss for member in (process, *process.children(recursive=True))) / 2**20
+
+
+def idle_cpu_percent(pid, seconds=30):
+    def used():
+        return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+
+    before = used()
+    time.sleep(seconds)
+    return 100 * (used() - before) / seconds
+
+
+def peer_python(requirement):
+    """The interpreter of an environment that holds one peer and nothing of ours."""
+    venv = ROOT / f".venv-{requirement.split('=')[0].split('[')[0]}"
+    if not (venv / ".ready").exists():
+        subprocess.run([sys.executable, "-m", "venv", venv], check=True)
+        subprocess.run([venv / "bin/pip", "install", "-qq", requirement], check=True)
+        (venv / ".ready").touch()
+    return venv / "bin/python"
+
+
+DOIT_LAUNCHER = """
+import sys
+import doit_fm.bot, doit_fm.cli, doit_fm.store
+telegram, model, token, owner = sys.argv[1:]
+settings = dict(telegram_token=token, telegram_user_id=owner, ai_provider="openai", ai_model="m", ai_api_key="k",
+                ai_base_url=model, setup_complete="true")
+for name, value in settings.items():
+    doit_fm.store.get_store().set(name, value)
+doit_fm.bot.TelegramAPI.BASE = telegram + "/bot{token}/{method}"
+sys.argv = ["doit", "run"]
+doit_fm.cli.main()
+"""
+
+
+class LenientTelegram(Telegram):
+    """Without the one rule that is FRIDAY's own."""
+
+    def _write(self, message, text, **fields):
+        super()._write(message, text, **{**fields, "link_preview_options": {"is_disabled": True}})
+
+    def api_sendMessage(self, request, chat_id, **fields):
+        return super().api_sendMessage(request, int(chat_id), **fields)
+
+
+@contextlib.contextmanager
+def doit_fm(model_url="http://127.0.0.1:9", first_message=None):
+    python = peer_python("doit-fm==3.0.6")
+    with tempfile.TemporaryDirectory() as home, LenientTelegram() as telegram:
+        telegram.first = telegram.say(first_message) if first_message else None
+        command = [python, "-c", DOIT_LAUNCHER, telegram.url, model_url, TOKEN, str(OWNER)]
+        quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen(command, env={"HOME": home, "PATH": "/usr/bin:/bin"}, cwd=home, **quiet) as process:
+            try:
+                yield process, telegram
+            finally:
+                process.kill()
