@@ -15,6 +15,8 @@ CONTROL = "channel.control"
 ROUTER = "router"
 GATE = "approvals"
 SHELL = "shell"
+TOOLS = "tools"
+AGENT = "agent"
 NOTIFIER = "notifier"
 
 # A chat is "telegram:<id>", "telegram:<id>/<topic>", or this.
@@ -79,6 +81,8 @@ class Origin(StrEnum):
     VOICE = "voice"
     MODEL = "model"
     SCHEDULE = "schedule"
+    # One part of FRIDAY asks another for help with a call that the gate has passed already.
+    PART = "part"
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,8 @@ class Turn:
     sent_at: float = field(default_factory=time.time)
     # The record of whether it was handled before has been lost.
     maybe_repeated: bool = False
+    # For a press, the message that the button was on.
+    pressed: int | None = None
 
 
 @dataclass(frozen=True)
@@ -172,8 +178,11 @@ class Call:
     secret: bool = False
     # Text from outside is in the context of the model that made this call.
     tainted: bool = False
+    # Someone is waiting in the chat, so progress is worth showing.
+    watched: bool = True
     # Set by the gate alone.
     approved: bool = False
+    uploads: tuple[Upload, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "args", MappingProxyType(dict(self.args)))
@@ -194,6 +203,16 @@ class Reply:
     # Send as a new message, and leave what the turn has shown so far.
     apart: bool = False
     keep_message: bool = False
+    # The buttons of the message that was pressed have had their use.
+    spent: bool = False
+    # What a model is told instead of the body.
+    told: str | None = field(default=None, repr=False)
+    # Addresses exactly as a search gave them, which a model may fetch unasked.
+    links: tuple[str, ...] = ()
+    # For a caller that is a part of FRIDAY.
+    data: Any = field(default=None, repr=False)
+    # The body is a question, and the owner's next plain message fills this argument of the call.
+    asks_for: str | None = None
 
 
 @dataclass(frozen=True)
@@ -207,8 +226,31 @@ class Result:
 
 
 @dataclass(frozen=True)
+class Seen:
+    """What the owner was just shown, so that the model can be asked about it."""
+
+    chat: str
+    action: str
+    text: str = field(repr=False)
+    outside: bool
+
+
+@dataclass(frozen=True)
 class Cancel:
     chat: str
+
+
+@dataclass(frozen=True)
+class Locked:
+    pass
+
+
+@dataclass(frozen=True)
+class Prompting:
+    """Whether a command in this chat is waiting for input."""
+
+    chat: str
+    waiting: bool
 
 
 @dataclass(frozen=True)
@@ -247,8 +289,8 @@ class Show:
     turn: Turn | None = None
     buttons: Keyboard = ()
     files: tuple[Attachment, ...] = ()
-    # The turn now waits for the owner, so it gets no typing indicator.
-    awaits: Literal["input", "secret", "decision"] | None = None
+    # The turn now waits, for the owner or in a queue, so it gets no typing indicator.
+    awaits: Literal["input", "secret", "decision", "turn"] | None = None
     # An edit makes no sound: send a new message instead, and delete the old one.
     ring: bool = False
     # The actor to send Posted to.

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import io
 import json
 import os
 import signal
@@ -153,10 +154,12 @@ def pin() -> None:
     """Set the PIN for /unlock, from a prompt or standard input."""
     from actors.approvals.lock import SHORTEST_PIN, Lock
 
-    if sys.stdin.isatty():
-        chosen = click.prompt("New PIN", hide_input=True, confirmation_prompt=True).strip()
-    else:
-        chosen = sys.stdin.readline().strip()
+    typed = (
+        click.prompt("New PIN", hide_input=True, confirmation_prompt=True)
+        if sys.stdin.isatty()
+        else sys.stdin.readline()
+    )
+    chosen = typed.strip()
     if len(chosen) < SHORTEST_PIN:
         raise Failure(f"A PIN needs at least {SHORTEST_PIN} characters.", EXIT_USAGE)
     Lock(paths.private(paths.data_dir())).set_pin(chosen)
@@ -170,3 +173,15 @@ def unlock() -> None:
 
     Lock(paths.private(paths.data_dir())).set(locked=False)
     click.echo("Unlocked.")
+
+
+@main.command()
+def route() -> None:
+    """Show which tool each line of standard input would reach. Runs nothing."""
+    from actors.router.rules import Rules
+    from friday.tree import catalogue
+
+    rules = Rules(catalogue())
+    for line in io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "replace"):
+        found = rules.decide(line.strip())
+        click.echo(json.dumps({"tool": found.tool.name if found else None, "args": found.args if found else {}}))

@@ -10,11 +10,17 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from actors.agent.providers import PROVIDERS
 from actors.common.settings import SECRET_FIELDS, Settings, variable
 from friday import paths
 
 _KINDS = {setting.name: setting.type for setting in fields(Settings) if not setting.name.endswith("_dir")}
-_LOG_LEVELS = ("debug", "info", "warning", "error")
+_CHOICES = {
+    "log_level": ("debug", "info", "warning", "error"),
+    "units": ("metric", "imperial"),
+    "llm_provider": tuple(PROVIDERS),
+    "llm_fallback_provider": tuple(PROVIDERS),
+}
 
 # A setting's name, its text, and where it was found.
 Found = tuple[str, str, str]
@@ -103,8 +109,10 @@ def _convert(name: str, text: str) -> Any:
         schemes = ("http", "https", "socks5", "socks5h") if name == "proxy" else ("http", "https")
         if not re.match(rf"({'|'.join(schemes)})://[^/\s]\S*$", text) or not urlsplit(text).hostname:
             raise ValueError(f"an address that begins with {':// or '.join(schemes)}://")
-    if name == "log_level" and (text := text.lower()) not in _LOG_LEVELS:
-        raise ValueError(f"one of {', '.join(_LOG_LEVELS)}")
+    if name in _CHOICES and (text := text.lower()) not in _CHOICES[name]:
+        raise ValueError(f"one of {', '.join(_CHOICES[name])}")
+    if name in SECRET_FIELDS and not re.fullmatch(r"[!-~]+", text):
+        raise ValueError("one word of plain characters; something else was pasted with it")
     if name == "timezone":
         import zoneinfo
 
@@ -141,5 +149,7 @@ def _check_together(settings: Settings) -> None:
         raise SettingsError("Telegram needs both FRIDAY_TELEGRAM_TOKEN and FRIDAY_TELEGRAM_CHAT_ID; only one is set.")
     if any(chat < 0 for chat in settings.telegram_chat_id) and not settings.telegram_user_id:
         raise SettingsError("A group chat needs FRIDAY_TELEGRAM_USER_ID, or every member could run commands.")
+    if settings.llm_provider == "custom" and not settings.llm_base_url:
+        raise SettingsError("The custom provider needs FRIDAY_LLM_BASE_URL.")
     if not 1 <= settings.telegram_poll_seconds <= 50:
         raise SettingsError("FRIDAY_TELEGRAM_POLL_SECONDS must be from 1 to 50.")

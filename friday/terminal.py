@@ -74,7 +74,8 @@ class Chat:
             return
         turn = os.urandom(6).hex()
         with self._changed:
-            self._turns[turn] = "working"
+            # Whatever waits is about to end, so there is no point in asking for its answer again.
+            self._turns |= dict.fromkeys([turn, *(self._turns if text == "/cancel" else ())], "working")
             self._display.keep()
         number = re.fullmatch(r":([1-9]\d?)", text.strip())
         if number and int(number[1]) <= len(self._buttons):
@@ -83,9 +84,7 @@ class Chat:
             self._connection.send(op="say", turn=turn, text=text, key=self._asked.get("key"))
 
     def _busy(self) -> bool:
-        # A command that is queued behind a prompt cannot go on until the owner is let in to answer.
-        states = list(self._turns.values())
-        return "working" in states or ("queued" in states and "waiting" not in states)
+        return "working" in self._turns.values()
 
     def _settle(self) -> bool:
         """Wait until each turn is done or waits for the owner; True if one waits. Lines typed meanwhile are sent."""
@@ -122,7 +121,7 @@ class Chat:
             self._print(event)
         if not (ours and state):
             return
-        if state == "waiting":
+        if state == "waiting" and event["awaits"] != "turn":
             self._asked = event
         elif self._asked.get("turn") == turn:
             self._asked = {}
@@ -130,8 +129,7 @@ class Chat:
             self._failed |= state == "failed"
             self._turns.pop(turn, None)
         else:
-            queued = any(data.startswith("second_shell:") for _, data in event.get("buttons", ()))
-            self._turns[turn] = "queued" if queued else state
+            self._turns[turn] = state
 
     def _is_noise(self, event: Json) -> bool:
         """A screen that redraws itself would scroll the owner's half-typed line away."""

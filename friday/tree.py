@@ -2,21 +2,41 @@
 
 from functools import partial
 
+from actors.agent.actor import AgentActor
 from actors.approvals.actor import GateActor
 from actors.channel.actor import TelegramActor
 from actors.channel.control import ControlActor
 from actors.common.base import FridayActor, Shared
 from actors.common.tool import Catalogue, declared_in
-from actors.messages import CONTROL, GATE, NOTIFIER, ROUTER, SHELL, TELEGRAM
+from actors.messages import AGENT, CONTROL, GATE, NOTIFIER, ROUTER, SHELL, TELEGRAM, TOOLS
 from actors.notifier.actor import NotifierActor
 from actors.router.actor import RouterActor
 from actors.shell.actor import ShellActor
+from actors.tools import (
+    browsing,
+    calculator,
+    changing,
+    desktop,
+    development,
+    network,
+    notes,
+    processes,
+    services,
+    sound,
+    system,
+    time_of_day,
+    transfer,
+    weather,
+)
+from actors.tools.actor import ToolsActor
 from supervisors.spec import Child, Policy
 
 # In starting order: the wires come last, so that nothing arrives before it can be answered.
 ACTORS: dict[str, type[FridayActor]] = {
     NOTIFIER: NotifierActor,
     SHELL: ShellActor,
+    TOOLS: ToolsActor,
+    AGENT: AgentActor,
     GATE: GateActor,
     ROUTER: RouterActor,
     CONTROL: ControlActor,
@@ -27,15 +47,31 @@ ACTORS: dict[str, type[FridayActor]] = {
 ESSENTIAL = {NOTIFIER, GATE, ROUTER, TELEGRAM}
 
 # Where tools are declared, the actor that runs them, and their heading in /help.
-TOOLS: tuple[tuple[object, str, str], ...] = (
+DECLARATIONS: tuple[tuple[object, str, str], ...] = (
     (ShellActor, SHELL, "Shell"),
+    (system, TOOLS, "System"),
+    (processes, TOOLS, "System"),
+    (services, TOOLS, "System"),
+    (network, TOOLS, "System"),
+    (browsing, TOOLS, "Files"),
+    (changing, TOOLS, "Files"),
+    (transfer, TOOLS, "Files"),
+    (desktop, TOOLS, "Desktop"),
+    (sound, TOOLS, "Desktop"),
+    (development, TOOLS, "Development"),
+    (time_of_day, TOOLS, "Everyday"),
+    (weather, TOOLS, "Everyday"),
+    (calculator, TOOLS, "Everyday"),
+    (notes, TOOLS, "Everyday"),
+    (AgentActor, AGENT, "Model"),
+    (TelegramActor, TELEGRAM, ""),
     (GateActor, GATE, "Safety"),
     (RouterActor, ROUTER, "FRIDAY"),
 )
 
 
 def catalogue() -> Catalogue:
-    return Catalogue(tool for holder, actor, group in TOOLS for tool in declared_in(holder, actor, group))
+    return Catalogue(tool for holder, actor, group in DECLARATIONS for tool in declared_in(holder, actor, group))
 
 
 def children(shared: Shared, *, telegram: bool) -> list[Child]:

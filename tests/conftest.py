@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.model import Model
 from tests.support.process import Friday
 from tests.support.telegram import Telegram
 
@@ -42,3 +43,16 @@ def friday(stopped):
 def local(tmp_path):
     """FRIDAY with no settings at all, not yet started."""
     yield from supervised(Friday(tmp_path))
+
+
+@pytest.fixture
+def model():
+    with Model() as server:
+        yield server
+    assert server.complaints == []
+
+
+@pytest.fixture
+def smart(stopped, model):
+    """FRIDAY with a model, started."""
+    return stopped.start(**model.settings())

@@ -11,18 +11,24 @@ from actors.approvals.policy import is_remote, rule_on
 from actors.approvals.questions import Question, key_for
 from actors.common.base import FridayActor, Shared, untooled
 from actors.common.clock import local
-from actors.common.text import code, count, duration, fail, lines, one_line, pre, say, visible
-from actors.common.tool import BY_OWNER, Refusal, Risk, Tool, tool
+from actors.common.phrases import phrase
+from actors.common.text import code, count, duration, fail, lines, one_line, plain, pre, say, visible
+from actors.common.tool import BY_OWNER, BY_OWNERS_WORD, Missing, Refusal, Risk, Tool, tool
 from actors.messages import (
+    AGENT,
     NOTIFIER,
     ROUTER,
+    SHELL,
     Answer,
     Body,
     Call,
     Cancel,
+    Locked,
+    Origin,
     Posted,
     Reply,
     Result,
+    Seen,
     Show,
     Turn,
     Unclaimed,
@@ -48,6 +54,8 @@ class GateActor(FridayActor):
             self.send(
                 NOTIFIER, Show(row["chat"], questions.outcome_body(row["action"], "restart"), key_for(row["call"]))
             )
+            if self.restarted and row["origin"] in BY_OWNERS_WORD:
+                self.finish(Call("", {}, Origin.TYPED, row["chat"], Turn(row["turn"])), Reply(ok=False))
         if not self.restarted:
             self._audit.abandon_running()
         self._prune()
@@ -68,6 +76,7 @@ class GateActor(FridayActor):
                 self._posted(message)
             case Result(call, reply):
                 self._audit.conclude(call.id, reply.outcome or ("done" if reply.ok else "failed"))
+                self._tell_agent(call, reply)
             case _:
                 super().receive(message)
 
@@ -76,7 +85,8 @@ class GateActor(FridayActor):
         try:
             if wanted is None:
                 raise Refusal(f"There is no tool named {call.tool}.")
-            call = replace(call, args=wanted.checked(call.args))
+            call = replace(call, args=wanted.checked(call.args, lambda: self.shared.cwd(call.chat)))
+            call = replace(call, doubt=call.doubt or questions.depends_on_open(call, self._open_in(call.chat)))
             ruling = rule_on(wanted, call, locked=self._locked(call), now=time.time())
         except Refusal as refusal:
             self.finish(call, fail(str(refusal)))
@@ -98,7 +108,11 @@ class GateActor(FridayActor):
         return self.shared.catalogue.by_name[call.tool]
 
     def _record(self, call: Call, decision: str) -> str:
-        action = one_line(self.shared.redact.strictly(self._tool(call).action(call.args)), 1000)
+        # Loose words sent to a locked FRIDAY may well be the PIN.
+        withheld = decision == "locked" and self._tool(call).actor == AGENT
+        action = one_line(
+            self.shared.redact.strictly(call.tool if withheld else self._tool(call).action(call.args)), 1000
+        )
         self._audit.record(call, action, decision)
         return action
 
@@ -112,13 +126,21 @@ class GateActor(FridayActor):
         self.store.transact(mark)
         if wanted.risk is Risk.DANGEROUS:
             self.store.sync()
-        if after or call.reply_to == NOTIFIER:
+        if call.watched and (after or call.reply_to == NOTIFIER):
             self.send(NOTIFIER, Working(call.chat, call.turn, after.id if after else None))
         if wanted.actor == self.name:
             self.perform(call)
         else:
             self.release(call.id)
             self.send(wanted.actor, call)
+
+    def _tell_agent(self, call: Call, reply: Reply) -> None:
+        wanted = self.shared.catalogue.by_name.get(call.tool)
+        if not (self.settings.has_model and wanted and call.reply_to == NOTIFIER and reply.body):
+            return
+        if wanted.actor not in (AGENT, self.name, ROUTER) and not wanted.secret and reply.outcome != "not run":
+            text = reply.told or plain(reply.body)
+            self.send(AGENT, Seen(call.chat, wanted.action(call.args), text, outside=not wanted.own_words))
 
     # Confirmations
 
@@ -128,7 +150,12 @@ class GateActor(FridayActor):
             return
         action = self._tool(call).action(call.args)
         self._record(call, "asked")
-        self.hold(call.id)
+        # If this actor dies, the next reports on what the owner asked for; any other caller needs its call back.
+        if call.origin in BY_OWNERS_WORD:
+            self.release(call.id)
+            self.inbox.park(call.turn, "asked")
+        else:
+            self.hold(call.id)
         timer = self.later(min(DELIVER_WITHIN, self.settings.approval_seconds), lambda: self._close(call.id, "offline"))
         self._questions[call.id] = Question(call, action, timer)
         if questions.is_long(action):
@@ -200,11 +227,18 @@ class GateActor(FridayActor):
         call_id, _, verdict = choice.partition(":")
         question = self._questions.get(call_id)
         if question is None or question.call.chat != call.chat or verdict not in _DECISIONS:
-            return fail("That question is no longer open.")
+            return replace(fail("That question is no longer open."), spent=question is None)
         self._close(call_id, _DECISIONS[verdict], call.turn)
         return Reply()
 
-    @tool(Risk.HARMLESS, "Stop what is running in this chat", command="cancel", origins=BY_OWNER, audited=False)
+    @tool(
+        Risk.HARMLESS,
+        "Stop what is running in this chat",
+        command="cancel",
+        origins=BY_OWNERS_WORD,
+        audited=False,
+        phrases=(phrase(r"(?:no )?(?:cancel|stop|abort)(?: that| it| the command)?"),),
+    )
     def cancel(self, call: Call) -> Reply:
         asked, running = self._open_in(call.chat), self._audit.running(call.chat)
         for question in asked:
@@ -234,6 +268,7 @@ class GateActor(FridayActor):
             raise Refusal(f"I could not lock: {error.strerror}.") from None
         for question in list(self._questions.values()):
             self._close(question.call.id, "locked")
+        self.send(SHELL, Locked())
 
     def _how_to_unlock(self) -> Body:
         if self._lock.has_pin():
@@ -255,13 +290,22 @@ class GateActor(FridayActor):
         self.beside(lock_desktop, report)
         return None
 
-    @tool(Risk.HARMLESS, "Allow remote control again", command="unlock <pin>", origins=BY_OWNER, secret=True)
+    @tool(
+        Risk.HARMLESS,
+        "Allow remote control again",
+        command="unlock <pin>",
+        origins=BY_OWNER,
+        secret=True,
+        phrases=(phrase(r"unlock (?P<pin>\S*\d\S*)", verbatim=True),),
+    )
     def unlock(self, call: Call, *, pin: str = "") -> Reply | None:
         state = self._lock.state()
         if not state.locked:
             return say("FRIDAY is not locked.")
-        if not (pin and self._lock.has_pin()):
+        if not self._lock.has_pin():
             return fail(*self._how_to_unlock())
+        if not pin:
+            raise Missing("pin", "What is the PIN? I will delete your answer.")
         if (wait := state.next_guess_at - time.time()) > 0:
             return fail(f"🔒 Too soon after a wrong PIN. Try again in {duration(wait + 1)}.", outcome="too soon")
         wait = self._lock.count_guess()
@@ -277,12 +321,12 @@ class GateActor(FridayActor):
 
     # The audit
 
-    @tool(Risk.PRIVATE, "What ran, who asked, and the result", command="audit [count]", audited=False)
+    @tool(Risk.PRIVATE, "What ran, who asked, and the result", command="audit [count]", origins=BY_OWNER, audited=False)
     def audit(self, call: Call, *, count: int = 10) -> Reply:
         rows: list[Body] = []
         for row in self._audit.latest(max(1, min(count, 200))):
             facts = (row["origin"], row["decision"], row["result"] or "open")
-            when = f"{local(self.settings, row['at']):%d %b %H:%M}"
+            when = f"{local(self.shared, row['at']):%d %b %H:%M}"
             rows.append((code(one_line(visible(row["action"]), 160)), f"\n{when} · {' · '.join(facts)}\n"))
         return Reply(lines(*rows)) if rows else say("Nothing has run yet.")
 

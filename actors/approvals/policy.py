@@ -17,7 +17,7 @@ class Ruling:
 
 
 def is_remote(call: Call) -> bool:
-    return call.chat != TERMINAL and call.origin is not Origin.SCHEDULE
+    return call.chat != TERMINAL and call.origin not in (Origin.SCHEDULE, Origin.PART)
 
 
 def rule_on(tool: Tool, call: Call, *, locked: bool, now: float) -> Ruling:
@@ -26,6 +26,8 @@ def rule_on(tool: Tool, call: Call, *, locked: bool, now: float) -> Ruling:
     if locked and is_remote(call) and tool.risk is not Risk.HARMLESS:
         return Ruling("locked")
     reason = call.doubt or (tool.doubt(call) if tool.doubt else None)
+    if call.tainted and tool.wary:
+        reason = reason or "The model has read text from outside, which may have put it up to this."
     if tool.risk is not Risk.DANGEROUS:
         return Ruling("ask", reason) if reason else Ruling("run")
     if call.origin is Origin.TYPED and call.turn.maybe_repeated:

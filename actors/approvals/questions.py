@@ -1,5 +1,6 @@
 """Open confirmations: how they look, and which one an answer belongs to."""
 
+import re
 from dataclasses import dataclass, field
 
 from actors.common.text import bold, clip, pre, units, visible
@@ -9,6 +10,7 @@ from supervisors.timers import Timer
 # A longer action is shown whole in messages of its own, so that the question stays one message to edit.
 LONGEST_INLINE = 3000
 
+_SETS_THE_SCENE = re.compile(r"(?m)(?:^|[;&|])\s*(?:(?:cd|pushd|popd|source|export|\.|conda|workon|nvm)(?:\s|$)|\w+=)")
 _ASKERS = {Origin.MODEL: "The model asks to do this:", Origin.SCHEDULE: "A schedule asks to do this:"}
 OUTCOMES = {
     "approved": "✅ Approved",
@@ -71,3 +73,12 @@ def meant_by(answer: Answer, questions: list[Question]) -> list[Question]:
 def is_older(answer: Answer, question: Question) -> bool:
     """Message ids rise within a chat, which no wrong clock can change."""
     return question.message is None or (answer.turn.message or 0) < question.message
+
+
+def depends_on_open(call: Call, questions: list[Question]) -> str | None:
+    """A reason to ask about a command that was typed after a `cd`, or the like, which has not run."""
+    for question in questions:
+        unseen = question.message is None or (call.turn.message or 0) < question.message
+        if call.tool == question.call.tool == "shell" and unseen and _SETS_THE_SCENE.search(question.action):
+            return "An earlier command that this may rely on is still waiting for your answer."
+    return None

@@ -3,19 +3,26 @@
 import contextlib
 import threading
 import time
+from pathlib import Path
 from typing import Any
 
 from actors.channel.botapi import ApiError, BotApi, deliver
 from actors.channel.intake import Intake
 from actors.channel.poller import BAD_TOKEN, SECOND_POLLER, WEBHOOK, Poller
-from actors.common.base import FridayActor, Shared
-from actors.messages import NOTIFIER, ROUTER, Deliver, Online, Settled, Show
+from actors.common.base import Shared
+from actors.common.spool import spool_path
+from actors.common.task import Task, TaskActor
+from actors.common.text import size
+from actors.common.tool import BY_PARTS, Refusal, Risk, tool
+from actors.messages import NOTIFIER, ROUTER, Deliver, Online, Reply, Settled, Show, Upload
 from supervisors.actor import Link
 
 WARN_EVERY = 3600
+DOWNLOAD_ATTEMPTS = 3
+TOO_BIG = "Telegram's Bot API gives bots files of up to 20 MB."
 
 
-class TelegramActor(FridayActor):
+class TelegramActor(TaskActor):
     def __init__(self, link: Link, shared: Shared) -> None:
         super().__init__(link, shared)
         self._api = BotApi(self.settings, shared.http)
@@ -30,6 +37,7 @@ class TelegramActor(FridayActor):
         self._threads.append(self.beside(self._poller.run))
 
     def close(self) -> None:
+        super().close()
         self._poller.close()
         # Waiting for sends to be confirmed keeps the next start from repeating them.
         deadline = time.monotonic() + 2
@@ -52,6 +60,33 @@ class TelegramActor(FridayActor):
     def _deliver(self, request: Deliver) -> None:
         # Reported even if this actor has been replaced meanwhile: the message is in the chat all the same.
         self.supervisor.send(NOTIFIER, deliver(self._api, self._intake, request))
+
+    @tool(Risk.PRIVATE, "Fetch a file that the owner sent", origins=BY_PARTS, audited=False)
+    def download(self, task: Task, *, upload: Upload) -> Reply:
+        path = spool_path(self.settings)
+        try:
+            for attempt in range(DOWNLOAD_ATTEMPTS):
+                try:
+                    self._save(task, upload, path)
+                    break
+                except ApiError as error:
+                    if "too big" in str(error):
+                        raise Refusal(f"{upload.name} is {size(upload.size)}. {TOO_BIG}") from None
+                    if error.code == 400 or attempt == DOWNLOAD_ATTEMPTS - 1:
+                        raise Refusal(f"I could not download {upload.name}: {error}.") from None
+                    task.pause(error.parameters.get("retry_after", 0.3 * 3**attempt))
+        except BaseException:
+            path.unlink()
+            raise
+        return Reply(data=path)
+
+    def _save(self, task: Task, upload: Upload, path: Path) -> None:
+        with path.open("wb") as file:
+            for chunk in self._api.download(upload.ref):
+                file.write(chunk)
+                task.progress(f"⬇️ {upload.name}: {size(file.tell())} of {size(upload.size)}", after=1)
+            if file.tell() < upload.size:
+                raise ApiError(0, "the download was cut short")
 
     # The poller calls these on its own thread.
 

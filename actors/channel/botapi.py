@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Iterator
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -28,6 +29,7 @@ class ApiError(Exception):
 class BotApi:
     def __init__(self, settings: Settings, client: httpx.Client) -> None:
         self._base = f"{settings.telegram_api_url.rstrip('/')}/bot{settings.telegram_token}"
+        self._files = f"{settings.telegram_api_url.rstrip('/')}/file/bot{settings.telegram_token}"
         self._client = client
         self._answered = ("", 0.0)
 
@@ -50,6 +52,16 @@ class BotApi:
         except (ValueError, KeyError, TypeError):
             # A proxy or a captive portal spoke, not Telegram. Only "too large" says anything about the request.
             raise ApiError(413 if response.status_code == 413 else 0, f"HTTP {response.status_code}") from None
+
+    def download(self, file_id: str) -> Iterator[bytes]:
+        path = self.call("getFile", {"file_id": file_id})["file_path"]
+        try:
+            with self._client.stream("GET", f"{self._files}/{path}", timeout=timeout(30)) as response:
+                if response.status_code != 200:
+                    raise ApiError(response.status_code, f"HTTP {response.status_code}")
+                yield from response.iter_bytes()
+        except httpx.HTTPError as error:
+            raise ApiError(0, trouble(error)) from None
 
     def clock_offset(self) -> float:
         """How far this machine's clock is ahead of Telegram's, where that is more than rounding and delay explain."""

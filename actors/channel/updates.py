@@ -60,4 +60,8 @@ def read_message(intake: Intake, message: Json, clock_offset: float) -> Incoming
 
 def read_press(intake: Intake, query: Json) -> Pressed | None:
     chat = _chat(intake, query["message"], query["from"]) if "message" in query else None
-    return Pressed(chat, Turn(f"press.{query['id']}"), query.get("data", "")) if chat else None
+    return (
+        Pressed(chat, Turn(f"press.{query['id']}", pressed=query["message"]["message_id"]), query.get("data", ""))
+        if chat
+        else None
+    )

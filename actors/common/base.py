@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import httpx
 import structlog
@@ -13,10 +14,11 @@ from actors.common.redaction import Redactor
 from actors.common.settings import Settings
 from actors.common.store import Store
 from actors.common.text import fail
-from actors.common.tool import Catalogue, Refusal
+from actors.common.tool import Catalogue, Missing, Refusal
 from actors.messages import (
     GATE,
     NOTIFIER,
+    ROUTER,
     Answer,
     Call,
     Cancel,
@@ -46,10 +48,18 @@ class Shared:
     def http(self) -> httpx.Client:
         return new_client(self.settings.proxy)
 
+    def cwd(self, chat: str) -> str:
+        """Where the chat's shell is. Relative paths start there."""
+        return self.store.get(f"cwd:{chat}") or str(Path.home())
+
 
 def untooled(source: Incoming | Pressed | Answer, *, secret: bool = False) -> Call:
     """A call that stands for a turn which is answered without any tool."""
     return Call("", {}, Origin.TYPED, source.chat, source.turn, secret=secret)
+
+
+def refused(refusal: Refusal) -> Reply:
+    return replace(fail(str(refusal)), asks_for=refusal.argument if isinstance(refusal, Missing) else None)
 
 
 class FridayActor(Actor):
@@ -83,7 +93,7 @@ class FridayActor(Actor):
         try:
             reply = self.shared.catalogue.by_name[call.tool].function(self, call, **call.args)
         except Refusal as refusal:
-            reply = fail(str(refusal))
+            reply = refused(refusal)
         if reply is not None:
             self.finish(call, reply)
 
@@ -92,6 +102,8 @@ class FridayActor(Actor):
         # The gate hears first, so that the audit is up to date by the time the owner sees the answer.
         if call.tool:
             self.send(GATE, result)
+        if reply.asks_for and call.reply_to == NOTIFIER:
+            self.send(ROUTER, result)
         self.send(call.reply_to, result)
         self.release(call.id)
 
@@ -104,7 +116,7 @@ class FridayActor(Actor):
                 self.finish(call, replace(fail(what, fate, outcome="interrupted"), apart=True))
             case Incoming() as incoming:
                 secret = incoming.text.lstrip().lower().startswith((">", "/unlock"))
-                secret = secret or self.inbox.awaits_password(incoming.chat)
+                secret = secret or bool(self.inbox.password_state(incoming.chat))
                 self.finish(untooled(incoming, secret=secret), fail(what, " Please send that again."))
             case Pressed() | Answer() as source:
                 self.finish(untooled(source), fail(what, " Please try again."))

@@ -1,15 +1,15 @@
 """The owner's time zone."""
 
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from zoneinfo import ZoneInfo
 
-from actors.common.settings import Settings
+from actors.common.base import Shared
 
 
-def owners_zone(settings: Settings) -> tzinfo | None:
+def owners_zone(shared: Shared) -> tzinfo | None:
     """None is the machine's own."""
-    return ZoneInfo(settings.timezone) if settings.timezone else None
+    return ZoneInfo(shared.settings.timezone) if shared.settings.timezone else None
 
 
-def local(settings: Settings, timestamp: float) -> datetime:
-    return datetime.fromtimestamp(timestamp).astimezone(owners_zone(settings))
+def local(shared: Shared, timestamp: float) -> datetime:
+    return datetime.fromtimestamp(timestamp, UTC).astimezone(owners_zone(shared))

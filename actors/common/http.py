@@ -11,6 +11,8 @@ from urllib.parse import urlsplit
 import httpcore
 import httpx
 
+from actors.common.tool import Refusal
+
 CONNECT_SECONDS = 3.0
 
 
@@ -103,6 +105,24 @@ def new_client(proxy: str, connector: Connector | None = None) -> httpx.Client:
 def trouble(error: Exception) -> str:
     """A network error in a few words."""
     return "timed out" if isinstance(error, httpx.TimeoutException) else str(error) or type(error).__name__
+
+
+def get(client: httpx.Client, service: str, url: str, *, seconds: float = 10, **query: Any) -> httpx.Response:
+    """Raises a Refusal that names the service and the cause."""
+    try:
+        response = client.get(url, params=query or None, timeout=timeout(seconds))
+    except httpx.HTTPError as error:
+        raise Refusal(f"{service} cannot be reached ({trouble(error)}).") from None
+    if response.status_code != 200:
+        raise Refusal(f"{service} answered with an error (HTTP {response.status_code}).")
+    return response
+
+
+def get_json(client: httpx.Client, service: str, url: str, **query: Any) -> Any:
+    try:
+        return get(client, service, url, **query).json()
+    except ValueError:
+        raise Refusal(f"{service} gave an answer that makes no sense.") from None
 
 
 class Hangup:

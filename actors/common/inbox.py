@@ -6,6 +6,7 @@ it done in the transaction that queues its answer.
 
 import sqlite3
 import time
+from typing import Literal
 
 from actors.common.store import Store
 from actors.messages import Turn
@@ -30,6 +31,10 @@ class Inbox:
         sql = "UPDATE inbox SET state = 'started', text = coalesce(text, ?) WHERE turn = ? AND state != 'done'"
         self._store.execute(sql, (text, turn.id))
 
+    def park(self, turn: Turn, state: Literal["queued", "asked"]) -> None:
+        """It has not acted yet, and will be started again before it does."""
+        self._store.execute("UPDATE inbox SET state = ? WHERE turn = ? AND state != 'done'", (state, turn.id))
+
     def finish(self, turn_id: str) -> None:
         self._store.execute("UPDATE inbox SET state = 'done', text = NULL WHERE turn = ?", (turn_id,))
 
@@ -39,10 +44,11 @@ class Inbox:
     def prune(self) -> None:
         self._store.execute("DELETE FROM inbox WHERE state = 'done' AND sent_at < ?", (time.time() - KEEP_SECONDS,))
 
-    def awaits_password(self, chat: str) -> bool:
-        return self._store.get(f"password:{chat}") is not None
+    def password_state(self, chat: str) -> str | None:
+        """None, "awaited" since a password prompt, or "warned" after one message was taken for the password."""
+        return self._store.get(f"password:{chat}")
 
-    def await_password(self, chat: str, awaited: bool) -> None:
-        self._store.set(f"password:{chat}", "" if awaited else None)
-        if awaited:
+    def set_password_state(self, chat: str, state: str | None) -> None:
+        if state != self.password_state(chat):
+            self._store.set(f"password:{chat}", state)
             self._store.sync()

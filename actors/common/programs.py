@@ -2,12 +2,15 @@
 
 import shutil
 import subprocess
+from collections.abc import Mapping
 
 from actors.common.text import one_line
 from actors.common.tool import Refusal
 
 
-def output_of(*command: str, seconds: float = 10, accept: tuple[int, ...] = (0,), cwd: str | None = None) -> str:
+def output_of(
+    *command: str, seconds: float = 10, accept: tuple[int, ...] = (0,), env: Mapping[str, str] | None = None
+) -> str:
     """Raises a Refusal that names the cause."""
     if not shutil.which(command[0]):
         raise Refusal(f"That needs {command[0]}, which is not installed here.")
@@ -20,7 +23,7 @@ def output_of(*command: str, seconds: float = 10, accept: tuple[int, ...] = (0,)
             encoding="utf-8",
             errors="replace",
             timeout=seconds,
-            cwd=cwd,
+            env=env,
             start_new_session=True,
         )
     except subprocess.TimeoutExpired:

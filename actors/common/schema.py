@@ -9,7 +9,7 @@ MIGRATIONS = (
         chat TEXT NOT NULL,
         message INTEGER,
         sent_at REAL NOT NULL,
-        state TEXT NOT NULL DEFAULT 'received',  -- received, started, done
+        state TEXT NOT NULL DEFAULT 'received',  -- received, asked, queued, started, done
         secret INTEGER NOT NULL DEFAULT 0,
         text TEXT
     ) WITHOUT ROWID;
@@ -47,5 +47,18 @@ MIGRATIONS = (
         result TEXT
     );
     CREATE INDEX audit_open ON audit (chat) WHERE result IS NULL;
+
+    CREATE TABLE notes (id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, text TEXT NOT NULL);
+
+    CREATE TABLE history (
+        id INTEGER PRIMARY KEY,
+        chat TEXT NOT NULL,
+        role TEXT NOT NULL,
+        text TEXT NOT NULL,
+        outside INTEGER NOT NULL
+    );
+    CREATE INDEX history_chat ON history (chat, id);
+
+    CREATE TABLE facts (id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, text TEXT NOT NULL);
     """,
 )

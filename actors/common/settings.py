@@ -25,6 +25,30 @@ class Settings:
     password_seconds: float = 300
     auto_lock_minutes: float = 0
 
+    llm_provider: str = ""
+    llm_base_url: str = ""
+    llm_model: str = ""
+    llm_api_key: str = field(default="", repr=False)
+    llm_context_tokens: int = 0
+    llm_fallback_provider: str = ""
+    llm_fallback_base_url: str = ""
+    llm_fallback_model: str = ""
+    llm_fallback_api_key: str = field(default="", repr=False)
+
+    units: str = "metric"
+    weather_url: str = "https://api.open-meteo.com"
+    geocoding_url: str = "https://geocoding-api.open-meteo.com"
+    public_ip_url: str = "https://api.ipify.org"
+    speed_test_url: str = "https://speed.cloudflare.com"
+
+    @property
+    def has_model(self) -> bool:
+        return bool(self.llm_provider or self.llm_base_url)
+
+    @property
+    def largest_upload(self) -> int:
+        return 50 << 20
+
     @property
     def spool_dir(self) -> Path:
         return self.data_dir / "spool"

@@ -80,6 +80,11 @@ def duration(seconds: float) -> str:
     return " ".join(parts[:2]).strip() or "0 s"
 
 
+def bar(percent: float) -> str:
+    filled = min(max(round(percent / 10), 0), 10)
+    return "█" * filled + "░" * (10 - filled)
+
+
 def size(amount: float) -> str:
     for unit in ("B", "KB", "MB", "GB"):
         if amount < 1000:

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import inspect
+import os
+import re
 import types
 import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
+from actors.common.phrases import Phrase
 from actors.messages import Call, Origin, Reply
 
 
@@ -24,6 +28,25 @@ class Refusal(Exception):
     """A tool cannot do what was asked. The message is for the owner."""
 
 
+class Missing(Refusal):
+    """The message is a question, whose answer is the named argument."""
+
+    def __init__(self, argument: str, question: str) -> None:
+        super().__init__(question)
+        self.argument = argument
+
+
+def absolute(typed: str, cwd: Callable[[], str]) -> Path:
+    """A path as people type it, so that a confirmation can show exactly where it leads."""
+    typed = typed.strip()
+    if len(typed) > 1 and typed[0] in "\"'“‘" and typed[-1] in "\"'”’":
+        typed = typed[1:-1]
+    if not typed:
+        raise Refusal("The path is empty.")
+    path = Path(os.path.expanduser(re.sub(r"^\$HOME\b", "~", typed)))
+    return path if path.is_absolute() else cwd() / path
+
+
 @dataclass(frozen=True)
 class Parameter:
     name: str
@@ -31,7 +54,11 @@ class Parameter:
     required: bool
     choices: tuple[str, ...] = ()
 
-    def convert(self, value: object) -> object:
+    def convert(self, value: object, cwd: Callable[[], str]) -> object:
+        if self.kind is Path:
+            return absolute(
+                str(replace(self, kind=str).convert(str(value) if isinstance(value, Path) else value, cwd)), cwd
+            )
         if self.kind is bool:
             if str(value).lower() not in ("true", "false"):
                 raise Refusal(f"{self.name} must be true or false.")
@@ -58,7 +85,9 @@ class Parameter:
 Function = Callable[..., Reply | None]
 
 BY_OWNER = frozenset({Origin.TYPED, Origin.BUTTON})
-BY_ANYONE = frozenset(Origin)
+BY_OWNERS_WORD = BY_OWNER | {Origin.VOICE}
+BY_ANYONE = frozenset(Origin) - {Origin.PART}
+BY_PARTS = frozenset({Origin.PART})
 
 
 @dataclass(frozen=True)
@@ -70,6 +99,9 @@ class Tool:
     origins: frozenset[Origin] = BY_ANYONE
     # The slash command and a hint for its argument: "ls [path]". What follows it fills the first parameter.
     command: str = ""
+    from_slash: Callable[[str], dict[str, Any]] | None = None
+    # What a model is told, where the summary says too little about the arguments.
+    hint: str = ""
     # Buttons may call it; it takes `choice`.
     button: bool = False
     # A dangerous tool that needs no question when the owner has just typed it.
@@ -82,6 +114,16 @@ class Tool:
     shown_as: Callable[..., str] | None = None
     # From the call: a reason to ask first, whatever the risk.
     doubt: Callable[[Call], str | None] | None = None
+    # It reaches an address, or stores something, of the model's making: ask if outside text may have steered it.
+    wary: bool = False
+    # Its replies hold nothing that came from outside: no file, page or program's output.
+    own_words: bool = False
+    # Plain-language requests that need no model, and one of them to show.
+    phrases: tuple[Phrase, ...] = ()
+    example: str = ""
+    # The question to ask for each argument that a request may leave out.
+    asks: Mapping[str, str] = field(default_factory=dict)
+    method: bool = False
     group: str = ""
     actor: str = ""
 
@@ -102,15 +144,20 @@ class Tool:
                 found[name] = Parameter(name, kind, parameter.default is parameter.empty, choices)
         return found
 
+    def slash_arguments(self, rest: str) -> dict[str, Any]:
+        if self.from_slash:
+            return self.from_slash(rest)
+        return dict(zip(self.parameters, [rest] if rest else [], strict=False))
+
     def missing(self, args: Mapping[str, Any]) -> list[str]:
         return [name for name, parameter in self.parameters.items() if parameter.required and args.get(name) is None]
 
-    def checked(self, args: Mapping[str, Any]) -> dict[str, Any]:
+    def checked(self, args: Mapping[str, Any], cwd: Callable[[], str]) -> dict[str, Any]:
         if unknown := args.keys() - self.parameters.keys():
             raise Refusal(f"{self.name} takes no {min(unknown)}; it takes: {', '.join(self.parameters) or 'nothing'}.")
         if missing := self.missing(args):
             raise Refusal(f"{self.name} needs {' and '.join(missing)}.")
-        return {name: self.parameters[name].convert(value) for name, value in args.items() if value is not None}
+        return {name: self.parameters[name].convert(value, cwd) for name, value in args.items() if value is not None}
 
     def action(self, args: Mapping[str, Any]) -> str:
         if self.secret:
@@ -127,7 +174,8 @@ def tool(risk: Risk, summary: str, *, name: str = "", **traits: Any) -> Callable
 
 def declared_in(holder: object, actor: str, group: str) -> list[Tool]:
     """The tools of a module or class, bound to the actor that runs them."""
-    return [replace(found, actor=actor, group=group) for found in vars(holder).values() if isinstance(found, Tool)]
+    declared = (found for found in vars(holder).values() if isinstance(found, Tool))
+    return [replace(found, actor=actor, group=group, method=isinstance(holder, type)) for found in declared]
 
 
 class Catalogue:

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, replace
 
 from actors.common.base import FridayActor, Shared
-from actors.common.text import count
+from actors.common.text import count, duration
 from actors.messages import (
     CONTROL,
     NOTIFIER,
@@ -35,6 +35,7 @@ from supervisors.timers import Timer
 # An answer that is ready sooner is one API call.
 SLOW_AFTER = 0.3
 TYPING_EVERY = 4
+RING_AFTER = 45
 HOUSEKEEPING_EVERY = 600
 # How long calls that a crashed notifier had dispatched may take to report.
 ORPHAN_GRACE = 20
@@ -141,10 +142,20 @@ class NotifierActor(FridayActor):
         def record() -> None:
             if call.secret and not reply.keep_message and call.turn.message:
                 self._outbox.add("side", Deliver(call.chat, "delete", message=call.turn.message))
+            if reply.spent and call.turn.pressed:
+                self._outbox.add("side", Deliver(call.chat, "disarm", message=call.turn.pressed))
             if reply.apart:
                 self._queue(self._apart(show), quote=True)
             else:
                 self._queue(replace(show, ring=bool(opened and opened.buried)))
+            # An edit makes no sound, and by now the owner has put the phone away.
+            if (
+                opened
+                and not (opened.buried or reply.apart)
+                and (took := time.monotonic() - opened.slow_at) > RING_AFTER
+            ):
+                ending = f"{'✅ Finished' if reply.ok else '❌ Ended'} after {duration(took)}."
+                self._queue(Show(call.chat, (ending,), turn=call.turn), quote=True)
             self.inbox.finish(call.turn.id)
 
         self.store.transact(record)
@@ -174,7 +185,7 @@ class NotifierActor(FridayActor):
             self._open_keys.add(show.key)
             quote = show.turn.message if show.turn else None
             request = Deliver(show.chat, "text", to_html(pieces[-1]), buttons=show.buttons, quote=quote, key=show.key)
-            self._courier.preview(request, opened.slow_at if opened and not show.awaits else 0)
+            self._courier.preview(request, opened.slow_at if opened and show.awaits in (None, "turn") else 0)
         if show.awaits and show.turn:
             self._settled(show.turn)
 

@@ -16,6 +16,8 @@ from actors.notifier.render import without_markup
 log = structlog.get_logger()
 
 PLACEHOLDER = "💭"
+# How messages begin that only hold a place, and are not worth keeping when their turn is interrupted.
+_STAND_INS = (PLACEHOLDER, "⏸")
 LONGEST_BACKOFF = 15
 # Telegram's guide rates are one message a second in a chat, and twenty a minute in a group.
 PREVIEW_GAP, GROUP_PREVIEW_GAP = 1.0, 3.0
@@ -111,7 +113,7 @@ class Courier:
         gap = GROUP_PREVIEW_GAP if ":-" in room else PREVIEW_GAP
         self._next_preview[room] = now + (5 * gap if report.outcome == "offline" else gap)
         if report.outcome == "done" and report.message:
-            self.posted.remember(key, request.chat, report.message, placeholder=request.text == PLACEHOLDER)
+            self.posted.remember(key, request.chat, report.message, placeholder=request.text.startswith(_STAND_INS))
         elif report.outcome == "gone":
             self.posted.forget(key)
         if report.outcome in ("wait", "offline", "gone", "markup") and key not in self._previews and still_open(key):

@@ -23,6 +23,7 @@ def interrupted_turns(store: Store) -> Iterator[Result]:
                 "⚠️ Interrupted: FRIDAY stopped before acting on this. Nothing was run; send it again if you want it.",
             )
         )
-        secret = bool(row["secret"]) or (not started and inbox.awaits_password(row["chat"]))
+        secret = bool(row["secret"]) or bool(row["state"] == "received" and inbox.password_state(row["chat"]))
         call = Call("", {}, Origin.TYPED, row["chat"], Turn(row["turn"], row["message"], row["sent_at"]), secret=secret)
-        yield Result(call, Reply(body, ok=False, apart=True))
+        # The gate reports on a question by editing it.
+        yield Result(call, Reply() if row["state"] == "asked" else Reply(body, ok=False, apart=True))

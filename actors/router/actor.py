@@ -1,14 +1,15 @@
 """The router: turns what the owner sent into a call, and answers questions about FRIDAY itself."""
 
 import difflib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
-from actors.common.base import FridayActor, untooled
+from actors.common.base import FridayActor, Shared, untooled
 from actors.common.health import describe_actor, memory_used
+from actors.common.phrases import phrase
 from actors.common.posted import PostedMessages
 from actors.common.text import bold, clip, code, fail, lines, say, size, units
-from actors.common.tool import BY_OWNER, Risk, Tool, tool
+from actors.common.tool import BY_OWNER, BY_OWNERS_WORD, Risk, Tool, tool
 from actors.messages import (
     GATE,
     TERMINAL,
@@ -17,36 +18,65 @@ from actors.messages import (
     Incoming,
     Origin,
     Pressed,
+    Prompting,
     Reply,
     Reset,
+    Result,
     Unclaimed,
 )
 from actors.router import grammar
-from actors.router.help import help_text
+from actors.router.help import help_text, suggestions
+from actors.router.rules import Rules
 from actors.router.typography import Repair, repair, repair_command
+from supervisors.actor import Link
 
 # Telegram Desktop cuts a long text somewhere past this length, and the first piece looks complete.
 MAY_BE_CUT = 2048
+# How long a question about a missing argument waits for its answer.
+ANSWER_WITHIN = 300
 
 
 class RouterActor(FridayActor):
+    def __init__(self, link: Link, shared: Shared) -> None:
+        super().__init__(link, shared)
+        self._rules = Rules(shared.catalogue)
+        # For each chat, the question that the next plain message may answer.
+        self._asked: dict[str, Result] = {}
+        self._prompting: set[str] = set()
+
+    def open(self) -> None:
+        # Late enough not to slow the first reply, and early enough for the first plain request.
+        self.later(0.3, lambda: self.beside(self._rules.compile))
+
     def receive(self, message: object) -> None:
         match message:
             case Unclaimed(incoming, verdict):
-                self._route(incoming, "cancel" if verdict == "cancel" else None)
+                self._route(incoming, verdict)
             case Incoming():
                 if answer := grammar.verdict(message):
                     self.send(GATE, Answer(message, answer))
                 else:
                     self._route(message)
+            case Prompting(chat, waiting):
+                self._prompting.add(chat) if waiting else self._prompting.discard(chat)
+            case Result():
+                self._asked[message.call.chat] = message
             case Pressed():
                 self._press(message)
             case _:
                 super().receive(message)
 
-    def _route(self, incoming: Incoming, meaning: str | None = None) -> None:
-        parsed = grammar.Parsed("slash", len(incoming.text), meaning) if meaning else grammar.parse(incoming)
+    def _route(self, incoming: Incoming, verdict: str | None = None) -> None:
+        parsed = (
+            grammar.Parsed("slash", len(incoming.text), "cancel") if verdict == "cancel" else grammar.parse(incoming)
+        )
         if self._took_for_password(incoming, parsed):
+            return
+        asked = self._asked.pop(incoming.chat, None)
+        if asked and incoming.turn.sent_at - asked.turn.sent_at > ANSWER_WITHIN:
+            asked = None
+        if asked and verdict in ("deny", "cancel"):
+            self.finish(untooled(incoming), say("Never mind, then."))
             return
         match parsed.kind:
             case "slash":
@@ -56,15 +86,17 @@ class RouterActor(FridayActor):
             case "answer":
                 self._answer(incoming, parsed.start)
             case "plain":
-                self._plain(incoming)
+                self._plain(incoming, asked)
 
     def _took_for_password(self, incoming: Incoming, parsed: grammar.Parsed) -> bool:
-        if not self.inbox.awaits_password(incoming.chat):
+        state = self.inbox.password_state(incoming.chat)
+        # Once warned, the owner may ask other things; but a lone word may be the same mistake again.
+        if state is None or (state == "warned" and (" " in incoming.text.strip() or self._rules.match(incoming.text))):
             return False
         if not grammar.could_be_password(incoming, parsed, set(self.shared.catalogue.by_command)):
             return False
         self.inbox.mark_secret(incoming.turn)
-        self.inbox.await_password(incoming.chat, False)
+        self.inbox.set_password_state(incoming.chat, "warned" if incoming.chat in self._prompting else None)
         explanation = "🔑 That came after a password prompt, so I took it for a password: deleted, and sent nowhere. "
         advice = ("To answer a prompt, begin with ", code("> "), ". If it was no password, send it again.")
         self.finish(untooled(incoming, secret=True), fail(explanation, *advice))
@@ -74,26 +106,31 @@ class RouterActor(FridayActor):
         if wanted.secret:
             self.inbox.mark_secret(incoming.turn)
         call = Call(wanted.name, args, incoming.origin, incoming.chat, incoming.turn, doubt=doubt, secret=wanted.secret)
-        self.send(GATE, call)
+        if missing := wanted.missing(args):
+            question = wanted.asks.get(missing[0], f"What is the {missing[0]}?")
+            self._asked[incoming.chat] = Result(call, Reply(asks_for=missing[0]))
+            self.finish(untooled(incoming), say(question))
+        else:
+            self.send(GATE, replace(call, uploads=incoming.uploads))
 
     def _slash(self, incoming: Incoming, parsed: grammar.Parsed) -> None:
         commands = self.shared.catalogue.by_command
         wanted, rest = commands.get(parsed.command), incoming.text[parsed.start :].strip()
         if wanted is None:
-            near = difflib.get_close_matches(parsed.command, commands, n=1)
+            near = (
+                ["unlock"]
+                if parsed.command.startswith("unlock")
+                else difflib.get_close_matches(parsed.command, commands, n=1)
+            )
             hint = f"Did you mean /{near[0]}?" if near else "/help lists them all."
             # A mistyped /unlock still holds the PIN.
-            secret = bool(near and rest and commands[near[0]].secret)
+            secret = bool(near and commands[near[0]].secret and (rest or not parsed.command.isalpha()))
             name = "such command" if secret else f"command /{clip(parsed.command, 40)}"
             self.finish(untooled(incoming, secret=secret), fail(f"There is no {name}. {hint}"))
-        elif "command" in wanted.parameters:
+        elif wanted.name == "run":
             self._command(incoming, wanted, parsed.start)
         else:
-            args = dict(zip(wanted.parameters, [rest] if rest else [], strict=False))
-            if wanted.missing(args):
-                self.finish(untooled(incoming), fail("Use it like this: ", code(f"/{wanted.command}")))
-            else:
-                self._call(incoming, wanted, args)
+            self._call(incoming, wanted, wanted.slash_arguments(rest))
 
     def _command(self, incoming: Incoming, wanted: Tool, start: int) -> None:
         typed = incoming.text[start:].strip()
@@ -125,12 +162,30 @@ class RouterActor(FridayActor):
                 args["prompt"] = PostedMessages(self.store).key_of(incoming.chat, incoming.replied_to) or "closed"
         self._call(incoming, self.shared.catalogue.by_name["answer_prompt"], args)
 
-    def _plain(self, incoming: Incoming) -> None:
-        if incoming.forwarded:
-            reply = fail("I never act on a forwarded message. Type the request yourself.")
+    def _plain(self, incoming: Incoming, asked: Result | None) -> None:
+        text, tools = incoming.text.strip(), self.shared.catalogue.by_name
+        if incoming.uploads:
+            self._uploads(incoming)
+        elif not text:
+            self.finish(untooled(incoming), fail("I can read text and files, but not that."))
+        elif incoming.forwarded and self.settings.has_model:
+            self._call(incoming, tools["converse"], {"text": text, "forwarded": True})
+        elif incoming.forwarded:
+            self.finish(untooled(incoming), fail("I never act on a forwarded message. Type the request yourself."))
+        elif not (asked and asked.call.secret) and (found := self._rules.match(text)):
+            self._call(incoming, found.tool, found.args)
+        elif asked and asked.reply.asks_for:
+            self._call(incoming, tools[asked.call.tool], {**asked.call.args, asked.reply.asks_for: text})
+        elif incoming.chat in self._prompting and (" " not in text or not self.settings.has_model):
+            self.finish(untooled(incoming), fail("A command is waiting. To answer it, begin with ", code("> "), "."))
+        elif self.settings.has_model:
+            self._call(incoming, tools["converse"], {"text": text})
         else:
-            reply = fail("I did not understand that. /help shows what I can do; ", code("!"), " runs a shell command.")
-        self.finish(untooled(incoming), reply)
+            self.finish(untooled(incoming), fail(*suggestions(self.shared.catalogue, text)))
+
+    def _uploads(self, incoming: Incoming) -> None:
+        advice = ("To save a file here, send it with the caption ", code("/put <path>"), ".")
+        self.finish(untooled(incoming), fail(*advice))
 
     def _press(self, pressed: Pressed) -> None:
         name, _, choice = pressed.data.partition(":")
@@ -138,9 +193,16 @@ class RouterActor(FridayActor):
         if wanted and wanted.button:
             self.send(GATE, Call(name, {"choice": choice}, Origin.BUTTON, pressed.chat, pressed.turn))
         else:
-            self.finish(untooled(pressed), fail("That button does nothing any more."))
+            self.finish(untooled(pressed), replace(fail("That button does nothing any more."), spent=True))
 
-    @tool(Risk.HARMLESS, "What I can do", command="help", audited=False)
+    @tool(
+        Risk.HARMLESS,
+        "What I can do",
+        command="help",
+        origins=BY_OWNERS_WORD,
+        audited=False,
+        phrases=(phrase(r"help|(?:show |list )?(?:your |the )?commands"),),
+    )
     def help(self, call: Call) -> Reply:
         return Reply(help_text(self.shared.catalogue))
 
@@ -148,7 +210,14 @@ class RouterActor(FridayActor):
     def start_chat(self, call: Call) -> Reply:
         return say("Hello, I am FRIDAY. I run this machine for you.\n\n", *help_text(self.shared.catalogue))
 
-    @tool(Risk.HARMLESS, "The health of each of my parts", command="status", audited=False)
+    @tool(
+        Risk.HARMLESS,
+        "The health of each of my parts",
+        command="status",
+        origins=BY_OWNERS_WORD,
+        audited=False,
+        phrases=(phrase(r"(?:what is )?your status|status"),),
+    )
     def status(self, call: Call) -> Reply:
         healths = self.supervisor.health()
         well = all(health.state == "running" for health in healths) and not self.store.fault
@@ -156,8 +225,8 @@ class RouterActor(FridayActor):
         fault = [f"⚠️ Nothing is being saved: {self.store.fault}."] if self.store.fault else []
         return Reply(lines(heading, *fault, "", *(describe_actor(asdict(health)) for health in healths)))
 
-    @tool(Risk.PRIVATE, "Start afresh, with a new shell", command="new", origins=BY_OWNER)
+    @tool(Risk.PRIVATE, "Start afresh: a new conversation and shell", command="new", origins=BY_OWNER)
     def new(self, call: Call) -> Reply:
-        for actor in {declared.actor for declared in self.shared.catalogue}:
+        for actor in {declared.actor for declared in self.shared.catalogue if declared.group}:
             self.send(actor, Reset(call.chat))
         return say("🆕 Started afresh.")

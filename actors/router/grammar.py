@@ -1,6 +1,7 @@
 """What kind of message the owner sent."""
 
 import re
+import shutil
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +10,7 @@ from actors.messages import Incoming, Origin
 Verdict = Literal["approve", "deny", "cancel"]
 
 _SLASH = re.compile(r"/(\w+)(?:@\w+)?(?:\s+|$)")
+_BUILTINS = ("cd", "jobs", "fg", "bg", "exit", "history", "alias", "export", "set", "deactivate", "ll", "la")
 _VERDICTS: dict[Verdict, tuple[str, ...]] = {
     "approve": ("approve", "approved", "yes", "y", "yes please", "do it", "go ahead"),
     "deny": ("deny", "denied", "no", "n", "nope", "no thanks", "don't", "dont", "don't do it", "do not do it"),
@@ -60,7 +62,6 @@ def could_be_password(incoming: Incoming, parsed: Parsed, commands: set[str]) ->
         return parsed.command not in commands
     if parsed.kind == "bang":
         word = incoming.text[parsed.start :].strip()
-        return (
-            bool(word) and not re.search(r"\s", word) and not re.fullmatch(r"[a-z]{1,8}|[.~]?/[\w./-]+|python3", word)
-        )
+        known = word in _BUILTINS or word.startswith(("./", "~/")) or shutil.which(word)
+        return len(word.split()) == 1 and not known
     return parsed.kind == "plain"

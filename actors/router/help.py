@@ -1,6 +1,7 @@
-"""The /help page, from the catalogue."""
+"""The /help page and suggestions, from the catalogue."""
 
-from actors.common.text import bold, code, lines
+from actors.common.search_words import nearest
+from actors.common.text import bold, code, italic, lines
 from actors.common.tool import Catalogue
 from actors.messages import Body, Span
 
@@ -8,6 +9,7 @@ _PREFIXES: list[Body] = [
     (code("!command"), " — run it in this chat's shell"),
     (code("> text"), " — answer a command's prompt"),
 ]
+_FIRST_STEPS = ("system_health", "weather", "screenshot")
 
 
 def help_text(catalogue: Catalogue) -> Body:
@@ -15,4 +17,17 @@ def help_text(catalogue: Catalogue) -> Body:
     for tool in catalogue.by_command.values():
         if tool.slash != "start":
             groups.setdefault(tool.group, []).append(f"/{tool.command} — {tool.summary}")
-    return lines(*(row for group, rows in groups.items() for row in ("", bold(group), *rows)))[2:]
+    examples = ", ".join(f"“{catalogue.by_name[name].example}”" for name in _FIRST_STEPS)
+    sections = (row for group, rows in groups.items() for row in ("", bold(group), *rows))
+    return lines(("Ask in plain words: ", italic(examples)), *sections)
+
+
+def suggestions(catalogue: Catalogue, request: str) -> Body:
+    near = nearest((tool for tool in catalogue if tool.example), request)[:3]
+    shown = near or [catalogue.by_name[name] for name in _FIRST_STEPS]
+    return lines(
+        f"I did not understand that. {'The nearest things I can do' if near else 'Try one of these'}:",
+        *(f"• {tool.example}" + (f"  /{tool.slash}" if tool.slash else "") for tool in shown),
+        "",
+        ("/help lists more. For anything else I need a model: run ", code("friday init"), " to add one."),
+    )

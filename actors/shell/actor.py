@@ -8,8 +8,23 @@ from pathlib import Path
 
 from actors.common.base import FridayActor, Shared
 from actors.common.text import code, duration, fail, one_line, say
-from actors.common.tool import BY_OWNER, Refusal, Risk, tool
-from actors.messages import NOTIFIER, TERMINAL, Button, Call, Cancel, Origin, Reply, Reset, Show, Working, new_id
+from actors.common.tool import BY_OWNER, BY_PARTS, Refusal, Risk, tool
+from actors.messages import (
+    NOTIFIER,
+    ROUTER,
+    TERMINAL,
+    Button,
+    Call,
+    Cancel,
+    Locked,
+    Origin,
+    Prompting,
+    Reply,
+    Reset,
+    Show,
+    Working,
+    new_id,
+)
 from actors.shell import views
 from actors.shell.bash import LONGEST_COMMAND
 from actors.shell.capture import Output
@@ -40,12 +55,15 @@ class Command:
     rung_for: str | None = None
     notes: list[str] = field(default_factory=list)
     password_timer: Timer | None = None
+    # For the model, which may see the output but never what the owner typed into it.
+    earlier_pages: str = ""
+    answers: list[str] = field(default_factory=list)
 
 
 @dataclass(eq=False)
 class Shell:
     chat: str
-    # A temporary shell ends with its one command.
+    # A temporary shell ends when it has nothing more to run.
     temporary: bool
     session: Session = field(init=False)
     thread: threading.Thread = field(init=False)
@@ -61,8 +79,11 @@ class ShellActor(FridayActor):
     def __init__(self, link: Link, shared: Shared) -> None:
         super().__init__(link, shared)
         self._shells: list[Shell] = []
+        self._prompting: set[str] = set()
 
     def close(self) -> None:
+        for chat in list(self._prompting):
+            self.supervisor.send(ROUTER, Prompting(chat, False))
         for shell in self._shells:
             shell.session.close()
         for shell in self._shells:
@@ -79,15 +100,20 @@ class ShellActor(FridayActor):
     def receive(self, message: object) -> None:
         match message:
             case Cancel(chat):
-                self.inbox.await_password(chat, False)
+                self.inbox.set_password_state(chat, None)
                 for shell in self._in(chat):
-                    while shell.queue:
-                        self._never_run(shell.queue.popleft())
+                    self._drop_queue(shell, "🚫 Cancelled before it ran")
                     self._cancel(shell, "Cancelled.")
             case Reset(chat):
                 self.store.set(f"cwd:{chat}", None)
-                if (main := self._main(chat)) and not main.running:
-                    self._retire(main)
+                if main := self._main(chat):
+                    main.temporary = True
+                    if not main.running:
+                        self._retire(main)
+            case Locked():
+                for shell in self._shells:
+                    if shell.chat != TERMINAL:
+                        self._drop_queue(shell, "🔒 Dropped by the lock")
             case _:
                 super().receive(message)
 
@@ -107,10 +133,19 @@ class ShellActor(FridayActor):
     def run(self, call: Call, *, command: str) -> None:
         self._enqueue(self._command(call, command))
 
-    @tool(Risk.DANGEROUS, "Run a bash command in a new shell", shown_as=_as_typed)
+    @tool(Risk.DANGEROUS, "Run a bash command, if no other tool fits", shown_as=_as_typed)
     def run_shell(self, call: Call, *, command: str) -> None:
         # No start-up files: they may export secrets, or alias a command to something that was not approved.
         self._start(self._open(call.chat, temporary=True, owners_files=False), self._command(call, command))
+
+    @tool(
+        Risk.PRIVATE,
+        "Run a command that the owner approved as part of another call",
+        origins=BY_PARTS,
+        shown_as=_as_typed,
+    )
+    def run_approved(self, call: Call, *, command: str) -> None:
+        self.run_shell.function(self, call, command=command)
 
     @tool(Risk.PRIVATE, "Run a queued command now, in a second shell", origins=BY_OWNER, button=True)
     def second_shell(self, call: Call, *, choice: str) -> Reply:
@@ -133,7 +168,7 @@ class ShellActor(FridayActor):
         if prompt:
             listening = [shell for shell in listening if shell.running and shell.running.key == prompt]
         if not listening:
-            self.inbox.await_password(call.chat, any(self._asking_password(call.chat)))
+            self._stop_awaiting_password(call.chat)
             raise Refusal("Nothing is waiting for that answer, so I deleted it and sent it nowhere.")
         if len(listening) > 1:
             raise Refusal("Several prompts are waiting. I deleted that; send it again as a reply to the one you mean.")
@@ -144,13 +179,21 @@ class ShellActor(FridayActor):
         shell = listening[0]
         assert shell.running
         progress = shell.running.progress
-        if views.wants_password(progress) or (progress.wait is Wait.UNKNOWN and not progress.on_screen):
+        if self._stop_awaiting_password(call.chat) and not prompt:
+            raise Refusal(
+                "The password prompt is over, so I deleted that. If it was for the next prompt, send it again."
+            )
+        if control := views.control_key(text, progress):
+            self._type(call, shell, control, Reply(keep_message=True))
+        elif views.wants_password(progress):
             if "\n" in text:
                 raise Refusal("That prompt takes one line. I deleted your answer and sent it nowhere.")
             note = "Your app may have altered that; I passed it on as it came. Code formatting keeps it exact."
             self._type(call, shell, text + "\n", say(note) if altered else Reply(), secret=text)
         else:
-            self._type(call, shell, (repaired or text) + "\n", Reply(keep_message=True))
+            # Behind sudo a hidden prompt looks like any other, so the answer is not left in the chat.
+            hidden = progress.wait is Wait.UNKNOWN and not progress.on_screen
+            self._type(call, shell, (text if hidden else repaired or text) + "\n", Reply(keep_message=not hidden))
 
     @tool(Risk.PRIVATE, "Press a key in a running command", origins=BY_OWNER, button=True)
     def press_key(self, call: Call, *, choice: str) -> None:
@@ -164,7 +207,7 @@ class ShellActor(FridayActor):
             if name in keys:
                 self._type(call, shell, keys[name], Reply())
                 return
-        raise Refusal("That prompt is no longer waiting.")
+        self.finish(call, replace(fail("That prompt is no longer waiting."), spent=shell is None))
 
     # Shells and their queues
 
@@ -178,7 +221,10 @@ class ShellActor(FridayActor):
         if len(self._shells) >= MOST_SHELLS:
             raise Refusal(f"{MOST_SHELLS} shells are open already. Use /cancel or /new where you no longer need one.")
         shell = Shell(chat, temporary)
-        cwd = self.store.get(f"cwd:{chat}") or str(Path.home())
+        cwd = self.shared.cwd(chat)
+        if not Path(cwd).is_dir() and self.store.get(f"cwd:{chat}"):
+            self.store.set(f"cwd:{chat}", None)
+            raise Refusal(f"{cwd} is gone, so this chat is in your home folder again. Nothing was run.")
 
         def emit(event: Event) -> None:
             self.soon(lambda: self._on_event(shell, event))
@@ -201,6 +247,7 @@ class ShellActor(FridayActor):
         )
 
     def _enqueue(self, command: Command) -> None:
+        self._stop_awaiting_password(command.call.chat)
         shell = self._main(command.call.chat) or self._open(command.call.chat)
         if shell.running is None:
             self._start(shell, command)
@@ -208,29 +255,40 @@ class ShellActor(FridayActor):
         if len(shell.queue) >= MOST_QUEUED:
             raise Refusal(f"{MOST_QUEUED} commands are queued already. /cancel clears them.")
         shell.queue.append(command)
+        self.inbox.park(command.call.turn, "queued")
         command.seen = True
         body = ("⏸ Queued behind ", code(one_line(shell.running.text, 60)))
         buttons = ((Button("Run in a second shell", "second_shell", command.token),),)
-        self.send(NOTIFIER, Show(shell.chat, body, command.key, "preview", command.call.turn, buttons))
+        self.send(NOTIFIER, Show(shell.chat, body, command.key, "preview", command.call.turn, buttons, awaits="turn"))
 
     def _start(self, shell: Shell, command: Command) -> None:
         shell.running = command
-        shell.session.submit(command.text)
         if command.seen:
+            self.inbox.start(command.call.turn, None)
+            self.store.sync()
             self._progress(shell, command, Progress())
+        shell.session.submit(command.text)
 
-    def _never_run(self, command: Command) -> None:
-        self.finish(
-            command.call, fail("🚫 Cancelled before it ran: ", code(one_line(command.text, 200)), outcome="cancelled")
-        )
+    def _drop_queue(self, shell: Shell, why: str) -> None:
+        while shell.queue:
+            command = shell.queue.popleft()
+            body = (f"{why}: ", code(one_line(command.text, 200)), ". Nothing was run.")
+            self.finish(command.call, fail(*body, outcome="not run"))
 
     def _cancel(self, shell: Shell, why: str) -> None:
         if shell.running and why not in shell.running.notes:
             shell.running.notes.append(why)
             shell.session.cancel()
 
-    def _asking_password(self, chat: str) -> list[Command]:
-        return [s.running for s in self._in(chat) if s.running and views.wants_password(s.running.progress)]
+    def _awaited(self, chat: str) -> set[str]:
+        return {kind for shell in self._in(chat) if shell.running and (kind := views.awaited(shell.running.progress))}
+
+    def _stop_awaiting_password(self, chat: str) -> bool:
+        """Unless a prompt still wants one. True if one was awaited until now."""
+        stale = bool(self.inbox.password_state(chat)) and "secret" not in self._awaited(chat)
+        if stale:
+            self.inbox.set_password_state(chat, None)
+        return stale
 
     def _type(self, call: Call, shell: Shell, keys: str, reply: Reply, secret: str = "") -> None:
         command = shell.running
@@ -241,12 +299,13 @@ class ShellActor(FridayActor):
             if not accepted:
                 self.finish(call, fail("That prompt stopped waiting just now, so nothing was typed."))
                 return
+            command.answers += keys.splitlines() if call.origin is Origin.TYPED and not secret else []
             if asked_password:
-                self.inbox.await_password(shell.chat, any(self._asking_password(shell.chat)))
+                self._stop_awaiting_password(shell.chat)
             if command.progress.on_screen and call.chat != TERMINAL:
                 # The owner's message now stands below the screen, which should follow it down.
                 command.rung_for = None if call.origin is Origin.TYPED else command.rung_for
-            elif command.call.origin is not Origin.SCHEDULE:
+            elif command.call.watched:
                 key = command.key if command.call.reply_to == NOTIFIER else None
                 self.send(NOTIFIER, Working(shell.chat, command.call.turn, call.turn.id, key))
                 if command.progress.on_screen:
@@ -268,6 +327,7 @@ class ShellActor(FridayActor):
                 self.send(NOTIFIER, Show(shell.chat, (f"⚠️ {text}",), turn=command.call.turn if command else None))
             case Replaced(cause, cwd) if not shell.temporary and shell in self._shells:
                 self.child_failed(f"the shell {cause}")
+                self._drop_queue(shell, "♻️ Dropped, because the shell that it was meant for is gone")
                 news = f"♻️ The shell {cause}. A new one is ready in {cwd}; variables are reset."
                 if command:
                     command.notes.append(news)
@@ -279,12 +339,19 @@ class ShellActor(FridayActor):
                 self._turn_page(shell, command, output)
             case Finished() if command:
                 self._finished(shell, command, event)
+        self._tell_router(shell.chat)
+
+    def _tell_router(self, chat: str) -> None:
+        if (waiting := bool(self._awaited(chat))) != (chat in self._prompting):
+            self._prompting ^= {chat}
+            self.send(ROUTER, Prompting(chat, waiting))
 
     def _progress(self, shell: Shell, command: Command, progress: Progress) -> None:
         command.progress = progress
+        self._tell_router(shell.chat)
         awaits = views.awaited(progress)
         self._time_password(shell, command, awaits == "secret")
-        if not (awaits or command.seen) and command.call.origin is Origin.SCHEDULE:
+        if not (awaits or command.seen or command.call.watched):
             return
         urgent = awaits == "secret" or views.yes_and_no(progress)
         prompt = (progress.last_line if urgent else command.rung_for or "") if awaits else None
@@ -296,7 +363,7 @@ class ShellActor(FridayActor):
 
     def _time_password(self, shell: Shell, command: Command, asking: bool) -> None:
         if asking and command.password_timer is None:
-            self.inbox.await_password(shell.chat, True)
+            self.inbox.set_password_state(shell.chat, "awaited")
             limit = self.settings.password_seconds
             why = f"No password came for {duration(limit)}, so I cancelled it."
             command.password_timer = self.later(limit, lambda: self._cancel(shell, why))
@@ -311,6 +378,7 @@ class ShellActor(FridayActor):
         if not (shell.chat == TERMINAL and command.rung_for is not None and views.awaited(command.progress)):
             turn = command.call.turn if shell.chat == TERMINAL else None
             self.send(NOTIFIER, Show(shell.chat, body, command.key, turn=turn, files=files))
+        command.earlier_pages = (command.earlier_pages + output.text.rpartition("\n")[0] + "\n")[-views.MOST_TOLD :]
         command.key, command.token = new_id(), new_id()
         command.heading = command.rung_for = None
         command.progress = Progress()
@@ -323,15 +391,15 @@ class ShellActor(FridayActor):
             event.output, command.heading, footer, self.settings, in_chat=shell.chat != TERMINAL
         )
         reply = Reply(body, event.status == 0, files=files, outcome=outcome, key=command.key)
-        if call.reply_to != NOTIFIER and (command.seen or call.origin is not Origin.SCHEDULE):
+        reply = replace(reply, told=views.for_model(command.earlier_pages, event.output, command.answers, footer))
+        if call.reply_to != NOTIFIER and (command.seen or call.watched):
             self.send(NOTIFIER, Show(shell.chat, body, command.key, turn=call.turn, files=files))
             reply = replace(reply, files=())
         self.finish(call, reply)
         shell.running = None
-        if shell.temporary:
+        if shell.temporary and not shell.queue:
             self._retire(shell)
-            return
-        if self.store.get(f"cwd:{shell.chat}") != shell.session.cwd:
+        elif not shell.temporary and self.store.get(f"cwd:{shell.chat}") != shell.session.cwd:
             self.store.set(f"cwd:{shell.chat}", shell.session.cwd.encode(errors="replace").decode())
         if shell.queue:
             self._start(shell, shell.queue.popleft())

@@ -64,7 +64,7 @@ class Capture:
         return self.redact(self._transcript.ending(2 * GLIMPSE)[-2 * GLIMPSE :])
 
     def last_line(self) -> str:
-        return "" if self._screen else self.redact(self._transcript.last_line()[-400:])
+        return self.redact((self._screen or self._transcript).last_line()[-400:])
 
     def take(self, *, keep_last_line: bool = False) -> Output:
         """All the text so far. What follows starts anew, perhaps with the prompt that it answers."""

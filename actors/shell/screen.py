@@ -57,3 +57,8 @@ class Screen:
         masked = redact("".join(cell[:1] or "\0" for cell in cells), keep_width=True)
         rows = (masked[at : at + COLUMNS].replace("\0", "").rstrip() for at in range(0, len(masked), COLUMNS))
         return re.sub(r"\n(~?\n)\1+", r"\n\1", "\n".join(rows)).strip("\n")
+
+    def last_line(self) -> str:
+        """What stands before the cursor."""
+        cursor = self._display.cursor
+        return "".join(self._display.buffer[cursor.y][column].data for column in range(cursor.x))

@@ -79,6 +79,12 @@ class Warned:
 Event = Progress | Page | Typed | Finished | Replaced | Warned
 
 
+def _shell_variables(command: str) -> set[str]:
+    """Variables that a command reads and a new shell would lack. `rm -r $D/x` must not run without its D."""
+    read, assigned = re.findall(r"\$\{?([A-Za-z_]\w*)", command), re.findall(r"(\w+)=", command)
+    return set(read) - {*assigned, *os.environ, "PWD", "PPID", "RANDOM", "UID", "HOSTNAME", "BASHPID"}
+
+
 class _Run:
     """One command in flight."""
 
@@ -233,6 +239,8 @@ class Session:
             self._false_starts += 1
             if run.cancelled_at:
                 self._fail_next("", 130)
+            elif lost := _shell_variables(run.script):
+                self._fail_next(f"Nothing was run, because this uses ${min(lost)}.", 126)
             elif self._false_starts > 2:
                 self._fail_next("No shell lives long enough to run this. Check your start-up files.", 126)
         else:

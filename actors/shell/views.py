@@ -15,6 +15,7 @@ from actors.shell.transcript import MOST_CHARACTERS
 
 # Two messages, less what is lost by cutting them at line ends.
 MOST_IN_CHAT = 7400
+MOST_TOLD = 20_000
 
 KEYS = {
     "c": ("Ctrl-C", "\x03"),
@@ -33,16 +34,30 @@ _LINE_KEYS = (("c", "d", "enter"),)
 
 # The terminal's state says that input is awaited; these only choose the buttons, or add secrecy.
 _YES_NO = re.compile(r"(?i)\b(y|yes)\s*[/|,]\s*(n|no)\b.{0,30}$|^\w+: .*\?\s*$")
-_SECRET = re.compile(r"(?i)\b(password|passphrase|passcode|passwort|pin|secret|token)\b.{0,80}[:?›]\s*$")
+_SECRET = re.compile(
+    r"(?i)(pass(word|phrase|code|wort)|mot de passe|contraseña|senha|пароль|密码|\b(pin|secret|token|(api|access|private) key))\b"
+)
 
 
 def wants_password(progress: Progress) -> bool:
-    return progress.wait is Wait.PASSWORD or (progress.wait is not None and bool(_SECRET.search(progress.last_line)))
+    # An editor's cursor may rest on any line, so on a screen it must look like a question too.
+    asking = progress.last_line.rstrip().endswith(":") if progress.on_screen else progress.wait is not None
+    return progress.wait is Wait.PASSWORD or (asking and bool(_SECRET.search(progress.last_line[-100:])))
+
+
+def control_key(text: str, progress: Progress) -> str | None:
+    """ "> ^X" presses Ctrl-X."""
+    named = re.fullmatch(r"(?i)(?:\^|ctrl[-+])([a-z])", text.strip())
+    return chr(ord(named[1].upper()) - 64) if named and not wants_password(progress) else None
 
 
 def yes_and_no(progress: Progress) -> tuple[str, str] | None:
     """The words that a yes-or-no prompt takes."""
-    found = _YES_NO.search(progress.last_line) if progress.wait and not wants_password(progress) else None
+    found = (
+        _YES_NO.search(progress.last_line)
+        if progress.wait and not (wants_password(progress) or progress.on_screen)
+        else None
+    )
     return ((found[1] or "y").lower(), (found[2] or "n").lower()) if found else None
 
 
@@ -77,10 +92,10 @@ def heading(command: str | None) -> list[Span]:
 def live_view(progress: Progress, command: str | None, token: str) -> tuple[Body, Keyboard]:
     keys: tuple[tuple[str, ...], ...] = (("c",),)
     footer: Body = ("⏳ Running",)
-    if progress.on_screen:
-        keys, footer = _SCREEN_KEYS, ("⌨️ Use the keys, or type with ", code("> text"))
-    elif wants_password(progress):
+    if wants_password(progress):
         footer = ("🔑 Awaiting password — reply with > <password>",)
+    elif progress.on_screen:
+        keys, footer = _SCREEN_KEYS, ("⌨️ Use the keys, or send ", code("> text"), " or ", code("> ^X"))
     elif awaited(progress):
         keys, footer = _LINE_KEYS, ("⌨️ Awaiting input — reply with > <text>",)
     elif progress.wait:
@@ -109,3 +124,11 @@ def full_view(
             note = f"This is only the end; I could not save the rest ({error.strerror})."
         text, footer = tail(text), [note, *footer]
     return lines(*heading(command), *[pre(text)] * bool(text), *footer), files
+
+
+def for_model(earlier: str, output: Output, answers: list[str], footer: list[str]) -> str:
+    """The terminal echoes what is typed, so answers are taken out again."""
+    text = earlier + output.text[-MOST_TOLD:]
+    for answer in filter(None, map(str.strip, answers)):
+        text = re.sub(re.escape(answer) if len(answer) > 2 else rf"(?m)(?<!\w){re.escape(answer)}$", "[answer]", text)
+    return "\n".join([text.strip(), *footer])

@@ -3,7 +3,7 @@ import os
 import platform
 import sys
 
-SECTIONS = ("core",)
+SECTIONS = ("core", "phrases", "requests")
 
 if unknown := set(sys.argv[1:]) - set(SECTIONS):
     sys.exit(f"No section {min(unknown)}. There are: {', '.join(SECTIONS)}")

@@ -25,7 +25,7 @@ def first_reply():
 
 def peers_first_reply():
     with doit_fm(first_message="/help") as (_, telegram):
-        return telegram.expect("/status", telegram.first).at - telegram.first.at
+        return telegram.expect("Commands", telegram.first).at - telegram.first.at
 
 
 def replaced(friday, telegram, number):
@@ -48,16 +48,16 @@ def run():
         trip = round_trip_ms(telegram)
         report("one API round trip", trip, "ms")
         for text, expected in (("/help", "/status"), ("!true", "[exit 0]"), ("/status", "FRIDAY is")):
-            beyond = median_ms(lambda: reply_seconds(telegram, text, expected), 100) - trip  # noqa: B023
+            beyond = median_ms(lambda: reply_seconds(telegram, text, expected), 100) - trip
             report(f"{text}, beyond that", beyond, "ms", "" if text == "/status" else "goal 5")
         report("idle memory, with a shell (PSS)", tree_pss_mb(friday.process.pid), "MB", "goal 40")
         report("idle CPU", idle_cpu_percent(friday.process.pid), "%", "goal 0.2")
         report("password prompt relayed", median_ms(lambda: prompt(telegram), 15), "ms", "goal 300")
         for name, number, goal in (("killed", signal.SIGKILL, 200), ("frozen", signal.SIGSTOP, 3000)):
-            seconds = median_ms(lambda: replaced(friday, telegram, number), 9)  # noqa: B023
+            seconds = median_ms(lambda: replaced(friday, telegram, number), 9)
             report(f"{name} shell replaced and answering", seconds, "ms", f"goal {goal}")
         for lines in (10_000, 1_000_000):
-            report(f"!seq {lines}", median_ms(lambda: reply_seconds(telegram, f"!seq {lines}", "[exit"), 3), "ms")  # noqa: B023
+            report(f"!seq {lines}", median_ms(lambda: reply_seconds(telegram, f"!seq {lines}", "[exit"), 3), "ms")
         for arguments in (["--help"], ["status"], ["chat", "!true"]):
 
             def command(arguments=arguments):
@@ -67,6 +67,6 @@ def run():
 
             report(f"friday {' '.join(arguments)}", median_ms(command, 9), "ms", "" if arguments[1:] else "goal 150")
     with doit_fm() as (process, telegram):
-        beyond = median_ms(lambda: reply_seconds(telegram, "/help", "/status"), 100) - round_trip_ms(telegram)
+        beyond = median_ms(lambda: reply_seconds(telegram, "/help", "Commands"), 100) - round_trip_ms(telegram)
         report("doit-fm: /help, beyond a round trip", beyond, "ms")
         report("doit-fm: idle memory (PSS)", tree_pss_mb(process.pid), "MB")

@@ -156,3 +156,26 @@ def test_the_audit(friday, telegram):
     text = telegram.ask("/audit", "typed · allowed · exit 1").text
     assert "echo •••• API_KEY=•••• >" in text
     assert "touch x" in text and "typed · denied · not run" in text
+
+
+def test_a_command_behind_a_stale_cd_asks_too(stopped, telegram):
+    telegram.say("!cd /tmp", age=130)
+    telegram.say("!touch x", age=100)
+    stopped.start()
+    telegram.expect("may rely on")
+    assert made(stopped) == []
+
+
+def test_the_lock_drops_the_queue_and_every_way_of_sending_the_pin_is_deleted(stopped, telegram):
+    stopped.cli("pin", input="482913")
+    stopped.start()
+    telegram.say("!sleep 600")
+    telegram.ask("!touch x", "Queued")
+    telegram.ask("/lock", "Dropped by the lock")
+    sent = [telegram.say("/unlock482913")]
+    telegram.ask("/unlock", "What is the PIN")
+    sent.append(telegram.say("482913"))
+    telegram.expect("Unlocked")
+    sent.append(telegram.say("unlock 482913"))
+    telegram.until(lambda: all(message.deleted for message in sent))
+    assert b"482913" not in stopped.stored()

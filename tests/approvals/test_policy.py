@@ -50,6 +50,10 @@ def test_wrong_guesses_back_off_steeply_across_restarts(tmp_path):
     "text",
     [
         "export API_KEY=s3cr3t",
+        "echo s3cr3t | sudo -S id",
+        "mysql -u a -ps3cr3t",
+        "curl -u a:s3cr3t x",
+        "x --token s3cr3t",
         "mysql --password s3cr3t",
         "curl -H 'Authorization: Bearer s3cr3t'",
         "git clone https://me:s3cr3t@host/r",

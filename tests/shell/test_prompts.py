@@ -70,6 +70,9 @@ def test_a_password_without_its_sign_goes_nowhere(friday, telegram):
     sent = telegram.say(PASSWORD)
     telegram.expect("took it for a password", sent)
     assert_never_seen(PASSWORD, friday, telegram, sent)
+    again = telegram.say(PASSWORD)
+    assert_never_seen(PASSWORD, friday, telegram, again)
+    telegram.ask("what is 2 + 2", "= 4")
     telegram.ask("> abc", "got 3")
 
 
@@ -149,3 +152,25 @@ def test_with_two_prompts_an_answer_must_reply_to_one(friday, telegram):
     telegram.ask("> b", "two=b", reply_to_message={"message_id": second.id})
     telegram.ask("> late", "Nothing is waiting", reply_to_message={"message_id": second.id})
     telegram.ask("> a", "one=a", reply_to_message={"message_id": first.id})
+
+
+def test_a_late_password_does_not_reach_the_next_prompt(friday, telegram):
+    telegram.ask("!read -s -t 1 p", "Awaiting password")
+    telegram.ask("!read -p 'Name: ' n; echo hi $n", "Name:\n⌨️")
+    late = telegram.say(f"> {PASSWORD}")
+    telegram.expect("password prompt is over", late)
+    assert_never_seen(PASSWORD, friday, telegram, late)
+    telegram.ask("y", "A command is waiting")
+    telegram.ask("> Ada", "hi Ada")
+
+
+def test_a_raw_prompt_that_names_a_secret_is_one(friday, telegram):
+    telegram.ask("!read -n 99 -sp '? Paste your API key ' p; echo $p", "Awaiting password")
+    sent = telegram.say(f"> {PASSWORD}")
+    telegram.expect("[exit 0]", sent)
+    assert_never_seen(PASSWORD, friday, telegram, sent)
+
+
+def test_a_caret_presses_a_control_key(friday, telegram):
+    telegram.ask("!stty raw; head -c1 | od -An -tx1", "Awaiting input")
+    telegram.ask("> ^X", "18\n[exit 0]")

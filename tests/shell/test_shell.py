@@ -149,3 +149,27 @@ def test_background_output_is_set_apart(friday, telegram):
     (friday.home / "go").touch()
     eventually((friday.home / "done").exists)
     telegram.ask("!echo now", "[from background jobs]\nlate\n[end]\nnow")
+
+
+def test_what_was_queued_for_a_shell_that_died_is_not_run(friday, telegram):
+    telegram.say(f"!D=d; {BLOCK}; exit")
+    telegram.ask("!touch ~/$D.txt", "Queued")
+    (friday.home / "go").touch()
+    telegram.expect("shell that it was meant for is gone")
+    assert not (friday.home / ".txt").exists()
+
+
+def test_a_directory_that_vanished_while_stopped_is_not_swapped_in_silence(friday, telegram):
+    telegram.ask("!mkdir d; cd d", "[exit 0]")
+    friday.stop()
+    (friday.home / "d").rmdir()
+    friday.start()
+    telegram.ask("!touch here", "is gone")
+    assert list(friday.home.iterdir()) == []
+
+
+def test_new_leaves_a_running_command_and_still_starts_afresh(friday, telegram):
+    telegram.ask(f"!V=old; {BLOCK}; echo still $V", "💭")
+    telegram.ask("/new", "afresh")
+    telegram.ask("!echo V=$V; touch ~/go", "V=\n")
+    telegram.expect("still old")

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from actors.common import control_socket
+from actors.common.settings import Settings, variable
 from tests.support.telegram import OWNER, TOKEN
 
 ROOT = Path(__file__).parents[2]
@@ -48,12 +49,15 @@ class Friday:
             "HOME": str(self.home),
             "LANG": "C.UTF-8",
             "FRIDAY_HOME": str(self.data),
-            "FRIDAY_TELEGRAM_API_URL": telegram.url if telegram else NOWHERE,
+            **{
+                variable(name): NOWHERE for name, default in vars(Settings).items() if str(default).startswith("https:")
+            },
             "FAULT_FIFO": str(self.folder / "faults"),
         }
         os.mkfifo(self.env["FAULT_FIFO"])
         if telegram:
             self.env |= {"FRIDAY_TELEGRAM_TOKEN": TOKEN, "FRIDAY_TELEGRAM_CHAT_ID": str(OWNER)}
+            self.env["FRIDAY_TELEGRAM_API_URL"] = telegram.url
 
     def program(self, name, script):
         (self.bin / name).write_text(f"#!/bin/bash\n{script}\n")

@@ -1,0 +1,1 @@
+"""The conversation with a model, and its memory."""

@@ -1,0 +1,144 @@
+"""The agent: conversations with the model, one at a time in each chat."""
+
+import difflib
+import threading
+
+from actors.agent.client import ModelError, list_models
+from actors.agent.conversation import REMEMBERED_OF_A_RESULT, Conversation, as_data
+from actors.agent.dialects import visible_text
+from actors.agent.memory import Entry, Memory, shorten
+from actors.agent.model import Attempt, ask_model, chosen_endpoints, model_key
+from actors.agent.providers import endpoints
+from actors.common.base import Shared
+from actors.common.phrases import phrase
+from actors.common.task import Task, TaskActor
+from actors.common.text import bold, clip, code, lines, one_line, say
+from actors.common.tool import BY_OWNER, BY_OWNERS_WORD, BY_PARTS, Refusal, Risk, tool
+from actors.messages import Button, Origin, Reply, Reset, Seen, Span
+from supervisors.actor import Link
+
+MODELS_SHOWN = 40
+
+
+class AgentActor(TaskActor):
+    def __init__(self, link: Link, shared: Shared) -> None:
+        super().__init__(link, shared)
+        self._memory = Memory(self.store)
+        # For each chat, what its latest conversation sets when it ends; and for each conversation, its own and the last.
+        self._last_in_line: dict[str, threading.Event] = {}
+        self._places: dict[str, tuple[threading.Event | None, threading.Event]] = {}
+
+    def receive(self, message: object) -> None:
+        match message:
+            case Seen(chat, action, text, outside):
+                label = f"The owner ran: {one_line(action, 300)}"
+                shown = as_data(label, shorten(self.shared.redact(text), 2 * REMEMBERED_OF_A_RESULT))
+                self._memory.add(chat, Entry("user", self.shared.redact.strictly(shown), outside))
+            case Reset(chat):
+                self._memory.clear(chat)
+            case _:
+                super().receive(message)
+
+    def admit(self, task: Task) -> None:
+        if task.call.tool == "converse" and task.call.watched:
+            self._places[task.call.id] = (self._last_in_line.get(task.call.chat), threading.Event())
+            self._last_in_line[task.call.chat] = self._places[task.call.id][1]
+
+    @tool(Risk.PRIVATE, "Ask the model", origins=BY_OWNERS_WORD | {Origin.SCHEDULE}, shown_as=lambda text, **_: text)
+    def converse(self, task: Task, *, text: str, forwarded: bool = False) -> Reply:
+        before, ended = self._places.pop(task.call.id, (None, threading.Event()))
+        try:
+            if before:
+                before.wait()
+            if forwarded:
+                return Conversation(task, "", [Entry("user", as_data("The owner forwarded this", text), True)]).run()
+            return Conversation(task, text, []).run()
+        finally:
+            ended.set()
+
+    @tool(Risk.PRIVATE, "Have the model write from given text, with no tools", origins=BY_PARTS, audited=False)
+    def compose(self, task: Task, *, instruction: str, material: str, stream: bool = True) -> Reply:
+        def request(attempt: Attempt) -> dict[str, object]:
+            fitted = material.encode(errors="replace")[: max(attempt.room - len(instruction), 500)].decode(
+                errors="ignore"
+            )
+            content = self.shared.redact(f"{as_data('Material', fitted)}\n[End of material]\n\n{instruction}")
+            return {"messages": [{"role": "user", "content": content}]}
+
+        return Reply(data=visible_text(ask_model(task, request, stream=stream)[0].get("content", "")))
+
+    @tool(Risk.PRIVATE, "Forget this conversation", command="clear", origins=BY_OWNER)
+    def clear(self, task: Task) -> Reply:
+        self._memory.clear(task.call.chat)
+        return say("🧹 I have forgotten this conversation. /memory lists the facts that I keep.")
+
+    @tool(Risk.PRIVATE, "Show the model, or switch to another", command="model [name]", origins=BY_OWNER)
+    def model(self, task: Task, *, name: str = "") -> Reply:
+        current, *fallback = chosen_endpoints(task)
+        try:
+            offered, trouble = list_models(self.shared.http, current), []
+        except ModelError as error:
+            offered, trouble = [], [f"I could not list its models: {error}."]
+        if name and offered and name not in offered:
+            near = [model for model in offered if name.lower() in model.lower()] or difflib.get_close_matches(
+                name, offered
+            )
+            return Reply(
+                lines(f"{current.provider} has no model named {name}.", *map(code, near[:MODELS_SHOWN])), ok=False
+            )
+        if name:
+            self.store.set(model_key(endpoints(self.settings)[0]), name, keep=True)
+            return say("Now using ", code(name), ".")
+        rows = [(bold(current.model or "No model chosen"), f" on {current.provider}")]
+        listing: list[str | Span] = (
+            ["", "/model <name> switches to one of:", *map(code, offered[:MODELS_SHOWN])] if offered else []
+        )
+        more = [f"… and {len(offered) - MODELS_SHOWN} more; /model <part of a name> finds them."] * (
+            len(offered) > MODELS_SHOWN
+        )
+        return Reply(
+            lines(*rows, *(f"Fallback: {f.model} on {f.provider}" for f in fallback), *trouble, *listing, *more)
+        )
+
+    @tool(
+        Risk.PRIVATE,
+        "Keep a fact about the owner for later conversations",
+        wary=True,
+        own_words=True,
+        example="remember that my server is called atlas",
+        phrases=(phrase(r"remember(?: that|:) (?P<fact>\S.*[^?])", verbatim=True),),
+    )
+    def remember(self, task: Task, *, fact: str) -> Reply:
+        self._memory.remember(fact)
+        return say("🧠 I will remember that. /memory lists what I keep.")
+
+    @tool(
+        Risk.PRIVATE,
+        "The facts that I keep, and forgetting them",
+        command="memory [forget N]",
+        origins=BY_OWNERS_WORD,
+        button=True,
+        phrases=(
+            phrase(r"what do you remember(?: about me)?|(?:show|list)(?: me)? your memory"),
+            phrase(r"(?P<choice>forget) fact (?P<n>\d+)", lambda a: {"choice": f"forget {a['n']}"}),
+        ),
+    )
+    def memory(self, task: Task, *, choice: str = "") -> Reply:
+        facts = self._memory.facts()
+        if choice:
+            wanted = choice.lower().removeprefix("forget").strip()
+            found = [
+                row
+                for row in facts
+                if str(row["id"]) == wanted or (not wanted.isdecimal() and wanted in row["text"].lower())
+            ]
+            if not choice.lower().startswith("forget") or not wanted or len(found) != 1:
+                raise Refusal("Name one fact by its number, like this: /memory forget 3")
+            self._memory.forget(found[0]["id"])
+            return say(f"Forgotten: {found[0]['text']}")
+        if not facts:
+            return say("I keep no facts. Say “remember that …” to add one.")
+        buttons = tuple(
+            (Button(f"Forget {r['id']}: {clip(r['text'], 24)}", "memory", f"forget {r['id']}"),) for r in facts[-8:]
+        )
+        return Reply(lines(*((bold(f"{row['id']}."), f" {row['text']}") for row in facts)), buttons=buttons)

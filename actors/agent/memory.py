@@ -1,0 +1,63 @@
+"""What the model remembers: each chat's conversation, and facts that the owner asked it to keep."""
+
+import sqlite3
+import time
+from dataclasses import dataclass
+
+from actors.common.store import Store
+from actors.common.tool import Refusal
+
+KEPT_PER_CHAT = 200
+MOST_FACTS, LONGEST_FACT = 500, 1000
+
+
+@dataclass(frozen=True)
+class Entry:
+    role: str
+    text: str
+    # It holds text from outside, or was written by a model that had read some.
+    outside: bool
+
+
+def shorten(text: str, length: int) -> str:
+    """Errors tend to be at the end, so more of that is kept."""
+    if len(text) <= length:
+        return text
+    head = max(length // 3, 1)
+    return f"{text[:head]}\n[… {len(text) - length:,} characters left out …]\n{text[-max(length - head, 1) :]}"
+
+
+class Memory:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def add(self, chat: str, *entries: Entry) -> None:
+        def write() -> None:
+            for entry in entries:
+                row = (chat, entry.role, entry.text.encode(errors="replace").decode(), entry.outside)
+                self._store.execute("INSERT INTO history (chat, role, text, outside) VALUES (?, ?, ?, ?)", row)
+            oldest_kept = "SELECT id FROM history WHERE chat = ? ORDER BY id DESC LIMIT 1 OFFSET ?"
+            self._store.execute(
+                f"DELETE FROM history WHERE chat = ? AND id <= ({oldest_kept})", (chat, chat, KEPT_PER_CHAT)
+            )
+
+        self._store.transact(write)
+
+    def conversation(self, chat: str) -> list[Entry]:
+        rows = self._store.execute("SELECT role, text, outside FROM history WHERE chat = ? ORDER BY id", (chat,))
+        return [Entry(role, text, bool(outside)) for role, text, outside in rows]
+
+    def clear(self, chat: str) -> None:
+        self._store.execute("DELETE FROM history WHERE chat = ?", (chat,))
+
+    def facts(self) -> list[sqlite3.Row]:
+        return self._store.execute("SELECT * FROM facts ORDER BY id")
+
+    def remember(self, fact: str) -> None:
+        if len(fact) > LONGEST_FACT or len(self.facts()) >= MOST_FACTS:
+            raise Refusal(f"I keep up to {MOST_FACTS} facts of up to {LONGEST_FACT:,} characters. /note has more room.")
+        sql = "INSERT INTO facts (at, text) SELECT ?, ? WHERE NOT EXISTS (SELECT 1 FROM facts WHERE text = ?)"
+        self._store.execute(sql, (time.time(), fact, fact), keep=True)
+
+    def forget(self, fact_id: int) -> None:
+        self._store.execute("DELETE FROM facts WHERE id = ?", (fact_id,), keep=True)

@@ -1,0 +1,161 @@
+"""Calls that take time, each run as straight-line code on a thread beside its actor's mailbox."""
+
+import contextlib
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from actors.common.base import FridayActor, Shared, refused
+from actors.common.text import fail, plain
+from actors.common.tool import Refusal
+from actors.messages import GATE, NOTIFIER, TERMINAL, Call, Cancel, Markdown, Origin, Reply, Result, Show, Span, Upload
+from supervisors.actor import Link, describe
+
+MOST_TASKS = 64
+PROGRESS_EVERY = 0.25
+
+
+class Cancelled(BaseException):
+    """Not an Exception, so that no handler on the way up mistakes it for a fault."""
+
+
+class Task:
+    """Its methods block, so they are for the task's own threads and never the actor's."""
+
+    def __init__(self, actor: "TaskActor", call: Call) -> None:
+        self.actor, self.call, self.shared = actor, call, actor.shared
+        self.settings, self.store = actor.settings, actor.store
+        self._cancelled = threading.Event()
+        self._interrupts: list[Callable[[], object]] = []
+        self._started_at, self._progress_at = time.monotonic(), 0.0
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+        for interrupt in list(self._interrupts):
+            interrupt()
+
+    def check(self) -> None:
+        if self._cancelled.is_set():
+            raise Cancelled
+
+    def pause(self, seconds: float) -> None:
+        self._cancelled.wait(seconds)
+        self.check()
+
+    @contextlib.contextmanager
+    def interruptible(self, interrupt: Callable[[], object]) -> Iterator[None]:
+        """On /cancel, `interrupt` is called from another thread to end whatever blocks inside."""
+        self._interrupts.append(interrupt)
+        try:
+            self.check()
+            yield
+        finally:
+            self._interrupts.remove(interrupt)
+            self.check()
+
+    def progress(self, *body: str | Span | Markdown, after: float = 0) -> None:
+        """Show this where the answer will be, once the task has run for `after` seconds."""
+        self.check()
+        now, call = time.monotonic(), self.call
+        due = now - self._started_at >= after and now - self._progress_at >= PROGRESS_EVERY
+        if due and call.watched:
+            self._progress_at = now
+            show = Show(call.chat, body, call.turn.id, "preview", call.turn)
+            # By way of the mailbox, so that it cannot arrive after the answer.
+            self.actor.soon(lambda: self.actor.show_progress(call, show))
+
+    def ask(self, tool: str, args: Mapping[str, Any], origin: Origin = Origin.PART, *, tainted: bool = False) -> Reply:
+        """Call another tool through the gate, and wait for its reply."""
+        own = self.call
+        call = Call(tool, args, origin, own.chat, own.turn, self.actor.name, tainted=tainted, watched=own.watched)
+        replies: queue.SimpleQueue[Reply] = queue.SimpleQueue()
+        self.actor.awaited[call.id] = replies
+        try:
+            with self.interruptible(lambda: replies.put(Reply())):
+                self.actor.send(GATE, call)
+                return replies.get()
+        finally:
+            del self.actor.awaited[call.id]
+
+    def need(self, tool: str, **args: Any) -> Any:
+        """The data from one of FRIDAY's own parts, or its refusal."""
+        reply = self.ask(tool, args)
+        if not reply.ok:
+            raise Refusal(plain(reply.body))
+        return reply.data
+
+    @contextlib.contextmanager
+    def downloaded(self, upload: Upload) -> Iterator[Path]:
+        if self.call.chat == TERMINAL:
+            yield Path(upload.ref)
+            return
+        path: Path = self.need("download", upload=upload)
+        try:
+            yield path
+        finally:
+            path.unlink(missing_ok=True)
+
+
+class TaskActor(FridayActor):
+    """Its tools take a Task where other actors' take the Call."""
+
+    def __init__(self, link: Link, shared: Shared) -> None:
+        super().__init__(link, shared)
+        self.awaited: dict[str, queue.SimpleQueue[Reply]] = {}
+        self._tasks: dict[str, Task] = {}
+
+    def close(self) -> None:
+        for task in list(self._tasks.values()):
+            task.cancel()
+
+    def detail(self) -> str | None:
+        return f"{len(self._tasks)} running" if self._tasks else None
+
+    def receive(self, message: object) -> None:
+        match message:
+            case Result(call, reply):
+                if replies := self.awaited.get(call.id):
+                    replies.put(reply)
+            case Cancel(chat):
+                for task in [task for task in self._tasks.values() if task.call.chat == chat]:
+                    task.cancel()
+                    self._done(task, fail("🛑 Stopped.", outcome="cancelled"))
+            case _:
+                super().receive(message)
+
+    def perform(self, call: Call) -> None:
+        if len(self._tasks) >= MOST_TASKS:
+            self.finish(call, fail(f"I am busy with {MOST_TASKS} such requests. Wait for them, or /cancel."))
+            return
+        self.hold(call.id)
+        self._tasks[call.id] = task = Task(self, call)
+        self.admit(task)
+        self.beside(lambda: self._run(task), lambda reply: self._done(task, reply))
+
+    def admit(self, task: Task) -> None:
+        """Runs on the actor's thread, so tasks pass here in the order of their calls."""
+
+    def show_progress(self, call: Call, show: Show) -> None:
+        if call.id in self._tasks:
+            self.send(NOTIFIER, show)
+
+    def _run(self, task: Task) -> Reply:
+        tool = self.shared.catalogue.by_name[task.call.tool]
+        try:
+            return tool.function(*[self] * tool.method, task, **task.call.args) or Reply()
+        except Cancelled:
+            return Reply()
+        except Refusal as refusal:
+            return refused(refusal)
+        except OSError as error:
+            return fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+        except Exception as error:
+            self.log.error("tool failed", tool=tool.name, exc_info=error)
+            return fail(f"⚠️ {tool.name} hit a bug ({describe(error)}). The log has the details.")
+
+    def _done(self, task: Task, reply: Reply) -> None:
+        if self._tasks.pop(task.call.id, None):
+            self.finish(task.call, reply)

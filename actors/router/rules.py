@@ -1,0 +1,89 @@
+"""Plain-language requests that need no model. A rule fires only when it understood the whole request."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from actors.common.tool import Catalogue, Tool
+from actors.messages import TERMINAL, Incoming, Turn
+from actors.router import grammar
+
+# No phrasing is this long, apart from the text of a note.
+LONGEST_REQUEST = 300
+LONGEST_VERBATIM = 4096
+
+_POLITE = re.compile(
+    r"(?:(?:hey|hi|hello|ok|okay|so|um|uh|and|now|well|friday(?! (?:at|\d))|please|pls|kindly|just|quickly|go ahead and|let's|lets"
+    r"|(?:can|could|would|will) (?:you|u)(?: mind)?|i(?: need| want| would like|'d like) you to"
+    r"|you (?:must|need to|should|have to)|help me(?: to)?)[ ,]+)*",
+    re.IGNORECASE,
+)
+_CURIOUS = re.compile(
+    r"(?:tell(?:ing)? me(?: about)?|let me know|do you (?:know|have)|find out|look up|provide|(?:can|could|may) i (?:get|have|see|know)"
+    r"|i(?: really)?(?: need| want| would like|'d like| wanna| wish)(?: to)?(?: know| see| hear| check)?|i wonder)[ ,]+",
+    re.IGNORECASE,
+)
+_THANKS = re.compile(r"(?<![ ,])(?:[ ,]+(?:please|pls|thanks|thank you|for me|real quick))+$", re.IGNORECASE)
+_CONTRACTION = re.compile(r"^(what|how|where|who|when)(?:'s|s| s)\b", re.IGNORECASE)
+_JOINT = re.compile(r"(?:,? (?:and then|and also|and|then)|[.;?]) ", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Found:
+    tool: Tool
+    args: dict[str, Any]
+
+
+def _bare(text: str) -> str:
+    text = text[_POLITE.match(text).end() :]  # type: ignore[union-attr]
+    return _CONTRACTION.sub(r"\1 is", text)
+
+
+def _readings(text: str) -> list[str]:
+    """The request without its politeness, and then also without "tell me" or "I want to know"."""
+    text = " ".join(text.replace("’", "'").split())
+    # A full stop that is a path ("list .") and the ! of a factorial are not punctuation.
+    text = re.sub(r"(?<=[^\s./])\.+$|\s*[?]+[!?]*$|(?<!\d)!+$", "", text)
+    text = _bare(_THANKS.sub("", text))
+    text = re.sub(r",(?= )", "", text)
+    curious = _CURIOUS.match(text)
+    return [text, _bare(text[curious.end() :])] if curious else [text]
+
+
+class Rules:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._phrases = [(tool, phrase) for tool in catalogue for phrase in tool.phrases]
+
+    def compile(self) -> None:
+        for _, phrase in self._phrases:
+            _ = phrase.compiled
+
+    def match(self, text: str) -> Found | None:
+        found = self._match(text)
+        # Free text would swallow a second request: "note that it rains and take a screenshot".
+        for value in map(str, found.args.values() if found else ()):
+            rests = (value[joint.end() :] for joint in _JOINT.finditer(value[:LONGEST_REQUEST]))
+            if any((second := self._match(rest)) and second.tool.name != "calculate" for rest in rests):
+                return None
+        return found
+
+    def _match(self, text: str) -> Found | None:
+        readings = _readings(text) if len(text) <= LONGEST_REQUEST else []
+        verbatim = [_bare(text)] if len(text) <= LONGEST_VERBATIM else []
+        for tool, phrase in self._phrases:
+            for reading in verbatim if phrase.verbatim else readings:
+                if (args := phrase.arguments(reading)) is not None:
+                    return Found(tool, args)
+        return None
+
+    def decide(self, text: str) -> Found | None:
+        """For `friday route`: any line, as if typed into a chat where nothing is pending."""
+        parsed = grammar.parse(Incoming(TERMINAL, Turn(), text))
+        rest = text[parsed.start :].strip()
+        if parsed.kind == "slash":
+            tool = self._catalogue.by_command.get(parsed.command)
+            return Found(tool, tool.slash_arguments(rest)) if tool else None
+        if parsed.kind == "bang":
+            return Found(self._catalogue.by_name["shell"], {"command": rest})
+        return self.match(text) if parsed.kind == "plain" else None

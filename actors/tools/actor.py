@@ -1,0 +1,19 @@
+"""The tools actor: runs each call on a thread of its own, and keeps a record of the machine's load."""
+
+from actors.common.base import Shared
+from actors.common.task import TaskActor
+from actors.tools.load import SAMPLE_EVERY, LoadRecord
+from supervisors.actor import Link
+
+
+class ToolsActor(TaskActor):
+    def __init__(self, link: Link, shared: Shared) -> None:
+        super().__init__(link, shared)
+        self.load = LoadRecord()
+
+    def open(self) -> None:
+        self.later(0.2, self._sample)
+
+    def _sample(self) -> None:
+        self.load.sample()
+        self.later(SAMPLE_EVERY, self._sample)

@@ -1,0 +1,222 @@
+"""Looking at files."""
+
+import contextlib
+import fnmatch
+import heapq
+import io
+import os
+import re
+import time
+from pathlib import Path
+
+from actors.common.decoding import encoding_of
+from actors.common.phrases import FOLDER, MY, PATH, SHOW, phrase, with_folders
+from actors.common.task import Task
+from actors.common.text import bold, code, count, lines, one_line, pre, say, size
+from actors.common.tool import Refusal, Risk, tool
+from actors.messages import Reply
+from actors.tools.guard import Guard, existing, regular
+
+LISTED = 60
+FOUND = 40
+PAGE_CHARACTERS = 6000
+SEARCH_SECONDS = 20
+LARGEST_SEARCHED = 10 << 20
+_WHICH_FILE = {"path": "Which file?"}
+_FILE = rf"(?:the )?(?:file )?(?P<path%d>{PATH})"
+
+
+@tool(
+    Risk.PRIVATE,
+    "List a folder",
+    command="ls [path]",
+    example="list the files in ~/Downloads",
+    phrases=(
+        phrase(
+            rf"(?:{SHOW}(?:all )?{MY}(?:files|contents|everything)|what (?:files )?(?:is|are)(?: there)?) (?:in|inside|on|under) (?P<path>{FOLDER})",
+            with_folders,
+        ),
+        phrase(
+            rf"(?:list|ls) (?P<path>{FOLDER})|(?:show(?: me)?|list)(?: the contents of)? (?P<path2>{MY}[\w.-]+ (?:folder|directory))",
+            with_folders,
+        ),
+        phrase(rf"(?:list|show(?: me)?) (?:all )?{MY}files(?: here)?|ls"),
+    ),
+)
+def list_files(task: Task, *, path: Path | None = None) -> Reply:
+    folder = existing(task, path)
+    if not folder.is_dir():
+        return say(f"{folder} · {size(folder.stat().st_size)}")
+    with os.scandir(folder) as scan:
+        entries = [(entry.name.startswith("."), not entry.is_dir(), entry.name.lower(), entry.name) for entry in scan]
+    rows = []
+    for _, is_file, _, name in heapq.nsmallest(LISTED, entries):
+        try:
+            rows.append(f"{name} · {size((folder / name).stat().st_size)}" if is_file else f"📁 {name}/")
+        except OSError:
+            rows.append(name)
+    more = [f"… and {len(entries) - LISTED:,} more"] * (len(entries) > LISTED)
+    heading = (bold(str(folder)), f" · {count(len(entries), 'item')}")
+    return Reply(lines(heading, *[pre("\n".join(rows))] * bool(rows), *more))
+
+
+def _open_text(path: Path) -> io.TextIOWrapper:
+    with regular(path).open("rb") as file:
+        encoding = encoding_of(file.read(1 << 16))
+    if encoding is None:
+        raise Refusal(f"{path} is not text. /get sends it as a file.")
+    return path.open(encoding=encoding, errors="replace")
+
+
+@tool(
+    Risk.PRIVATE,
+    "Read a text file, from a line on",
+    example="read ~/todo.txt",
+    asks=_WHICH_FILE,
+    phrases=(
+        phrase(
+            rf"(?:read(?: me)?|cat|print|display|show(?: me)?)(?: the contents? of)? (?!\S+\.(?:com|org|net|io)$){_FILE % 1}|what does {_FILE % 2} say|read a file",
+            with_folders,
+        ),
+    ),
+)
+def read_file(task: Task, *, path: Path, line: int = 1) -> Reply:
+    path = existing(task, path)
+    if path.is_dir():
+        return list_files.function(task, path=path) or Reply()
+    with _open_text(path) as file:
+        number = 1
+        while number < line and (skipped := file.readline(1 << 20)):
+            number += skipped.endswith("\n")
+            task.check()
+        # Read past the page, so that a secret across its end is still recognised.
+        text = task.shared.redact(file.read(2 * PAGE_CHARACTERS))
+    if len(text) <= PAGE_CHARACTERS:
+        return say(pre(text.rstrip())) if text.strip() else say(f"{path} has no text{' there' * (line > 1)}.")
+    page = text[:PAGE_CHARACTERS].rpartition("\n")[0] or text[:PAGE_CHARACTERS]
+    last = number + page.count("\n")
+    return say(
+        pre(page),
+        f"\nLines {number} to {last} of {size(path.stat().st_size)}. ",
+        code(f"/get {path}"),
+        " sends it all.",
+    )
+
+
+def _line_with(task: Task, guard: Guard, entry: os.DirEntry[str], text: str) -> str | None:
+    with contextlib.suppress(OSError):
+        status = entry.stat(follow_symlinks=False)
+        if (
+            entry.is_file(follow_symlinks=False)
+            and status.st_size <= LARGEST_SEARCHED
+            and not guard.is_own_file(status)
+        ):
+            with open(entry.path, "rb", buffering=0) as file:
+                content = file.read()
+            # Masked before matching, or guesses could spell a secret out.
+            readable = "" if b"\0" in content[:1024] else task.shared.redact(content.decode(errors="replace"))
+            if found := re.search(f"(?i){re.escape(text)}", readable):
+                start = max(readable.rfind("\n", 0, found.start()) + 1, found.start() - 40)
+                return one_line(readable[start : start + 200].partition("\n")[0], 100)
+    return None
+
+
+_WITHIN = rf"(?: (?:in|under|inside) (?P<folder>{FOLDER}))?"
+
+
+@tool(
+    Risk.PRIVATE,
+    "Find files by part of their name or a glob, or by text inside",
+    example="find files named *.pdf in ~/Documents",
+    phrases=(
+        phrase(
+            rf"(?:find|search for|look for|locate)(?: me)? (?:all |a |the |any )*files? (?:named|called|matching) (?P<name>\S+){_WITHIN}",
+            with_folders,
+        ),
+        phrase(
+            rf"(?:find|locate|where is) (?:the file |my )?(?!\S+\.(?:com|org|net)$)(?P<name>[\w*?-]*\.[a-z*]\w{{0,5}}){_WITHIN}",
+            with_folders,
+        ),
+        phrase(
+            rf"(?:find|search for|list)(?: all)? {MY}(?P<name>pdf|txt|csv|log|jpg|png|zip|mp3|mp4|docx|xlsx|json|md)(?: files|s){_WITHIN}",
+            lambda args: with_folders({**args, "name": f"*.{args['name'].lower()}"}),
+        ),
+        phrase(
+            rf"""(?:find|search for|which) files (?:containing|that contain|contain|mentioning|mention) (?:["“](?P<text>[^"”]+)["”]|(?P<text2>\S+)){_WITHIN}""",
+            with_folders,
+        ),
+    ),
+)
+def search_files(task: Task, *, name: str = "", text: str = "", folder: Path | None = None) -> Reply:
+    if not (name or text):
+        raise Refusal("Give a name or some text to look for.")
+    folder, guard = existing(task, folder), Guard(task)
+    name = name.strip("\"'“”")
+    is_glob = any(wildcard in name for wildcard in "*?")
+    named = (
+        re.compile(fnmatch.translate(name), re.IGNORECASE).match
+        if is_glob
+        else re.compile(re.escape(name), re.I).search
+    )
+    rows, ending, deadline = [], "", time.monotonic() + SEARCH_SECONDS
+    for entry in guard.walk(folder):
+        if named(entry.name) and (line := _line_with(task, guard, entry, text) if text else "") is not None:
+            rows.append(os.path.relpath(entry.path, os.path.realpath(folder)) + (f"\n   {line}" if line else ""))
+        if len(rows) >= FOUND or time.monotonic() > deadline:
+            ending = f"I stopped after {f'{FOUND} matches' if len(rows) >= FOUND else f'{SEARCH_SECONDS} s'}; there may be more."
+            break
+    notes = [ending] * bool(ending) + [f"{count(guard.unreadable, 'folder')} could not be read."] * bool(
+        guard.unreadable
+    )
+    heading = bold(f"{count(len(rows), 'match', 'matches')} in {folder}")
+    return Reply(lines(heading, *[pre("\n".join(rows))] * bool(rows), *notes))
+
+
+@tool(
+    Risk.PRIVATE,
+    "The size of a file or folder",
+    example="how big is ~/Downloads?",
+    asks=_WHICH_FILE,
+    phrases=(
+        phrase(
+            rf"(?:how (?:big|large) is|{SHOW}(?:the )?size of) (?:the )?(?:file |folder )?(?P<path>{FOLDER})|how much space does (?P<path2>{FOLDER}) (?:take|use)(?: up)?",
+            with_folders,
+        ),
+    ),
+)
+def file_size(task: Task, *, path: Path) -> Reply:
+    path, guard = existing(task, path), Guard(task)
+    if not path.is_dir():
+        return say(f"{path}: {size(path.stat().st_size)}")
+    total = files = 0
+    for entry in guard.walk(path):
+        with contextlib.suppress(OSError):
+            if entry.is_file(follow_symlinks=False):
+                total, files = total + entry.stat().st_size, files + 1
+    missed = f", without {count(guard.unreadable, 'folder')} that I cannot read" * bool(guard.unreadable)
+    return say(f"{path}: {size(total)} in {count(files, 'file')}{missed}")
+
+
+@tool(
+    Risk.PRIVATE,
+    "Count the lines and words of a text file",
+    example="count the words in essay.txt",
+    asks=_WHICH_FILE,
+    phrases=(
+        phrase(
+            rf"(?:count (?:the )?(?:words|lines)|how many (?:words|lines)(?: are)?(?: there)?|{SHOW}(?:the )?(?:word|line) count) (?:in|of|for) {_FILE % 1}",
+            with_folders,
+        ),
+    ),
+)
+def word_count(task: Task, *, path: Path) -> Reply:
+    breaks = words = characters = 0
+    last = "\n"
+    with _open_text(path := existing(task, path)) as file:
+        while block := file.read(1 << 20):
+            task.check()
+            words += len(block.split()) - (not last.isspace() and not block[0].isspace())
+            breaks, characters, last = breaks + block.count("\n"), characters + len(block), block[-1]
+    return say(
+        f"{path}: {count(breaks + (last != chr(10)), 'line')}, {count(words, 'word')}, {count(characters, 'character')}"
+    )

@@ -1,0 +1,50 @@
+"""The calculator."""
+
+import re
+
+from actors.common.phrases import Arguments, phrase
+from actors.common.task import Task
+from actors.common.text import code, say
+from actors.common.tool import Refusal, Risk, tool
+from actors.messages import Reply
+
+
+def _if_a_sum(args: Arguments) -> Arguments | None:
+    from actors.tools.arithmetic import NotArithmetic, evaluate, in_symbols
+
+    symbols = in_symbols(args["expression"])
+    dated = re.fullmatch(r"\d+([-/])\d+\1\d+|\d{3}-\d{4}", symbols)
+    if dated or not re.search(r"\d", symbols) or not re.search(r"[\d)%] ?[-+*/^!(]|[a-z]", symbols):
+        return None
+    try:
+        evaluate(args["expression"])
+    except NotArithmetic:
+        return None
+    except Refusal:
+        # A sum with no answer is still a sum, unless it failed before its words were looked at.
+        return None if re.search(r"[a-z]{5}|, ", symbols) else args
+    return args
+
+
+@tool(
+    Risk.HARMLESS,
+    "Work out a sum",
+    command="calc <sum>",
+    own_words=True,
+    example="calculate 847 * 23",
+    asks={"expression": "What shall I work out?"},
+    phrases=(
+        phrase(
+            r"(?:(?:what is|what does|what are|what|how much is|calculate|calc|compute|solve|evaluate|work out|figure out|find|give me) )?"
+            r"(?:the (?:answer|result|solution|value|total) (?:to|of|for) |do (?:you|i|we) get (?:if|when) (?:you|i|we) )?(?P<expression>.+?)(?: is| equals?| equal to| come to| make)?(?: what)?",
+            _if_a_sum,
+        ),
+        phrase(
+            r"calculate(?: something)?|(?:(?:do|solve|solving|help) )*(?:me )?(?:with )?(?:an? |some |my |this )?(?:maths?(?: problem| question| equation)?|calculation|arithmetic)"
+        ),
+    ),
+)
+def calculate(task: Task, *, expression: str) -> Reply:
+    from actors.tools.arithmetic import evaluate
+
+    return say(f"{expression.rstrip('= ')} = ", code(evaluate(expression)))

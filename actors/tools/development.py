@@ -1,0 +1,136 @@
+"""Git, Python and the environment."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+from actors.common.phrases import FOLDER, HERE, MY, SHOW, phrase, with_folders
+from actors.common.programs import output_of
+from actors.common.redaction import MASK
+from actors.common.task import Task
+from actors.common.text import clip, pre, say
+from actors.common.tool import Refusal, Risk, tool
+from actors.messages import Reply
+from actors.tools.guard import existing
+
+_REPOSITORY = rf"(?: (?:in|of|for) (?P<path>{FOLDER}))?"
+_SECRET_NAME = re.compile(r"(?i)key|token|secret|pass|pwd.|.pwd|credential|auth(?!ority)|cookie|dsn|webhook|private")
+
+
+def _git(task: Task, path: Path | None, *arguments: str) -> Reply:
+    # A repository's own settings can name programs to run, and these calls are not confirmed.
+    base = ("git", "-C", str(existing(task, path)), "--no-optional-locks")
+    filters = output_of(*base, "config", "--name-only", "--get-regexp", r"^filter\.", accept=(0, 1)).splitlines()
+    disabled = [*filters, "core.fsmonitor", "log.showSignature"]
+    overrides = {"GIT_CONFIG_COUNT": str(len(disabled))}
+    for number, name in enumerate(disabled):
+        overrides |= {f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": ""}
+    return say(pre(clip(output_of(*base, *arguments, env={**os.environ, **overrides}).rstrip(), 7000)))
+
+
+@tool(
+    Risk.PRIVATE,
+    "A git repository's branch and changed files",
+    example="git status",
+    phrases=(
+        phrase(
+            rf"(?:{SHOW}|run ){MY}(?:git|repo|repository) status{_REPOSITORY}|(?:are there |do i have )?any uncommitted changes",
+            with_folders,
+        ),
+    ),
+)
+def git_status(task: Task, *, path: Path | None = None) -> Reply:
+    return _git(task, path, "status", "--short", "--branch", "--ignore-submodules=dirty")
+
+
+@tool(
+    Risk.PRIVATE,
+    "A git repository's last commits",
+    example="show the last 5 commits",
+    phrases=(
+        phrase(
+            rf"{SHOW}{MY}(?:git (?:log|history)|commit history|(?:last|latest|recent) (?:(?P<count>\d+) )?(?:git )?commits){_REPOSITORY}",
+            with_folders,
+        ),
+    ),
+)
+def git_log(task: Task, *, path: Path | None = None, count: int = 10) -> Reply:
+    return _git(task, path, "log", f"-{max(1, min(count, 100))}", "--format=%h %as %s")
+
+
+def _python() -> str:
+    return shutil.which("python3") or "python3"
+
+
+@tool(
+    Risk.PRIVATE,
+    "The machine's Python version and location",
+    example="which python version is installed?",
+    phrases=(
+        phrase(rf"{SHOW}{MY}python (?:version|info){HERE}"),
+        phrase(
+            rf"(?:what|which) (?:python(?: version)?|version of python)(?: is installed| do i have| am i (?:running|using)| is this)?{HERE}"
+        ),
+    ),
+)
+def python_info(task: Task) -> Reply:
+    return say(f"{output_of(_python(), '--version').strip()}\n{_python()}")
+
+
+@tool(
+    Risk.PRIVATE,
+    "Installed Python packages",
+    example="list pip packages",
+    phrases=(
+        phrase(rf"pip (?:list|freeze)|{SHOW}(?:all )?{MY}(?:installed )?(?:pip|python) packages{HERE}"),
+        phrase(r"(?:what|which) (?:pip|python) packages (?:are installed|do i have(?: installed)?)"),
+    ),
+)
+def pip_list(task: Task) -> Reply:
+    # Ten times quicker than starting pip: an installed package is a folder named after it and its version.
+    folders = output_of(_python(), "-c", "import sys; print(*sys.path[1:], sep='\\n')").splitlines()
+    names = (name for folder in folders if os.path.isdir(folder) for name in os.listdir(folder))
+    found = {
+        " ".join(name.rpartition(".")[0].split("-")[:2]) for name in names if name.endswith((".dist-info", ".egg-info"))
+    }
+    return say(pre("\n".join(sorted(found, key=str.lower)))) if found else say("No packages are installed.")
+
+
+@tool(
+    Risk.DANGEROUS,
+    "Install a Python package with pip",
+    example="pip install requests",
+    asks={"package": "Which package?"},
+    phrases=(
+        phrase(r"pip install(?: (?P<package>\w\S*))?|install (?:the )?(?:python|pip) package (?P<package2>\w\S*)"),
+        phrase(r"install (?P<package>\w\S*) (?:with|using|via) pip"),
+    ),
+)
+def pip_install(task: Task, *, package: str) -> Reply:
+    if not re.fullmatch(r"\w[\w.-]*(\[[\w,-]+\])?([<>=!~]=?[\w.*]+,?)*", package):
+        raise Refusal("Give a package's name, with a version if you like: requests==2.32.0")
+    report = output_of(
+        _python(), "-m", "pip", "install", "--no-input", "--disable-pip-version-check", package, seconds=900
+    )
+    return say(report.strip().rpartition("\n")[2])
+
+
+@tool(
+    Risk.PRIVATE,
+    "Environment variables, with secrets masked",
+    example="show environment variables",
+    phrases=(
+        phrase(rf"{SHOW}(?:all )?{MY}(?:env|environment) (?:variables|vars)|printenv|env"),
+        phrase(
+            rf"{SHOW}(?:the value of )?{MY}(?:\$(?P<name>\w+)|(?P<name2>(?-i:[A-Z_]+)) (?:env(?:ironment)? )?variable)"
+        ),
+    ),
+)
+def environment(task: Task, *, name: str = "") -> Reply:
+    rows = [
+        f"{key}={MASK if _SECRET_NAME.search(key) else clip(task.shared.redact.strictly(value), 500)}"
+        for key, value in sorted(os.environ.items())
+        if name.lstrip("$").lower() in ("", key.lower())
+    ]
+    return say(pre("\n".join(rows))) if rows else say(f"{name} is not set.")

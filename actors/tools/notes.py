@@ -1,0 +1,80 @@
+"""The owner's notes."""
+
+import sqlite3
+import time
+
+from actors.common.clock import local
+from actors.common.phrases import MY, SHOW, phrase
+from actors.common.task import Task
+from actors.common.text import bold, count, italic, lines, say
+from actors.common.tool import Refusal, Risk, tool
+from actors.messages import Body, Reply
+
+SHOWN = 30
+LONGEST_NOTE = 20_000
+_TAKE = r"(?:add|take|make|create|save|write|new)(?: me)?(?: a| this)?(?: new| quick)? note"
+
+
+@tool(
+    Risk.PRIVATE,
+    "Save a note",
+    command="note <text>",
+    wary=True,
+    own_words=True,
+    example="note that the spare key is in the shed",
+    asks={"text": "What shall the note say?"},
+    phrases=(
+        phrase(rf"{_TAKE}"),
+        phrase(
+            rf"(?:(?:{_TAKE}|note to self|note down|jot down)(?:\s*[:,]\s*| (?:that|saying|to|of) | )|note(?:\s*:\s*| that )|write down that )"
+            r"(?!(?:please|for me|this|that|it)\W*$)(?P<text>\S.*)",
+            verbatim=True,
+        ),
+        phrase(r"add (?P<text>\S.*) to my notes\.?", verbatim=True),
+    ),
+)
+def add_note(task: Task, *, text: str) -> Reply:
+    if len(text) > LONGEST_NOTE:
+        raise Refusal(f"A note can be at most {LONGEST_NOTE:,} characters.")
+    rows = task.store.execute("INSERT INTO notes (at, text) VALUES (?, ?) RETURNING id", (time.time(), text), keep=True)
+    return say(f"📝 Saved as note {rows[0]['id']}.")
+
+
+def _row(task: Task, note: sqlite3.Row) -> Body:
+    return (bold(f"{note['id']}."), f" {note['text']} ", italic(f"{local(task.shared, note['at']):%d %b}"))
+
+
+@tool(
+    Risk.PRIVATE,
+    "List your notes, or search them",
+    command="notes [words]",
+    example="show my notes",
+    phrases=(
+        phrase(rf"{SHOW}(?:all )?{MY}notes|what notes do i have|what is in my notes|do i have any notes"),
+        phrase(rf"(?:search|look through|check) {MY}notes for (?P<words>.+)|find (?P<words2>.+) in {MY}notes"),
+        phrase(rf"(?:{SHOW}|find |do i have )(?:any |a |{MY})notes? (?:about|on|with|mentioning) (?P<words>.+)"),
+    ),
+)
+def list_notes(task: Task, *, words: str = "") -> Reply:
+    wanted = words.casefold().split()
+    notes = task.store.execute("SELECT * FROM notes ORDER BY id")
+    found = [note for note in notes if all(word in note["text"].casefold() for word in wanted)]
+    if not found:
+        return say(f"No note mentions {words}." if notes else "You have no notes. /note <text> saves one.")
+    more = [f"… and {count(len(found) - SHOWN, 'older note')}; /notes <words> searches."] * (len(found) > SHOWN)
+    return Reply(lines(*more, *(_row(task, note) for note in found[-SHOWN:])))
+
+
+@tool(
+    Risk.PRIVATE,
+    "Delete a note by its number",
+    wary=True,
+    example="delete note 3",
+    asks={"number": "Which note? Give its number."},
+    phrases=(phrase(r"(?:delete|remove|erase) (?:a |the )?note(?: (?:number |#)?(?P<number>\d+))?"),),
+)
+def delete_note(task: Task, *, number: int) -> Reply:
+    rows = task.store.execute("DELETE FROM notes WHERE id = ? RETURNING text", (str(number),), keep=True)
+    if not rows:
+        raise Refusal(f"There is no note {number}.")
+    return say(f"Deleted note {number}: {rows[0]['text']}")

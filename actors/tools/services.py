@@ -1,0 +1,97 @@
+"""systemd's services."""
+
+import contextlib
+import os
+import re
+import shlex
+
+from actors.common.phrases import HERE, MY, NOW, SHOW, phrase
+from actors.common.programs import output_of
+from actors.common.task import Task
+from actors.common.text import bold, pre, say
+from actors.common.tool import Refusal, Risk, tool
+from actors.messages import Reply
+
+_UNIT = r"(?!(?:the|my|this|that|a|customer|web|it)\b)(?P<name%d>[\w@.:-]+)"
+_WELL_KNOWN = r"(?P<name%d>sshd?|nginx|apache2|httpd|docker|postgresql|mysql|mariadb|redis|cron|caddy|tailscaled|cups|[\w@.-]+\.service)"
+_SERVICE = rf"{MY}(?:{_UNIT % 1} (?:service|daemon|unit)|(?:service|unit) {_UNIT % 2}|{_WELL_KNOWN % 3}(?: server)?)"
+_ASKS = {"name": "Which service?"}
+
+
+def _find(name: str) -> tuple[list[str], dict[str, str]]:
+    """The flags that reach the unit, and its properties. The system's unit comes before the user's own."""
+    if not re.fullmatch(r"\w[\w@.:\\-]*", name):
+        raise Refusal(f"{name} is not the name of a unit.")
+    for scope in ([], ["--user"]):
+        for spelling in dict.fromkeys((name, name.lower())):
+            with contextlib.suppress(*[Refusal] * bool(scope)):
+                wanted = "Id,Description,LoadState,ActiveState,SubState,StateChangeTimestamp"
+                shown = output_of("systemctl", *scope, "show", "-p", wanted, spelling)
+                properties = dict(line.partition("=")[::2] for line in shown.splitlines())
+                if properties.get("LoadState") != "not-found":
+                    return scope, properties
+    raise Refusal(f"There is no service named {name}.")
+
+
+@tool(
+    Risk.PRIVATE,
+    "A systemd service's state; with no name, the failed ones",
+    example="is the nginx service running?",
+    phrases=(
+        phrase(
+            rf"(?:is|(?:check |see )?(?:whether|if)) {_SERVICE}(?: is)?(?: still)? (?:running|up|active|down|alive){HERE}"
+        ),
+        phrase(rf"(?:{SHOW}{MY}status (?:of|for)|check(?: on)?) {_SERVICE}{NOW}"),
+        phrase(rf"{SHOW}{_SERVICE} status"),
+        phrase(
+            rf"(?:{SHOW}{MY}|(?:are there )?any )failed (?:services|units)|(?:which|what|did any|have any) (?:services|units) (?:have )?fail(?:ed)?"
+        ),
+    ),
+)
+def service_status(task: Task, *, name: str = "") -> Reply:
+    if not name:
+        failed = output_of("systemctl", "--failed", "--plain", "--no-legend").splitlines()
+        return say("\n".join(f"🔴 {line.split()[0]}" for line in failed if line.strip()) or "No service has failed.")
+    _, unit = _find(name)
+    mark = {"active": "🟢", "failed": "🔴"}.get(unit["ActiveState"], "⚪")
+    since = f" since {unit['StateChangeTimestamp']}" if unit.get("StateChangeTimestamp") else ""
+    return say(
+        f"{mark} ", bold(unit["Id"]), f"\n{unit['Description']}\n{unit['ActiveState']} ({unit['SubState']}){since}"
+    )
+
+
+@tool(
+    Risk.PRIVATE,
+    "A systemd service's last log lines",
+    example="show the nginx logs",
+    asks=_ASKS,
+    phrases=(
+        phrase(rf"{SHOW}{MY}(?:latest |recent )?(?:logs?|journal) (?:of|for|from) {_SERVICE}"),
+        phrase(rf"{SHOW}{_SERVICE} logs?"),
+    ),
+)
+def service_logs(task: Task, *, name: str, lines: int = 30) -> Reply:
+    scope, unit = _find(name)
+    amount = str(max(1, min(lines, 200)))
+    log = output_of("journalctl", *scope, "-u", unit["Id"], "-n", amount, "--no-pager", "--no-hostname", "-q").strip()
+    return say(pre(log[-7000:])) if log else say(f"{unit['Id']} has no log lines that I may read.")
+
+
+@tool(
+    Risk.DANGEROUS,
+    "Restart a systemd service",
+    example="restart the nginx service",
+    asks=_ASKS,
+    phrases=(phrase(rf"restart {_SERVICE}{NOW}|restart (?:a|the) service"),),
+)
+def restart_service(task: Task, *, name: str) -> Reply:
+    scope, unit = _find(name)
+    command = ["systemctl", *scope, "restart", unit["Id"]]
+    if scope or os.geteuid() == 0:
+        output_of(*command, seconds=100)
+        return say(f"Restarted {unit['Id']}.")
+    # Through a terminal, so that sudo can ask the owner for the password.
+    reply: Reply = task.ask("run_approved", {"command": shlex.join(["sudo", *command])})
+    return Reply(
+        (f"Restarted {unit['Id']}." if reply.ok else f"{unit['Id']} was not restarted.",), reply.ok, told=reply.told
+    )

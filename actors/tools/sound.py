@@ -1,0 +1,137 @@
+"""The volume, through PipeWire, PulseAudio or ALSA."""
+
+import re
+import shutil
+from dataclasses import dataclass
+
+from actors.common.numbers import with_digits
+from actors.common.phrases import MY, NOW, SHOW, Arguments, any_order, phrase
+from actors.common.programs import output_of
+from actors.common.task import Task
+from actors.common.text import say
+from actors.common.tool import Refusal, Risk, tool
+from actors.messages import Reply
+
+STEP = 10
+
+
+@dataclass(frozen=True)
+class Mixer:
+    """Commands, with {} for the value."""
+
+    read: tuple[str, ...]
+    set_level: str
+    set_mute: str
+    mute_words: tuple[str, str] = ("0", "1")
+
+    def state(self) -> tuple[int, bool]:
+        report = "".join(output_of(*command.split(), seconds=3) for command in self.read)
+        if not (level := re.search(r"(\d+)%|Volume: (\d+\.\d+)", report)):
+            raise Refusal("The mixer reports no volume.")
+        return int(level[1] or round(100 * float(level[2]))), bool(re.search(r"MUTED|Mute: yes|\[off\]", report))
+
+
+_MIXERS = (
+    Mixer(
+        ("wpctl get-volume @DEFAULT_AUDIO_SINK@",),
+        "wpctl set-volume @DEFAULT_AUDIO_SINK@ {}%",
+        "wpctl set-mute @DEFAULT_AUDIO_SINK@ {}",
+    ),
+    Mixer(
+        ("pactl get-sink-volume @DEFAULT_SINK@", "env LC_ALL=C pactl get-sink-mute @DEFAULT_SINK@"),
+        "pactl set-sink-volume @DEFAULT_SINK@ {}%",
+        "pactl set-sink-mute @DEFAULT_SINK@ {}",
+    ),
+    Mixer(("amixer -M get Master",), "amixer -M set Master {}%", "amixer set Master {}", ("unmute", "mute")),
+)
+
+
+def _working_mixer() -> tuple[Mixer, int, bool]:
+    failure = Refusal("The volume needs wpctl (PipeWire), pactl (PulseAudio) or amixer (ALSA), and none is installed.")
+    for mixer in (mixer for mixer in _MIXERS if shutil.which(mixer.set_level.split()[0])):
+        try:
+            return mixer, *mixer.state()
+        except Refusal as refusal:
+            failure = refusal
+    raise failure
+
+
+_SOUND = rf"(?:that |{MY})(?:(?:speakers?'?s?|sound|audio|system|master) )?(?:volume|sound|speakers?|audio)(?: level| setting)?"
+_UP = r"increased?|raised?|boost(?:ed)?|up|louder|higher|pump up|crank up|bump(?:ed)? up"
+_DOWN = r"decreased?|lower(?:ed)?|reduced?|down|quieter|softer"
+_WAY = rf"(?P<way%d>{_UP}|{_DOWN})"
+_SET = r"(?:set|change|turn|put|make|adjust|bring|move|switch|get|make sure|crank|bump)"
+_AMOUNT = r"(?: (?P<how>to|at|on|by))?(?: (?:a )?level(?: of)?)?(?: (?P<amount>[\w -]+?) ?(?:%|percent)?)?"
+_BIT = r"(?: a (?:little |tiny )?(?:bit|little|notch|tad)| some| more| slightly)?"
+
+
+_VOLUME_WORDS = (
+    (
+        rf"{_UP} {_DOWN} set change changed adjust turn turned make put bring go needs? has must should can sure want level setting"
+        r" speakers? sound voice output speak talk bit little more much some notch number by \d+%? percent one two three four five six seven eight nine ten"
+    )
+    .replace(" up|", "[ ]up|")
+    .replace(")? up", ")?[ ]up")
+)
+
+
+def _loosely(args: Arguments) -> Arguments | None:
+    said = with_digits(args["all"].lower())
+    ways = {bool(re.fullmatch(_DOWN, word)): word for word in said.split() if re.fullmatch(f"{_UP}|{_DOWN}", word)}
+    amounts = re.findall(r"(?:\b(by) )?(\d+)", said)
+    if len(ways) > 1 or len(amounts) > 1 or re.match(r"is|what|which", said):
+        return None
+    found = {"way": ways.popitem()[1]} if ways else {}
+    return _level(found | ({"how": amounts[0][0] or "to", "amount": amounts[0][1]} if amounts else {}))
+
+
+def _level(args: Arguments) -> Arguments | None:
+    down = re.fullmatch(_DOWN, args.get("way", ""), re.IGNORECASE)
+    if "amount" not in args:
+        return {"level": "down" if down else "up"} if "way" in args and "how" not in args else None
+    amount = with_digits(args["amount"].lower()).removeprefix("the ")
+    amount = {"max": "100", "maximum": "100", "full": "100", "half": "50", "minimum": "0"}.get(amount, amount)
+    relative = args.get("how", "by" if "way" in args else "to").lower() == "by"
+    if not amount.isdecimal() or (relative and "way" not in args):
+        return None
+    return {"level": f"{'-' if down else '+'}{amount}" if relative else amount}
+
+
+@tool(
+    Risk.PRIVATE,
+    "Show or set the volume: 0-100, up, down, mute or unmute",
+    command="volume [0-100]",
+    own_words=True,
+    example="set the volume to 30",
+    phrases=(
+        phrase(rf"{SHOW}{MY}(?:current )?volume(?: level)?(?: at| set to| set at)?{NOW}|how loud is {_SOUND}"),
+        phrase(
+            rf"(?P<level>mute|unmute)(?: {_SOUND}| {MY}(?:computer|pc|laptop))?{NOW}",
+            lambda args: {"level": args["level"].lower()},
+        ),
+        phrase(rf"turn (?:{_SOUND} off|off {_SOUND})", level="mute"),
+        phrase(rf"turn (?:{_SOUND} (?:back )?on|on {_SOUND})", level="unmute"),
+        phrase(
+            rf"(?:can )?(?:{_SET} )?(?:{_WAY % 1} )?{_SOUND}(?: (?:(?:needs|has) to be|should be|to be|must be|be|is|to go))?"
+            rf"(?: (?:set|turned|changed))?{_BIT}(?: {_WAY % 2})?{_BIT}{_AMOUNT}{NOW}",
+            _level,
+        ),
+        phrase(
+            rf"(?:(?:make |turn )?it |a bit |a little |be )?(?P<way>louder|quieter)|turn it (?P<way2>up|down){_BIT}",
+            _level,
+        ),
+        phrase(rf"(?P<all>{any_order('volume|louder|quieter|softer', _VOLUME_WORDS)})", _loosely),
+    ),
+)
+def volume(task: Task, *, level: str = "") -> Reply:
+    wanted = {"up": f"+{STEP}", "down": f"-{STEP}"}.get(level.lower(), level.lower().rstrip("% "))
+    if not re.fullmatch(r"|mute|unmute|[+-]?(?:100|\d\d?)", wanted):
+        raise Refusal("The volume can be 0 to 100, up, down, mute or unmute.")
+    mixer, now, muted = _working_mixer()
+    if wanted.endswith("mute"):
+        muted = wanted == "mute"
+        output_of(*mixer.set_mute.format(mixer.mute_words[muted]).split())
+    elif wanted:
+        now = max(0, min(100, int(wanted) + (now if wanted[0] in "+-" else 0)))
+        output_of(*mixer.set_level.format(now).split())
+    return say(f"🔇 Muted (volume {now}%)" if muted else f"🔊 Volume {now}%")

@@ -1,0 +1,101 @@
+"""The time and date, here or anywhere."""
+
+import re
+import time
+from datetime import timedelta
+
+from actors.common.clock import local
+from actors.common.numbers import with_digits
+from actors.common.phrases import NOW, PLACE, SHOW, Arguments, any_order, phrase
+from actors.common.task import Task
+from actors.common.text import bold, say
+from actors.common.tool import Refusal, Risk, tool
+from actors.messages import Reply
+from actors.tools.places import zone_of
+
+_EXACT = r"(?:(?:current|exact|local|present|correct|right|full) )*"
+_TIME = (
+    rf"(?:what (?:time|hour)(?: and minute| of day)? (?:is it|it is|do you have|have you got|you have)|what time"
+    rf"|{SHOW}(?:the )?{_EXACT}time(?: and date)?|what the {_EXACT}time is|(?:have you|(?:have )?you got|got) the time"
+    r"|the time is what|how late is it|what does (?:the clock say|it say on the clock))"
+)
+_DATE = r"(?:date|day)(?: of the (?:week|month))?(?: (?:and )?(?:date|day|month|year|time))*"
+_AHEAD = r"(?P<ahead%d>today|tomorrow|yesterday|the day after tomorrow|(?:in )?(?!gonna|going|be\b)[\w -]{1,30}? (?:days?|weeks?)(?: from (?:now|today)| ago)?)"
+_CLOCK_WORDS = "time clock say says show shows does hour minutes? day local exact here over there give check"
+_CALENDAR_WORDS = (
+    r"day days month year weeks? today'?s? tomorrow'?s? yesterday'?s? after before next from ago was going gonna calend[ae]r"
+    r" full exact fall falls on does we give show \d+ one two three four five six seven eight nine ten \w+teen twenty thirty"
+)
+_IS = r"(?:is it|it is|is|was it|was|will it be|it will be|will be|would it be|is it (?:going to|gonna) be|are we (?:on|in)|do we have)"
+
+
+def _loosely(args: Arguments) -> Arguments | None:
+    said = with_digits(args.pop("all").lower())
+    if counted := re.search(r"\b(\d+|a) (?:day|week)s?\b(?: ago)?", said):
+        return _days({**args, "ahead": counted[0]}) if len(re.findall(r"\d+", said)) < 2 else None
+    if re.search(r"\d|\b(?:days|weeks|ago|from)\b", said):
+        return None
+    shift = len(re.findall(r"tomorrow|after|next", said)) - len(re.findall(r"yesterday|before", said))
+    return {**args, "days": shift} if shift else args
+
+
+def _days(args: Arguments) -> Arguments | None:
+    ahead = with_digits(args.pop("ahead", "today").lower())
+    named = {"today": 0, "tomorrow": 1, "yesterday": -1, "the day after tomorrow": 2}
+    counted = re.fullmatch(r"(?:in )?(\d{1,5}|a) (day|week)s?(?: from \w+| (ago))?", ahead)
+    if counted:
+        days = int(counted[1].replace("a", "1")) * (7 if counted[2] == "week" else 1) * (-1 if counted[3] else 1)
+    elif (days := named.get(ahead)) is None:  # type: ignore[assignment]
+        return None
+    return {**args, "days": days} if days else args
+
+
+@tool(
+    Risk.HARMLESS,
+    "The time and date, here or in a place",
+    name="datetime",
+    command="time [place]",
+    own_words=True,
+    example="what time is it in Tokyo?",
+    phrases=(
+        phrase(
+            rf"(?:at the moment |right now |currently )?{_TIME}{NOW}(?: (?:(?:over )?in|on(?= the \w+ coast)|for(?= the \w+ time)) (?P<place>{PLACE}))?{NOW}"
+        ),
+        phrase(rf"in (?P<place>{PLACE}) {_TIME}{NOW}"),
+        phrase(
+            rf"{_TIME}{NOW} (?P<place>[a-z]{{1,2}}[sd]t|utc|gmt|(?:eastern|central|mountain|pacific)(?: standard)? time)"
+        ),
+        phrase(
+            rf"(?:{_AHEAD % 1} )?(?:what|which) (?:{_DATE}|month|year) {_IS}(?: {_AHEAD % 2})?(?: in (?P<place>{PLACE}))?{NOW}",
+            _days,
+        ),
+        phrase(
+            rf"(?:{_AHEAD % 1} )?(?:{SHOW}|what (?:will|would) be |what was |what (?:will |would |is )?)(?:the |(?P<ahead3>today|tomorrow|yesterday)'?s ){_EXACT}{_DATE}"
+            rf"(?: is| be| will be| was| going to be)?(?: (?:for )?{_AHEAD % 2})?(?: in (?P<place>{PLACE}))?(?: is what| will be what)?{NOW}",
+            _days,
+        ),
+        phrase(
+            rf"(?:current )?date(?: today)?|what (?:is|will be) (?P<ahead>today|tomorrow)|(?P<ahead2>today|tomorrow) (?:is|will be) (?:what|which) {_DATE}",
+            _days,
+        ),
+        phrase(
+            rf"(?P<all>{any_order('(?:what|which) (?:is )?(?:the )?(?:current |exact )?(?:time|hour)|time (?:now|in)'.replace(' ', '[ ]'), _CLOCK_WORDS)})(?:(?<=in )(?P<place>{PLACE}){NOW})?",
+            _loosely,
+        ),
+        phrase(
+            rf"(?=.*(?:what|which|today|tomorrow|current|now))(?P<all>{any_order('date|(?:what|which)[ ](?:is[ ]the[ ](?:next[ ])?)?(?:day|month|year)', _CALENDAR_WORDS)})",
+            _loosely,
+        ),
+    ),
+)
+def time_and_date(task: Task, *, place: str = "", days: int = 0) -> Reply:
+    moment, where = local(task.shared, time.time()), ""
+    if place:
+        zone, label = zone_of(task.shared, place)
+        moment, where = moment.astimezone(zone), f"\n{label}"
+    try:
+        moment += timedelta(days=days)
+    except OverflowError:
+        raise Refusal("That is beyond the calendar.") from None
+    date = f"{moment:%A} {moment.day} {moment:%B %Y}"
+    return say(bold(date), where) if days else say(bold(f"{moment:%H:%M}"), f" {moment:%Z} · {date}{where}")

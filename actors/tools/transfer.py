@@ -1,0 +1,134 @@
+"""Files to and from the chat."""
+
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from actors.common.phrases import FOLDER, phrase, with_folders
+from actors.common.spool import spool_path
+from actors.common.task import Task
+from actors.common.text import code, count, fail, lines, size
+from actors.common.tool import BY_OWNER, Refusal, Risk, tool
+from actors.messages import Attachment, Call, Reply, Upload
+from actors.tools.changing import overwrite_warning, save
+from actors.tools.guard import Guard, existing, regular
+
+_BLOCK = 1 << 20
+# Longer than any secret, so that one across two blocks is found.
+_OVERLAP = 1024
+
+
+def _holds_secret(task: Task, path: Path | str) -> bool:
+    with open(path, "rb") as file:
+        carried = b""
+        while block := file.read(_BLOCK):
+            task.check()
+            if task.shared.redact.found_in(carried + block):
+                return True
+            carried = block[-_OVERLAP:]
+    return False
+
+
+def _check_size(task: Task, path: Path, amount: int) -> None:
+    if amount > task.settings.largest_upload:
+        raise Refusal(
+            f"{path} comes to more than the {size(task.settings.largest_upload)} that Telegram takes from me."
+        )
+
+
+def _zip(task: Task, folder: Path, target: Path) -> list[str]:
+    import zipfile
+
+    guard, root, left_out = Guard(task), os.path.realpath(folder), []
+    with (
+        target.open("wb") as raw,
+        zipfile.ZipFile(raw, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
+    ):
+        for entry in guard.walk(folder):
+            name = os.fsencode(os.path.relpath(entry.path, os.path.dirname(root))).decode(errors="replace")
+            try:
+                if is_file := entry.is_file(follow_symlinks=False):
+                    # Nothing shrinks so much that it is worth trying.
+                    _check_size(task, folder, entry.stat().st_size // 20)
+                secret = is_file and (guard.is_own_file(entry.stat()) or _holds_secret(task, entry.path))
+                if secret or not (is_file or entry.is_dir(follow_symlinks=False)):
+                    left_out.append(name)
+                else:
+                    archive.write(entry.path, name)
+            except (PermissionError, FileNotFoundError):
+                left_out.append(name)
+            _check_size(task, folder, raw.tell())
+            task.progress(f"🗜 {size(raw.tell())} so far", after=1)
+    notes = [f"Left out (links, unreadable, or holding my secrets): {', '.join(left_out[:10])}"] * bool(left_out)
+    notes += [f"… and {len(left_out) - 10:,} more."] * (len(left_out) > 10)
+    return notes + [f"{count(guard.unreadable, 'folder')} could not be read."] * bool(guard.unreadable)
+
+
+def _snapshot(task: Task, path: Path, target: Path) -> list[str]:
+    """A copy, so that a retry sends the same bytes even if the file has grown since."""
+    _check_size(task, path, regular(path).stat().st_size)
+    shutil.copyfile(path, target)
+    if not target.stat().st_size:
+        raise Refusal(f"{path} is empty, and Telegram takes no empty file.")
+    if _holds_secret(task, target):
+        raise Refusal(f"{path} holds one of FRIDAY's own secrets, so I will not send it.")
+    return []
+
+
+@tool(
+    Risk.PRIVATE,
+    "Send a file, or a folder as a zip",
+    command="get <path>",
+    example="send me ~/report.pdf",
+    asks={"path": "Which file or folder?"},
+    phrases=(phrase(rf"send(?: me)? (?:the )?(?:file |folder )?(?P<path>{FOLDER})|send me a file", with_folders),),
+)
+def send_file(task: Task, *, path: Path) -> Reply:
+    path, target = existing(task, path), spool_path(task.settings)
+    pack: Callable[[Task, Path, Path], list[str]] = _zip if path.is_dir() else _snapshot
+    try:
+        notes = pack(task, path, target)
+    except BaseException:
+        target.unlink()
+        raise
+    name = os.fsencode(path.resolve().name + ".zip" if path.is_dir() else path.name).decode(errors="replace")
+    return Reply(lines(f"📎 {name} · {size(target.stat().st_size)}", *notes), files=(Attachment(str(target), name),))
+
+
+def _destinations(call: Call) -> list[tuple[Upload, Path]]:
+    """In a folder a file keeps its sender's name, cut down to a name: it is never a path."""
+    path: Path = call.args["path"]
+    if len(call.uploads) == 1 and not (path.is_dir() or call.args.get("folder")):
+        return [(call.uploads[0], path)]
+    found: dict[str, Upload] = {}
+    for number, upload in enumerate(call.uploads, 1):
+        name = "".join(filter(str.isprintable, upload.name.replace("\\", "/").rpartition("/")[2])).lstrip(". ")[-120:]
+        found[f"{number}-{name}" if name in found or not name else name] = upload
+    return [(upload, path / name) for name, upload in found.items()]
+
+
+def _would_replace(call: Call) -> str | None:
+    return "\n".join(filter(None, (overwrite_warning(path) for _, path in _destinations(call)))) or None
+
+
+@tool(
+    Risk.DANGEROUS,
+    "As a file's caption: save it there",
+    command="put <path>",
+    origins=BY_OWNER,
+    typing_approves=True,
+    doubt=_would_replace,
+    shown_as=lambda path, folder=False: f"/put {path}",
+    from_slash=lambda rest: {"path": rest or ".", "folder": rest.endswith("/")},
+)
+def put_file(task: Task, *, path: Path, folder: bool = False) -> Reply:
+    if not task.call.uploads:
+        return fail("Attach a file, with ", code("/put <path>"), " as its caption.")
+    saved = []
+    for upload, destination in _destinations(task.call):
+        with task.downloaded(upload) as source, source.open("rb") as content:
+            if os.path.lexists(destination) and not task.call.approved:
+                raise Refusal(f"{destination} appeared while I was downloading, so I left it. Send the file again.")
+            saved.append(save(task, destination, lambda file: shutil.copyfileobj(content, file)))
+    return Reply(lines(*saved))
