@@ -17,6 +17,8 @@ GATE = "approvals"
 SHELL = "shell"
 TOOLS = "tools"
 AGENT = "agent"
+RAG = "rag"
+STT = "stt"
 NOTIFIER = "notifier"
 
 # A chat is "telegram:<id>", "telegram:<id>/<topic>", or this.
@@ -70,6 +72,7 @@ class Attachment:
     path: str
     name: str
     photo: bool = False
+    voice: bool = False
 
 
 # Inbound
@@ -96,6 +99,8 @@ class Turn:
     maybe_repeated: bool = False
     # For a press, the message that the button was on.
     pressed: int | None = None
+    # For a voice note, the transcript, which is shown with the answer.
+    heard: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True)
@@ -129,6 +134,8 @@ class Incoming:
     replied_to: int | None = None
     replied_to_key: str | None = None
     forwarded: bool = False
+    # The language of the sender's app.
+    language: str = ""
     uploads: tuple[Upload, ...] = ()
 
 
@@ -205,7 +212,7 @@ class Reply:
     keep_message: bool = False
     # The buttons of the message that was pressed have had their use.
     spent: bool = False
-    # What a model is told instead of the body.
+    # What a model is told instead of the body; empty if it need not be told.
     told: str | None = field(default=None, repr=False)
     # Addresses exactly as a search gave them, which a model may fetch unasked.
     links: tuple[str, ...] = ()

@@ -104,9 +104,10 @@ def run() -> None:
         raise Failure(service.fatal, EXIT_SETTINGS)
 
 
-@main.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
+@main.command(context_settings={"ignore_unknown_options": True})
 @click.argument("text", nargs=-1)
-def chat(text: tuple[str, ...]) -> None:
+@click.option("--file", "files", multiple=True, type=click.Path(exists=True, dir_okay=False), help="Send this with it.")
+def chat(text: tuple[str, ...], files: tuple[str, ...]) -> None:
     """Chat in this terminal, or send one message."""
     from friday.terminal import Chat
 
@@ -115,7 +116,11 @@ def chat(text: tuple[str, ...]) -> None:
     except NotRunning:
         connecting = own_service(load_settings())
     with connecting as connection:
-        sys.exit(Chat(connection).once(" ".join(text)) if text else Chat(connection).converse())
+        sys.exit(
+            Chat(connection).once(" ".join(text), tuple(map(os.path.abspath, files)))
+            if text or files
+            else Chat(connection).converse()
+        )
 
 
 @main.command()

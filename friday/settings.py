@@ -17,6 +17,7 @@ from friday import paths
 _KINDS = {setting.name: setting.type for setting in fields(Settings) if not setting.name.endswith("_dir")}
 _CHOICES = {
     "log_level": ("debug", "info", "warning", "error"),
+    "speech_engine": ("whisper", "vosk"),
     "units": ("metric", "imperial"),
     "llm_provider": tuple(PROVIDERS),
     "llm_fallback_provider": tuple(PROVIDERS),

@@ -28,9 +28,9 @@ class Chat:
         self._interactive = self._at_prompt = self._failed = self._hung_up = False
         threading.Thread(target=self._listen, daemon=True).start()
 
-    def once(self, text: str) -> int:
+    def once(self, text: str, files: tuple[str, ...] = ()) -> int:
         """One turn. If it asks something, a terminal can answer; a script gets the question and exit 3."""
-        self._say(text)
+        self._say(text, files)
         while self._settle() and sys.stdin.isatty() and (line := self._read()) is not None:
             self._say(line)
         return EXIT_WAITING if self._turns else EXIT_FAILED if self._failed else EXIT_OK
@@ -67,7 +67,7 @@ class Chat:
         finally:
             self._at_prompt = False
 
-    def _say(self, text: str) -> None:
+    def _say(self, text: str, files: tuple[str, ...] = ()) -> None:
         if len(text) > LONGEST_LINE // 12:
             print(f"A message can be at most {LONGEST_LINE // 12:,} characters.", file=sys.stderr)
             self._failed = True
@@ -81,7 +81,7 @@ class Chat:
         if number and int(number[1]) <= len(self._buttons):
             self._connection.send(op="press", turn=turn, data=self._buttons[int(number[1]) - 1][1])
         else:
-            self._connection.send(op="say", turn=turn, text=text, key=self._asked.get("key"))
+            self._connection.send(op="say", turn=turn, text=text, files=files, key=self._asked.get("key"))
 
     def _busy(self) -> bool:
         return "working" in self._turns.values()

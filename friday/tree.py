@@ -8,8 +8,9 @@ from actors.channel.actor import TelegramActor
 from actors.channel.control import ControlActor
 from actors.common.base import FridayActor, Shared
 from actors.common.tool import Catalogue, declared_in
-from actors.messages import AGENT, CONTROL, GATE, NOTIFIER, ROUTER, SHELL, TELEGRAM, TOOLS
+from actors.messages import AGENT, STT, CONTROL, GATE, NOTIFIER, RAG, ROUTER, SHELL, TELEGRAM, TOOLS
 from actors.notifier.actor import NotifierActor
+from actors.rag.actor import RagActor
 from actors.router.actor import RouterActor
 from actors.shell.actor import ShellActor
 from actors.tools import (
@@ -29,6 +30,7 @@ from actors.tools import (
     weather,
 )
 from actors.tools.actor import ToolsActor
+from actors.stt.actor import SttActor
 from supervisors.spec import Child, Policy
 
 # In starting order: the wires come last, so that nothing arrives before it can be answered.
@@ -37,6 +39,8 @@ ACTORS: dict[str, type[FridayActor]] = {
     SHELL: ShellActor,
     TOOLS: ToolsActor,
     AGENT: AgentActor,
+    RAG: RagActor,
+    STT: SttActor,
     GATE: GateActor,
     ROUTER: RouterActor,
     CONTROL: ControlActor,
@@ -63,6 +67,8 @@ DECLARATIONS: tuple[tuple[object, str, str], ...] = (
     (weather, TOOLS, "Everyday"),
     (calculator, TOOLS, "Everyday"),
     (notes, TOOLS, "Everyday"),
+    (RagActor, RAG, "Files"),
+    (SttActor, STT, "Everyday"),
     (AgentActor, AGENT, "Model"),
     (TelegramActor, TELEGRAM, ""),
     (GateActor, GATE, "Safety"),

@@ -1,13 +1,12 @@
 """The agent: conversations with the model, one at a time in each chat."""
 
 import difflib
-import threading
 
 from actors.agent.client import ModelError, list_models
 from actors.agent.conversation import REMEMBERED_OF_A_RESULT, Conversation, as_data
 from actors.agent.dialects import visible_text
 from actors.agent.memory import Entry, Memory, shorten
-from actors.agent.model import Attempt, ask_model, chosen_endpoints, model_key
+from actors.agent.model import Attempt, ask_model, chosen_endpoints, model_key, room_of
 from actors.agent.providers import endpoints
 from actors.common.base import Shared
 from actors.common.phrases import phrase
@@ -18,15 +17,15 @@ from actors.messages import Button, Origin, Reply, Reset, Seen, Span
 from supervisors.actor import Link
 
 MODELS_SHOWN = 40
+_DOCUMENT_TOOLS = ("search_documents", "query_sheet", "summarise_document")
 
 
 class AgentActor(TaskActor):
+    in_order = ("converse",)
+
     def __init__(self, link: Link, shared: Shared) -> None:
         super().__init__(link, shared)
         self._memory = Memory(self.store)
-        # For each chat, what its latest conversation sets when it ends; and for each conversation, its own and the last.
-        self._last_in_line: dict[str, threading.Event] = {}
-        self._places: dict[str, tuple[threading.Event | None, threading.Event]] = {}
 
     def receive(self, message: object) -> None:
         match message:
@@ -39,22 +38,23 @@ class AgentActor(TaskActor):
             case _:
                 super().receive(message)
 
-    def admit(self, task: Task) -> None:
-        if task.call.tool == "converse" and task.call.watched:
-            self._places[task.call.id] = (self._last_in_line.get(task.call.chat), threading.Event())
-            self._last_in_line[task.call.chat] = self._places[task.call.id][1]
+    @tool(
+        Risk.PRIVATE,
+        "Ask the model",
+        origins=BY_OWNERS_WORD | BY_PARTS | {Origin.SCHEDULE},
+        shown_as=lambda text, **_: text,
+    )
+    def converse(
+        self, task: Task, *, text: str, forwarded: bool = False, passages: str = "", guidance: str = ""
+    ) -> Reply:
+        if forwarded:
+            return Conversation(task, "", [Entry("user", as_data("The owner forwarded this", text), True)]).run()
+        given = [Entry("user", as_data("From the owner's documents", passages), True)] if passages else []
+        return Conversation(task, text, given, guidance, _DOCUMENT_TOOLS if passages else ()).run()
 
-    @tool(Risk.PRIVATE, "Ask the model", origins=BY_OWNERS_WORD | {Origin.SCHEDULE}, shown_as=lambda text, **_: text)
-    def converse(self, task: Task, *, text: str, forwarded: bool = False) -> Reply:
-        before, ended = self._places.pop(task.call.id, (None, threading.Event()))
-        try:
-            if before:
-                before.wait()
-            if forwarded:
-                return Conversation(task, "", [Entry("user", as_data("The owner forwarded this", text), True)]).run()
-            return Conversation(task, text, []).run()
-        finally:
-            ended.set()
+    @tool(Risk.PRIVATE, "How many bytes the model can be given at once", origins=BY_PARTS, audited=False)
+    def model_room(self, task: Task) -> Reply:
+        return Reply(data=min(map(room_of, chosen_endpoints(task))))
 
     @tool(Risk.PRIVATE, "Have the model write from given text, with no tools", origins=BY_PARTS, audited=False)
     def compose(self, task: Task, *, instruction: str, material: str, stream: bool = True) -> Reply:

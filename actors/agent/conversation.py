@@ -46,7 +46,9 @@ def as_data(label: str, text: str) -> str:
 
 
 class Conversation:
-    def __init__(self, task: Task, text: str, given: list[Entry], tools: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, task: Task, text: str, given: list[Entry], guidance: str = "", tools: tuple[str, ...] = ()
+    ) -> None:
         """`given` is what came with the owner's words: a forward, or passages from documents."""
         self._task, self._memory, self._redact = task, Memory(task.store), task.shared.redact
         self._earlier = self._memory.conversation(task.call.chat)
@@ -58,7 +60,7 @@ class Conversation:
         own_words = (entry.text for entry in (*self._earlier, *self._now) if entry.role == "user" and not entry.outside)
         # Addresses that the owner or a search gave, and that the model therefore cannot have hidden anything in.
         self._vouched = addresses_in("\n".join(own_words))
-        self._refused = False
+        self._refused, self._guidance = False, guidance
 
     def run(self) -> Reply:
         answer = f"I stopped after {MOST_STEPS} steps without finishing. Tell me to go on if you want more."
@@ -76,7 +78,17 @@ class Conversation:
                 self._steps.append(step)
         finally:
             # Even a turn that failed may have acted, and the next should know.
-            kept = (replace(entry, text=self._redact.strictly(entry.text)) for entry in (*self._now, *self._learned))
+            kept = (
+                replace(
+                    entry,
+                    text=self._redact.strictly(
+                        shorten(entry.text, REMEMBERED_OF_A_RESULT)
+                        if entry.outside and entry.role == "user"
+                        else entry.text
+                    ),
+                )
+                for entry in (*self._now, *self._learned)
+            )
             self._memory.add(self._task.call.chat, *kept)
         return Reply((Markdown(answer),))
 
@@ -127,7 +139,7 @@ class Conversation:
         )
         listed = "".join(f"\n- {fact}" for fact in facts)
         listed = listed if len(listed) <= FACT_BYTES else listed[:FACT_BYTES].rpartition("\n")[0]
-        return persona + (f"\nThe owner asked you to remember:{listed}" if facts else "")
+        return f"{persona} {self._guidance}".strip() + (f"\nThe owner asked you to remember:{listed}" if facts else "")
 
     def _request(self, attempt: Attempt) -> Json:
         schemas, system = self._toolbox.schemas(), self._system()

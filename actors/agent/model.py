@@ -32,6 +32,10 @@ def chosen_endpoints(task: Task) -> list[Endpoint]:
     return [replace(found[0], model=task.store.get(model_key(found[0])) or found[0].model), *found[1:]]
 
 
+def room_of(endpoint: Endpoint) -> int:
+    return endpoint.context_tokens * BYTES_PER_TOKEN * 3 // 4
+
+
 def model_key(endpoint: Endpoint) -> str:
     """A choice made with /model holds until the settings name another server or model."""
     return f"model:{endpoint.base_url}:{endpoint.model}"
@@ -56,7 +60,7 @@ def ask_model(task: Task, build: Callable[[Attempt], Json], *, stream: bool = Tr
 
     failures, choices = [], chosen_endpoints(task)
     for endpoint in choices:
-        room = endpoint.context_tokens * BYTES_PER_TOKEN * 3 // 4
+        room = room_of(endpoint)
         plain_key = f"no-tools:{endpoint.base_url}:{endpoint.model}"
         for number in range(ATTEMPTS):
             task.check()

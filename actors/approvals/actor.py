@@ -12,11 +12,12 @@ from actors.approvals.questions import Question, key_for
 from actors.common.base import FridayActor, Shared, untooled
 from actors.common.clock import local
 from actors.common.phrases import phrase
-from actors.common.text import code, count, duration, fail, lines, one_line, plain, pre, say, visible
+from actors.common.text import code, count, duration, fail, lines, one_line, plain, pre, say, speakable, visible
 from actors.common.tool import BY_OWNER, BY_OWNERS_WORD, Missing, Refusal, Risk, Tool, tool
 from actors.messages import (
     AGENT,
     NOTIFIER,
+    RAG,
     ROUTER,
     SHELL,
     Answer,
@@ -77,6 +78,7 @@ class GateActor(FridayActor):
             case Result(call, reply):
                 self._audit.conclude(call.id, reply.outcome or ("done" if reply.ok else "failed"))
                 self._tell_agent(call, reply)
+                self._speak(call, reply)
             case _:
                 super().receive(message)
 
@@ -109,7 +111,7 @@ class GateActor(FridayActor):
 
     def _record(self, call: Call, decision: str) -> str:
         # Loose words sent to a locked FRIDAY may well be the PIN.
-        withheld = decision == "locked" and self._tool(call).actor == AGENT
+        withheld = decision == "locked" and self._tool(call).actor in (AGENT, RAG)
         action = one_line(
             self.shared.redact.strictly(call.tool if withheld else self._tool(call).action(call.args)), 1000
         )
@@ -138,9 +140,19 @@ class GateActor(FridayActor):
         wanted = self.shared.catalogue.by_name.get(call.tool)
         if not (self.settings.has_model and wanted and call.reply_to == NOTIFIER and reply.body):
             return
-        if wanted.actor not in (AGENT, self.name, ROUTER) and not wanted.secret and reply.outcome != "not run":
+        if (
+            wanted.actor not in (AGENT, self.name, ROUTER)
+            and not wanted.secret
+            and reply.outcome != "not run"
+            and reply.told != ""
+        ):
             text = reply.told or plain(reply.body)
             self.send(AGENT, Seen(call.chat, wanted.action(call.args), text, outside=not wanted.own_words))
+
+    def _speak(self, call: Call, reply: Reply) -> None:
+        spoken_to = call.origin is Origin.VOICE or call.tool in ("converse", "ask_documents")
+        if spoken_to and call.reply_to == NOTIFIER and self.store.get(f"speak:{call.chat}") and (text := speakable(reply.body)):
+            self._consider(Call("speak", {"text": text}, Origin.PART, call.chat, Turn(), watched=False))
 
     # Confirmations
 

@@ -50,7 +50,8 @@ def _excerpt(action: str) -> Body:
 
 def question_body(call: Call, action: str, reason: str | None) -> Body:
     heading = bold(f"🔐 {_ASKERS.get(call.origin, 'Shall I do this?')}")
-    return (heading, "\n", *_excerpt(action), *([f"\n{clip(reason, 600)}"] if reason else []))
+    heard = [f"🎤 {clip(call.turn.heard, 300)}\n\n"] * bool(call.turn.heard)
+    return (*heard, heading, "\n", *_excerpt(action), *([f"\n{clip(reason, 600)}"] if reason else []))
 
 
 def question_buttons(call: Call) -> Keyboard:

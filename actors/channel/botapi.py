@@ -90,7 +90,7 @@ def _perform(api: BotApi, request: Deliver, chat_id: int, topic: int | None) -> 
     if request.quote:
         new["reply_parameters"] = {"message_id": request.quote, "allow_sending_without_reply": True}
     if file := request.file:
-        kind = "photo" if file.photo else "document"
+        kind = "photo" if file.photo else "voice" if file.voice else "document"
         with open(file.path, "rb") as content:
             return api.call(f"send{kind.title()}", new, files={kind: (file.name, content)}, seconds=UPLOAD_SECONDS)
     text = {
@@ -114,7 +114,7 @@ def _judge(request: Deliver, error: ApiError) -> Delivered:
     if request.message and ("not found" in reason or "can't be edited" in reason or "MESSAGE_ID_INVALID" in reason):
         return Delivered(request, "gone", reason=reason)
     # Telegram has many wordings for a form that it dislikes, so any is worth one try in a plainer one.
-    fancy = request.file.photo if request.file else request.op == "text" and request.html
+    fancy = request.file.photo or request.file.voice if request.file else request.op == "text" and request.html
     return Delivered(request, "markup" if fancy and error.code == 400 else "refused", reason=reason)
 
 

@@ -16,7 +16,7 @@ from typing import Any
 from actors.common import control_socket
 from actors.common.base import FridayActor, Shared
 from actors.common.health import memory_used
-from actors.messages import ROUTER, TERMINAL, Incoming, Posted, Pressed, Print, Turn
+from actors.messages import ROUTER, TERMINAL, Incoming, Posted, Pressed, Print, Turn, Upload
 from supervisors.actor import Link
 
 Json = dict[str, Any]
@@ -55,6 +55,11 @@ def _same_user(connection: socket.socket) -> bool:
         return True
     _, uid, _ = struct.unpack("3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
     return uid in (os.getuid(), 0)
+
+
+def _local_upload(path: str) -> Upload:
+    spoken = path.lower().endswith((".ogg", ".oga", ".opus", ".wav", ".mp3", ".m4a", ".flac"))
+    return Upload(path, os.path.basename(path), os.path.getsize(path), "audio" if spoken else "document")
 
 
 class ControlActor(FridayActor):
@@ -127,7 +132,11 @@ class ControlActor(FridayActor):
             case "say":
                 client.chatting = True
                 turn = Turn(str(request["turn"]), time.monotonic_ns())
-                self.send(ROUTER, Incoming(TERMINAL, turn, str(request["text"]), replied_to_key=request.get("key")))
+                uploads = tuple(map(_local_upload, request.get("files", ())))
+                self.send(
+                    ROUTER,
+                    Incoming(TERMINAL, turn, str(request["text"]), replied_to_key=request.get("key"), uploads=uploads),
+                )
             case "press":
                 self.send(ROUTER, Pressed(TERMINAL, Turn(str(request["turn"])), str(request["data"])))
             case _:

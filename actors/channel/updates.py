@@ -55,6 +55,7 @@ def read_message(intake: Intake, message: Json, clock_offset: float) -> Incoming
         replied_to=None if "forum_topic_created" in quoted else quoted.get("message_id"),
         forwarded=any(field in message for field in ("forward_origin", "forward_date", "via_bot")),
         uploads=uploads,
+        language=message["from"].get("language_code", ""),
     )
 
 

@@ -59,6 +59,18 @@ MIGRATIONS = (
     );
     CREATE INDEX history_chat ON history (chat, id);
 
+    CREATE TABLE documents (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        chat TEXT NOT NULL,
+        folder TEXT NOT NULL,
+        name TEXT NOT NULL,
+        extent TEXT NOT NULL,
+        digest TEXT NOT NULL,
+        wants_vectors INTEGER NOT NULL,
+        active INTEGER NOT NULL DEFAULT 1,
+        at REAL NOT NULL
+    );
+
     CREATE TABLE facts (id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, text TEXT NOT NULL);
     """,
 )

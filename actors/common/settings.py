@@ -35,6 +35,15 @@ class Settings:
     llm_fallback_model: str = ""
     llm_fallback_api_key: str = field(default="", repr=False)
 
+    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    speech_engine: str = "whisper"
+    speech_model: str = "base"
+    speech_language: str = ""
+    speak_voice: str = "en_US-ljspeech-medium"
+    hub_url: str = "https://huggingface.co"
+    worker_idle_seconds: float = 120
+    stall_seconds: float = 60
+
     units: str = "metric"
     weather_url: str = "https://api.open-meteo.com"
     geocoding_url: str = "https://geocoding-api.open-meteo.com"

@@ -4,15 +4,18 @@ import contextlib
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from actors.common.base import FridayActor, Shared, refused
 from actors.common.text import fail, plain
 from actors.common.tool import Refusal
 from actors.messages import GATE, NOTIFIER, TERMINAL, Call, Cancel, Markdown, Origin, Reply, Result, Show, Span, Upload
 from supervisors.actor import Link, describe
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 MOST_TASKS = 64
 PROGRESS_EVERY = 0.25
@@ -80,6 +83,12 @@ class Task:
         finally:
             del self.actor.awaited[call.id]
 
+    def side_by_side(self, work: Callable[[T], R], items: Iterable[T], at_once: int = 10) -> list[R]:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(at_once) as threads:
+            return list(threads.map(work, items))
+
     def need(self, tool: str, **args: Any) -> Any:
         """The data from one of FRIDAY's own parts, or its refusal."""
         reply = self.ask(tool, args)
@@ -102,10 +111,14 @@ class Task:
 class TaskActor(FridayActor):
     """Its tools take a Task where other actors' take the Call."""
 
+    # Within a chat, calls of these tools run one at a time, in the order that they came.
+    in_order: tuple[str, ...] = ()
+
     def __init__(self, link: Link, shared: Shared) -> None:
         super().__init__(link, shared)
         self.awaited: dict[str, queue.SimpleQueue[Reply]] = {}
         self._tasks: dict[str, Task] = {}
+        self._last_in_line: dict[str, threading.Thread] = {}
 
     def close(self) -> None:
         for task in list(self._tasks.values()):
@@ -132,19 +145,22 @@ class TaskActor(FridayActor):
             return
         self.hold(call.id)
         self._tasks[call.id] = task = Task(self, call)
-        self.admit(task)
-        self.beside(lambda: self._run(task), lambda reply: self._done(task, reply))
-
-    def admit(self, task: Task) -> None:
-        """Runs on the actor's thread, so tasks pass here in the order of their calls."""
+        in_line = call.tool in self.in_order and call.watched
+        before = self._last_in_line.get(call.chat) if in_line else None
+        thread = self.beside(lambda: self._run(task, before), lambda reply: self._done(task, reply))
+        if in_line:
+            self._last_in_line[call.chat] = thread
 
     def show_progress(self, call: Call, show: Show) -> None:
         if call.id in self._tasks:
             self.send(NOTIFIER, show)
 
-    def _run(self, task: Task) -> Reply:
+    def _run(self, task: Task, before: threading.Thread | None) -> Reply:
         tool = self.shared.catalogue.by_name[task.call.tool]
+        if before:
+            before.join()
         try:
+            task.check()
             return tool.function(*[self] * tool.method, task, **task.call.args) or Reply()
         except Cancelled:
             return Reply()

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from actors.messages import Body, Markdown, Reply, Span
 
@@ -38,8 +39,19 @@ def lines(*rows: Body | str | Span) -> Body:
     return tuple(body[:-1])
 
 
+def cited(quotes: Iterable[tuple[str, str]]) -> Body:
+    return lines(*(row for text, source in quotes for row in ("", (text, "\n", italic(f"— {source}")))))[2:]
+
+
 def plain(body: Body) -> str:
     return "".join(part if isinstance(part, str) else part.text for part in body)
+
+
+def speakable(body: Body, limit: int = 1500) -> str:
+    """Without listings, addresses, markup and pictures, and ending with a sentence."""
+    prose = tuple(part for part in body if not (isinstance(part, Span) and ("pre", "") in part.tags))
+    text = re.sub(r"(?s)```.*?```|\(?https?://\S+|[*_`#|\[\]\u2500-\u27bf\ufe0f\U0001f000-\U0001ffff]", "", plain(prose)).strip()
+    return text if len(text) <= limit else text[:limit].rpartition(". ")[0] or text[:limit]
 
 
 def clip(text: str, limit: int) -> str:

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, replace
 
 from actors.common.base import FridayActor, Shared
-from actors.common.text import count, duration
+from actors.common.text import count, duration, italic, lines
 from actors.messages import (
     CONTROL,
     NOTIFIER,
@@ -128,7 +128,9 @@ class NotifierActor(FridayActor):
 
     def _result(self, result: Result) -> None:
         call, reply = result.call, result.reply
-        show = Show(call.chat, reply.body, reply.key or call.turn.id, turn=call.turn, buttons=reply.buttons)
+        heard = [("🎤 ", italic(call.turn.heard))] * bool(call.turn.heard)
+        body = lines(*heard, *[""] * bool(heard and reply.body), *[reply.body] * bool(reply.body))
+        show = Show(call.chat, body, reply.key or call.turn.id, turn=call.turn, buttons=reply.buttons)
         show = replace(show, files=reply.files)
         if call.chat == TERMINAL:
             self._print(show, "done" if reply.ok else "failed")

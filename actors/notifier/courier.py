@@ -159,7 +159,7 @@ class Courier:
 
 def _plainer(request: Deliver) -> Deliver:
     if request.file:
-        return replace(request, file=replace(request.file, photo=False))
+        return replace(request, file=replace(request.file, photo=False, voice=False))
     return replace(request, text=without_markup(request.text), html=False)
 
 

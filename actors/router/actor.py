@@ -12,6 +12,9 @@ from actors.common.text import bold, clip, code, fail, lines, say, size, units
 from actors.common.tool import BY_OWNER, BY_OWNERS_WORD, Risk, Tool, tool
 from actors.messages import (
     GATE,
+    NOTIFIER,
+    ROUTER,
+    Working,
     TERMINAL,
     Answer,
     Call,
@@ -28,6 +31,7 @@ from actors.router import grammar
 from actors.router.help import help_text, suggestions
 from actors.router.rules import Rules
 from actors.router.typography import Repair, repair, repair_command
+from actors.router.voice_order import VoiceOrder
 from supervisors.actor import Link
 
 # Telegram Desktop cuts a long text somewhere past this length, and the first piece looks complete.
@@ -43,6 +47,8 @@ class RouterActor(FridayActor):
         # For each chat, the question that the next plain message may answer.
         self._asked: dict[str, Result] = {}
         self._prompting: set[str] = set()
+        self._uploading: set[str] = set()
+        self._order = VoiceOrder()
 
     def open(self) -> None:
         # Late enough not to slow the first reply, and early enough for the first plain request.
@@ -59,6 +65,8 @@ class RouterActor(FridayActor):
                     self._route(message)
             case Prompting(chat, waiting):
                 self._prompting.add(chat) if waiting else self._prompting.discard(chat)
+            case Result(call, reply) if call.tool == "transcribe":
+                self._heard(call, reply)
             case Result():
                 self._asked[message.call.chat] = message
             case Pressed():
@@ -72,10 +80,8 @@ class RouterActor(FridayActor):
         )
         if self._took_for_password(incoming, parsed):
             return
-        asked = self._asked.pop(incoming.chat, None)
-        if asked and incoming.turn.sent_at - asked.turn.sent_at > ANSWER_WITHIN:
-            asked = None
-        if asked and verdict in ("deny", "cancel"):
+        moves_on = parsed.kind != "plain" or verdict == "deny"
+        if moves_on and self._take_question(incoming) and verdict:
             self.finish(untooled(incoming), say("Never mind, then."))
             return
         match parsed.kind:
@@ -85,8 +91,12 @@ class RouterActor(FridayActor):
                 self._command(incoming, self.shared.catalogue.by_name["shell"], parsed.start)
             case "answer":
                 self._answer(incoming, parsed.start)
+            case "plain" if incoming.uploads and incoming.uploads[0].kind in ("voice", "audio"):
+                self._listen(incoming)
+            case "plain" if self._order.must_wait(incoming):
+                self.hold(incoming.turn.id)
             case "plain":
-                self._plain(incoming, asked)
+                self._plain(incoming)
 
     def _took_for_password(self, incoming: Incoming, parsed: grammar.Parsed) -> bool:
         state = self.inbox.password_state(incoming.chat)
@@ -162,7 +172,28 @@ class RouterActor(FridayActor):
                 args["prompt"] = PostedMessages(self.store).key_of(incoming.chat, incoming.replied_to) or "closed"
         self._call(incoming, self.shared.catalogue.by_name["answer_prompt"], args)
 
-    def _plain(self, incoming: Incoming, asked: Result | None) -> None:
+    def _take_question(self, incoming: Incoming) -> Result | None:
+        asked = self._asked.pop(incoming.chat, None)
+        return asked if asked and incoming.turn.sent_at - asked.turn.sent_at < ANSWER_WITHIN else None
+
+    def _listen(self, incoming: Incoming) -> None:
+        # A forwarded note or an audio file may be someone else's speech.
+        args = {"language": incoming.language, "own": incoming.uploads[0].kind == "voice" and not incoming.forwarded}
+        self._order.note_began(incoming)
+        self.send(NOTIFIER, Working(incoming.chat, incoming.turn))
+        self.send(GATE, Call("transcribe", args, Origin.TYPED, incoming.chat, incoming.turn, ROUTER, uploads=incoming.uploads))
+
+    def _heard(self, call: Call, reply: Reply) -> None:
+        if reply.data:
+            self._plain(Incoming(call.chat, replace(call.turn, heard=reply.data), reply.data, Origin.VOICE))
+        else:
+            self.send(NOTIFIER, Result(call, reply))
+        for waiting in self._order.note_ended(call.chat, call.turn.id):
+            self._plain(waiting)
+            self.release(waiting.turn.id)
+
+    def _plain(self, incoming: Incoming) -> None:
+        asked = self._take_question(incoming)
         text, tools = incoming.text.strip(), self.shared.catalogue.by_name
         if incoming.uploads:
             self._uploads(incoming)
@@ -175,17 +206,33 @@ class RouterActor(FridayActor):
         elif not (asked and asked.call.secret) and (found := self._rules.match(text)):
             self._call(incoming, found.tool, found.args)
         elif asked and asked.reply.asks_for:
-            self._call(incoming, tools[asked.call.tool], {**asked.call.args, asked.reply.asks_for: text})
+            self._call(incoming, tools[asked.call.tool], {**asked.call.args, asked.reply.asks_for: text.rstrip(".") if incoming.turn.heard else text})
         elif incoming.chat in self._prompting and (" " not in text or not self.settings.has_model):
             self.finish(untooled(incoming), fail("A command is waiting. To answer it, begin with ", code("> "), "."))
+        elif self._has_documents(incoming.chat):
+            self._call(incoming, tools["ask_documents"], {"question": text})
         elif self.settings.has_model:
             self._call(incoming, tools["converse"], {"text": text})
         else:
             self.finish(untooled(incoming), fail(*suggestions(self.shared.catalogue, text)))
 
     def _uploads(self, incoming: Incoming) -> None:
-        advice = ("To save a file here, send it with the caption ", code("/put <path>"), ".")
-        self.finish(untooled(incoming), fail(*advice))
+        if all(upload.kind == "video" for upload in incoming.uploads):
+            self.finish(
+                untooled(incoming), fail("To save a video, send it with the caption ", code("/put <path>"), ".")
+            )
+            return
+        self._uploading.add(incoming.chat)
+        # A forward's caption is someone else's words, not the owner's question.
+        question = {"question": incoming.text.strip()} if incoming.text.strip() and not incoming.forwarded else {}
+        self._call(incoming, self.shared.catalogue.by_name["add_documents"], question)
+
+    def _has_documents(self, chat: str) -> bool:
+        """Or may have in a moment: the message after an upload is about it."""
+        sql = "SELECT 1 FROM documents WHERE chat = ?1 AND active UNION ALL SELECT 1 FROM audit WHERE chat = ?1 AND result IS NULL AND tool = 'add_documents'"
+        just_sent = chat in self._uploading
+        self._uploading.discard(chat)
+        return just_sent or bool(self.store.execute(sql, (chat,)))
 
     def _press(self, pressed: Pressed) -> None:
         name, _, choice = pressed.data.partition(":")
@@ -227,6 +274,7 @@ class RouterActor(FridayActor):
 
     @tool(Risk.PRIVATE, "Start afresh: a new conversation and shell", command="new", origins=BY_OWNER)
     def new(self, call: Call) -> Reply:
+        self._uploading.discard(call.chat)
         for actor in {declared.actor for declared in self.shared.catalogue if declared.group}:
             self.send(actor, Reset(call.chat))
         return say("🆕 Started afresh.")

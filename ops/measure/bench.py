@@ -3,7 +3,7 @@ import os
 import platform
 import sys
 
-SECTIONS = ("core", "phrases", "requests")
+SECTIONS = ("core", "phrases", "requests", "documents", "speech")
 
 if unknown := set(sys.argv[1:]) - set(SECTIONS):
     sys.exit(f"No section {min(unknown)}. There are: {', '.join(SECTIONS)}")

@@ -1,0 +1,56 @@
+"""Adding vectors to documents in the background. Keyword search never waits for this, or depends on it."""
+
+import time
+from collections.abc import Callable
+
+from actors.common.models import fetch_model, model_folder
+from actors.common.task import TaskActor
+from actors.common.tool import Refusal
+from actors.rag.limits import WORKER_MEMORY_MB
+from actors.rag.shelf import Shelf
+from supervisors.worker import JobFailed, Worker, WorkerLost
+
+FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
+RETRY_AFTER = 600
+
+
+class Embedder:
+    def __init__(self, actor: TaskActor, shelf: Shelf, job: str) -> None:
+        self._actor, self._shelf, self._job = actor, shelf, job
+        self._name = actor.settings.embedding_model
+        self._worker = Worker(actor.supervisor.timers, actor.child_failed, idle=1, memory_mb=WORKER_MEMORY_MB)
+        self._running, self._not_before = False, 0.0
+        self.trouble: str | None = None
+        self.close: Callable[[], None] = self._worker.close
+
+    @property
+    def model(self) -> str | None:
+        """Its folder, once it is there."""
+        folder = model_folder(self._actor.shared, self._name)
+        return str(folder) if all((folder / file).exists() for file in FILES) else None
+
+    def catch_up(self) -> None:
+        """On the actor's thread."""
+        idle = not self._running and self._name != "off" and time.monotonic() >= self._not_before
+        if idle and (lacking := self._shelf.lacking_vectors()):
+            self._running = True
+            self._actor.beside(lambda: self._embed(*lacking[0]), self._done)
+
+    def _embed(self, folder: str, name: str) -> str | None:
+        try:
+            model = fetch_model(self._actor.shared, self._name, FILES, lambda _: None)
+            self._worker.call(
+                self._job,
+                {"do": "embed", "folder": folder, "name": name, "model": str(model)},
+                deadline=self._actor.settings.stall_seconds,
+            )
+        except (Refusal, OSError, JobFailed, WorkerLost) as error:
+            return f"keyword search only: {error}" if (folder, name) in self._shelf.lacking_vectors() else None
+        return None
+
+    def _done(self, trouble: str | None) -> None:
+        self._running, self.trouble = False, trouble
+        if trouble:
+            self._actor.log.warning(trouble)
+            self._not_before = time.monotonic() + RETRY_AFTER
+        self.catch_up()

@@ -1,0 +1,12 @@
+"""What is refused at once."""
+
+LARGEST_FILE = 200 << 20
+LARGEST_UNPACKED = 1000 << 20
+MOST_PAGES = 5000
+MOST_OCR_PAGES = 200
+MOST_ROWS = 1_100_000
+MOST_COLUMNS = 900
+MOST_DOCUMENTS = 200
+WORKER_MEMORY_MB = 3000
+# A longer document is searched by keywords alone.
+MOST_EMBEDDED = 20_000

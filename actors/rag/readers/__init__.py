@@ -1,0 +1,1 @@
+"""From a file to its text and tables, one module for each family of formats."""

@@ -1,0 +1,106 @@
+"""PDF. pypdfium2 gives the text quickly and in reading order; pdfplumber, forty times slower, gives tables on demand."""
+
+import contextlib
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import pypdfium2 as pdfium
+
+from actors.common.text import count
+from actors.rag.limits import MOST_OCR_PAGES, MOST_PAGES
+from actors.rag.readers import ocr
+from actors.rag.readers.blocks import Source, Text, Unreadable, row_text
+from actors.rag.readers.markup import unwrapped
+
+# A scan may carry a stamped page number or the scanner's name.
+_LEAST_TEXT = 30
+_OCR_PIXELS = 2000
+_LEAST_RULES = 4
+
+Rows = list[list[str]]
+
+
+def _ranges(numbers: list[int]) -> str:
+    listed = set(numbers)
+    starts, ends = [n for n in numbers if n - 1 not in listed], [n for n in numbers if n + 1 not in listed]
+    runs = [f"{start}–{end}" if end > start else str(start) for start, end in zip(starts, ends, strict=True)]
+    return ", ".join(runs[:12]) + ", …" * (len(runs) > 12)
+
+
+def read(source: Source) -> Iterator[Text]:
+    try:
+        document = pdfium.PdfDocument(source.path)
+    except pdfium.PdfiumError as error:
+        locked = "password" in str(error).lower()
+        raise Unreadable("is protected by a password. Send a copy without one" if locked else "is damaged") from None
+    with contextlib.closing(document):
+        if len(document) > MOST_PAGES:
+            raise Unreadable(f"has {len(document):,} pages, and my limit is {MOST_PAGES:,}")
+        source.extent = count(len(document), "page")
+        document.init_forms()
+        unread, scanned = [], 0
+        for number in range(1, len(document) + 1):
+            source.progress(f"page {number:,} of {len(document):,}")
+            with contextlib.closing(_page(document, number)) as page:
+                # \x02 and U+FFFE stand for a hyphen at the end of a line.
+                lines = re.sub("[\x02\ufffe]", "", page.get_textpage().get_text_range()).splitlines()
+                if len("".join(lines).strip()) < _LEAST_TEXT and _has(
+                    page, 1, pdfium.raw.FPDF_PAGEOBJ_IMAGE, None if lines else pdfium.raw.FPDF_PAGEOBJ_PATH
+                ):
+                    if ocr.available() and (scanned := scanned + 1) <= MOST_OCR_PAGES:
+                        lines = ocr.lines_of(page.render(_OCR_PIXELS / max(page.get_size())).to_pil()) or lines
+                    else:
+                        unread.append(number)
+            yield from (Text(paragraph, f"p. {number}") for _, paragraph in unwrapped(lines))
+        if unread:
+            why = f"I scan at most {MOST_OCR_PAGES} pages." if ocr.available() else ocr.MISSING
+            source.warnings.append(f"No text on {'pages' if unread[1:] else 'page'} {_ranges(unread)}. {why}")
+
+
+def _page(document: pdfium.PdfDocument, number: int) -> pdfium.PdfPage:
+    page = document[number - 1]
+    # What was typed into a form is not page text until it is flattened.
+    if document.formenv and page.flatten() == pdfium.raw.FLATTEN_SUCCESS:
+        page.close()
+        return document[number - 1]
+    return page
+
+
+def _has(page: pdfium.PdfPage, least: int, *kinds: int | None) -> bool:
+    found = page.get_objects([kind for kind in kinds if kind is not None])
+    return any(number >= least for number, _ in enumerate(found, 1))
+
+
+def _tables(path: Path, number: int) -> list[Rows]:
+    with contextlib.closing(pdfium.PdfDocument(path)) as document:
+        if not _has(document[number - 1], _LEAST_RULES, pdfium.raw.FPDF_PAGEOBJ_PATH):
+            return []
+        # Alone in a file, the page spares pdfplumber from reading the others.
+        with contextlib.closing(pdfium.PdfDocument.new()) as single:
+            single.import_pages(document, [number - 1])
+            single.save(copy := io.BytesIO())
+    import pdfplumber
+
+    with pdfplumber.open(copy) as opened:
+        found = opened.pages[0].extract_tables({"text_x_tolerance_ratio": 0.15})
+    return [[[" ".join((cell or "").split()) for cell in row] for row in table] for table in found if len(table[0]) > 1]
+
+
+def _is_header(cells: list[str]) -> bool:
+    filled = list(filter(None, cells))
+    return len(filled) > len(cells) / 2 and sum(bool(re.match(r"\W*\d", cell)) for cell in filled) <= len(filled) / 5
+
+
+def rows_on(path: Path, number: int) -> list[tuple[str, str]]:
+    """Each row of a page's ruled tables: its bare cells, and the same with their headers."""
+    rows = []
+    for index, table in enumerate(_tables(path, number)):
+        header = table[0] if _is_header(table[0]) else []
+        if not header and index == 0 and number > 1:
+            # A table that runs on has its headers on the page before, or else on the first.
+            earlier = (t[0] for page in dict.fromkeys((1, number - 1)) for t in reversed(_tables(path, page)))
+            header = next((cells for cells in earlier if len(cells) == len(table[0]) and _is_header(cells)), [])
+        rows += [(" ".join(cells), row_text(header, cells)) for cells in table if cells is not header and any(cells)]
+    return rows

@@ -1,0 +1,69 @@
+"""Which documents each chat has."""
+
+import shutil
+import sqlite3
+import time
+from pathlib import Path
+
+from actors.common.base import Shared
+from actors.common.tool import Refusal
+from actors.messages import new_id
+from actors.rag.limits import MOST_DOCUMENTS
+
+
+class Shelf:
+    def __init__(self, shared: Shared) -> None:
+        self._store, self._root = shared.store, shared.settings.data_dir / "documents"
+
+    def of(self, chat: str) -> list[sqlite3.Row]:
+        """Newest first."""
+        return self._store.execute("SELECT * FROM documents WHERE chat = ? ORDER BY id DESC", (chat,))
+
+    def active(self, chat: str) -> list[tuple[str, str]]:
+        """The folders and names of those in the conversation."""
+        return [self.named(row) for row in self.of(chat) if row["active"]]
+
+    def named(self, row: sqlite3.Row) -> tuple[str, str]:
+        return str(self._root / row["folder"]), row["name"]
+
+    def new_folder(self, chat: str) -> Path:
+        if len(self.of(chat)) >= MOST_DOCUMENTS:
+            raise Refusal(f"This chat has {MOST_DOCUMENTS} documents, which is my limit. /docs forgets some.")
+        self._root.mkdir(mode=0o700, exist_ok=True)
+        (folder := self._root / new_id()).mkdir(mode=0o700)
+        return folder
+
+    def add(self, chat: str, folder: Path, name: str, extent: str, digest: str, *, wants_vectors: bool) -> None:
+        """The same file sent again takes the place of the first."""
+        twins = [row for row in self.of(chat) if row["digest"] == digest]
+        self._store.execute(
+            "INSERT INTO documents (chat, folder, name, extent, digest, wants_vectors, at) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (chat, folder.name, name, extent, digest, wants_vectors, time.time()),
+            keep=True,
+        )
+        for twin in twins:
+            self.forget(twin)
+
+    def forget(self, row: sqlite3.Row) -> None:
+        self._store.execute("DELETE FROM documents WHERE id = ?", (row["id"],), keep=True)
+        shutil.rmtree(self._root / row["folder"], ignore_errors=True)
+
+    def use(self, row: sqlite3.Row) -> None:
+        self._store.execute("UPDATE documents SET active = 1 WHERE id = ?", (row["id"],))
+
+    def set_aside(self, chat: str) -> None:
+        self._store.execute("UPDATE documents SET active = 0 WHERE chat = ?", (chat,))
+
+    def lacking_vectors(self) -> list[tuple[str, str]]:
+        wanting = map(
+            self.named, self._store.execute("SELECT * FROM documents WHERE wants_vectors AND active ORDER BY id DESC")
+        )
+        return [named for named in wanting if not Path(named[0], "vectors.npy").exists()]
+
+    def sweep(self) -> None:
+        """Remove what an interrupted upload left. If the records were lost, what looks left over may be all there is."""
+        known = {row["folder"] for row in self._store.execute("SELECT folder FROM documents")}
+        trusted_since = float(self._store.get("rebuilt_at") or 0)
+        for folder in self._root.glob("*") if not self._store.fault else ():
+            if folder.name not in known and folder.stat().st_mtime > trusted_since:
+                shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,37 @@
+"""A summary by the model that covers the whole document: its parts first, then those together."""
+
+import re
+
+from actors.common.task import Task
+from actors.common.tool import Refusal
+
+MOST_SECTIONS = 400
+_WANTED = re.compile(
+    r"(?i)\b(?:summar(?:y|i[sz]e)|tl;?dr|overview|gist|main points|key points)\b(?! (?:of|for|on) (?!th|it\b))(?! (?:page|slide|section))"
+    r"|^what(?:'s| is| does) (?:in )?(?:this|it|the)(?: (?:file|document|doc|pdf|spreadsheet|sheet|deck|picture|photo))?(?: about| say| contain)?\W*$"
+)
+
+
+def wants_summary(question: str) -> bool:
+    return bool(_WANTED.search(question.strip()))
+
+
+def summarise(task: Task, name: str, sections: list[str], length: int, request: str) -> str:
+    if len(sections) > MOST_SECTIONS:
+        raise Refusal(
+            f"{name} would take {len(sections):,} calls to the model, and my limit is {MOST_SECTIONS}. Ask about a part."
+        )
+    while len(sections) > 1:
+        merged = [""]
+        for number, section in enumerate(sections, 1):
+            task.progress(f"📖 {name}: part {number} of {len(sections)}")
+            instruction = "Summarise this part of a document in under 120 words. Keep names, figures and [places]."
+            note = task.need("compose", instruction=instruction, material=section, stream=False)
+            # At most a third of a section, so that each round is shorter than the last.
+            note = note.encode(errors="replace")[: length // 3].decode(errors="ignore")
+            if len((merged[-1] + note).encode()) > length:
+                merged.append("")
+            merged[-1] += note + "\n"
+        sections = merged
+    instruction = f"That covers all of {name}. Briefly, citing pages or headings, answer the owner's request: {request}"
+    return str(task.need("compose", instruction=instruction, material=sections[0]))

@@ -1,0 +1,169 @@
+"""Documents: speed beside markitdown, and how often the answer is found."""
+
+import csv
+import os
+import random
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+import pypdfium2
+
+from actors.common.text import cited, plain
+from actors.rag import index, vectors
+from actors.rag.answers import Question
+from actors.rag.jobs import SHORT_ANSWER
+from ops.measure.phrases import samples
+from ops.measure.tools import median_ms, peer_python, reply_seconds, report, running
+from tests.support.hub import minilm
+from tests.support.process import eventually
+
+REFERENCE = Path("/usr/share/debian-reference/debian-reference.en.pdf")
+
+
+def rows_of(path):
+    with open(path, newline="") as file:
+        return [row for row in csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE) if not row[0].startswith("#")]
+
+
+def indexed(folder, name, content, embed):
+    (home := Path(tempfile.mkdtemp(dir=folder)) / "d").mkdir()
+    (home / "source").write_bytes(content)
+    index.build(home, name, lambda _: None)
+    document = index.Document.open(home, name, print)
+    if embed:
+        vectors.add_to(document, str(minilm()), lambda _: None)
+    return document
+
+
+def accuracy(document, pairs, model):
+    top = short = longest = 0
+    for text, answer in pairs:
+        question = Question(text, [document])
+        hits = question.rank(model)
+        top += any(answer.lower() in hit.passage.text.lower() for hit in hits[:3])
+        reply = plain(cited(question.quote(hits[:3], SHORT_ANSWER))) if question.is_answered_by(hits) else ""
+        short, longest = short + (answer.lower() in reply.lower()), max(longest, len(reply))
+    return 100 * top / len(pairs), 100 * short / len(pairs), longest
+
+
+def quality(folder, scratch):
+    for language in ("en", "de", "ru", "zh"):
+        content, pairs = (folder / f"qa/{language}.txt").read_bytes(), rows_of(folder / f"qa/{language}.tsv")[1:]
+        document = indexed(scratch, f"{language}.txt", content, language == "en")
+        for model in (None, str(minilm()))[: 1 + (language == "en")]:
+            top, short, longest = accuracy(document, pairs, model)
+            label = f"XQuAD {language}, {'with vectors' if model else 'keywords'}"
+            report(f"{label}: in the top 3", top, "%", f"goal {97 if language == 'en' else 93}")
+            report(f"{label}: in the short reply (longest {longest})", short, "%", "goal 85" * (language == "en"))
+    # Questions about the second half of the text, asked of the first.
+    text = (folder / "qa/en.txt").read_text()
+    half, pairs = text[: len(text) // 2], rows_of(folder / "qa/en.tsv")[1:]
+    document = indexed(scratch, "half.txt", half.encode(), True)
+    absent = [Question(q, [document]) for q, _ in pairs[len(pairs) * 2 // 3 :]]
+    for model in (None, str(minilm())):
+        refused = sum(not question.is_answered_by(question.rank(model)) for question in absent)
+        report(
+            f"unanswerable questions refused, {'with vectors' if model else 'keywords'}",
+            100 * refused / len(absent),
+            "%",
+        )
+
+
+def sample_files(folder):
+    with running() as (_, telegram):
+        right, rows = 0, rows_of(folder / "documents/questions.tsv")[1:]
+        for name, question, answer, *_ in rows:
+            telegram.ask("/new", "afresh")
+            sent = telegram.upload(name, (folder / "documents" / name).read_bytes(), question)
+            reply = telegram.until(
+                lambda: next((m for m in telegram.sent() if m.id > sent.id and m.text[0] in "📄⚠"), None), 90
+            ).text
+            good = "protected by a password" in reply if "password" in name else answer.lower() in reply.lower()
+            right += good
+            if not good or os.environ.get("SHOW_MISSES"):
+                print(f"    {'ok' if good else 'MISSED'} {question}\n{reply}")
+        report("sample documents answered or rightly refused", right, "", f"of {len(rows)}")
+
+
+def upload(friday, telegram, name, content, question):
+    """Seconds to the first answer, and the worker's peak memory."""
+    telegram.ask("/docs forget all", "")
+    if pid := friday.status()["rag"]["pid"]:
+        psutil.Process(pid).kill()
+    sent = telegram.upload(name, content, question)
+    seconds = telegram.expect("📄", sent, timeout=600).at - sent.at
+    status = Path(f"/proc/{friday.status()['rag']['pid']}/status").read_text()
+    return seconds, int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def speed(scratch):
+    pairs = rows_of(Path(__file__).with_name("reference_questions.tsv"))
+    document = indexed(scratch, "reference.pdf", REFERENCE.read_bytes(), True)
+    for model in (None, str(minilm())):
+        report(
+            f"{len(pairs)} casual questions, {'with vectors' if model else 'keywords'}: top 3",
+            accuracy(document, pairs, model)[0],
+            "%",
+        )
+    python, start = peer_python("markitdown[pdf]"), time.perf_counter()
+    subprocess.run(
+        [python, "-m", "markitdown", REFERENCE], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True
+    )
+    peer = time.perf_counter() - start
+    report("markitdown extracts the Debian Reference", peer, "s")
+    with running(embedding_model="off") as (friday, telegram):
+        runs = sorted(upload(friday, telegram, "reference.pdf", REFERENCE.read_bytes(), text) for text, _ in pairs[:7])
+        report(
+            "upload to first cited answer",
+            runs[3][0],
+            "s",
+            f"{peer / runs[3][0]:.1f}x faster; goal 10x; {runs[3][1]:.0f} MB",
+        )
+        tenfold = pypdfium2.PdfDocument.new()
+        for _ in range(10):
+            tenfold.import_pages(pypdfium2.PdfDocument(REFERENCE))
+        tenfold.save(scratch / "tenfold.pdf")
+        start = time.perf_counter()
+        friday.cli("chat", "--file", scratch / "tenfold.pdf", pairs[0][0])
+        peak = (
+            int(Path(f"/proc/{friday.status()['rag']['pid']}/status").read_text().partition("VmHWM:")[2].split()[0])
+            / 1024
+        )
+        report("ten times the pages (friday chat --file)", time.perf_counter() - start, "s", f"{peak:.0f} MB")
+        for rows in (20_000, 200_000):
+            pick = random.Random(rows)
+            lines = (
+                f"{n},Customer {pick.randrange(rows)},{pick.choice(['North', 'South', 'East', 'West'])},2026-{n % 12 + 1:02}-01,{pick.random() * 900:.2f}"
+                for n in range(rows)
+            )
+            content = "\n".join(["Order,Customer,Region,Date,Amount", *lines]).encode()
+            seconds, peak = upload(friday, telegram, "orders.csv", content, "total amount in the North")
+            report(f"{rows:,} rows of CSV to a total", seconds, "s", f"{peak:.0f} MB")
+            report(
+                "  a later total",
+                median_ms(lambda: reply_seconds(telegram, "average amount in the South", "Average"), 3),
+                "ms",
+            )
+    with running(embedding_model=minilm(), worker_idle_seconds=3) as (friday, telegram):
+        upload(friday, telegram, "reference.pdf", REFERENCE.read_bytes(), pairs[0][0])
+        eventually(lambda: list(friday.data.glob("documents/*/vectors.npy")), 300)
+        eventually(lambda: not friday.status()["rag"]["pid"])
+        report("a question after idle", 1000 * reply_seconds(telegram, pairs[0][0], "reference.pdf"), "ms", "goal 1500")
+        for label, goal in (("first asked", "goal 1500 on a table's first use"), ("asked again", "goal 100")):
+            times = sorted(1000 * reply_seconds(telegram, text, "reference.pdf") for text, _ in pairs)
+            report(f"later questions, {label}", times[len(times) // 2], "ms", f"slowest {times[-1]:.0f}; {goal}")
+
+
+def run():
+    scratch = Path(tempfile.mkdtemp())
+    try:
+        if folder := samples():
+            quality(folder, scratch)
+            sample_files(folder)
+        speed(scratch) if REFERENCE.exists() else print("  (install debian-reference-en to measure speed)")
+    finally:
+        shutil.rmtree(scratch)

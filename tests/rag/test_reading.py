@@ -1,0 +1,160 @@
+import itertools
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from actors.rag import index, limits
+from actors.rag.cells import number_in, style_of
+from actors.rag.jobs import Library
+from actors.rag.passages import LONGEST, cut
+from actors.rag.readers import ocr, pdf
+from actors.rag.readers.blocks import Text, Unreadable
+from tests.support import documents
+
+HTML = b"""<!doctype html><nav>Otters menu</nav><script>otters()</script><h2>Care</h2><div>Feed <b>ot</b>ters twice a day.</div>
+<table><tr><th>Animal<th>Keeper<tr><td>Zebra<td>Ines</table>"""
+SALES = """Order,Region,Product,Date,Amount
+1,North,Pen,2025-01-05,"1,200.50"
+2,South,Ink,2025-02-05,30
+3,North,Ink,2026-03-05,9.25
+4,East,Pen,2026-04-05,-4
+5,South,Pad,2026-05-05,
+"""
+
+
+@pytest.fixture
+def ask(tmp_path):
+    numbers = itertools.count()
+
+    def load(name, content):
+        (folder := tmp_path / str(next(numbers))).mkdir()
+        (folder / "source").write_bytes(content)
+        library = Library.__new__(Library)
+        library._open = lambda *_: document
+        facts = index.build(folder, name, lambda _: None)
+        document = index.Document.open(folder, name, print)
+
+        def answer(question):
+            found = library.answer([(folder, name)], question, None, False, False)
+            return "\n".join(f"{text} @ {place}" for text, place in found["figures"] or found["quotes"] * found["found"])
+
+        answer.facts = facts
+        return answer
+
+    return load
+
+
+def test_pdf_columns_keep_their_order_and_rows_their_headers(ask):
+    answer = ask("a.PDF", documents.pdf())
+    assert "serviced by a licensed engineer every eighteen months without fail." in answer("how often is the boiler serviced?")
+    assert answer("who supplies Bolt3?").startswith("Part: Bolt3; Supplier: Maker3; Price: 3.50 @ a.PDF, p. 2")
+    assert answer("price of Bolt38").startswith("Part: Bolt38; Supplier: Maker38; Price: 38.50 @ a.PDF, p. 3")
+    assert answer("who painted the Sistine Chapel?") == ""
+
+
+def test_scans_are_read_or_named(ask, monkeypatch):
+    content = documents.pdf(scan="The parcel weighs 37 kilograms")
+    assert "37 kilograms @ a.pdf, p. 4" in ask("a.pdf", content)("how heavy is the parcel?")
+    assert "4821" in ask("photo.jpg", documents.picture("Locker number 4821"))("which locker?")
+    monkeypatch.setattr(ocr, "available", lambda: False)
+    assert ask("a.pdf", content).facts["warnings"][0].startswith("No text on page 4. To read scans")
+
+
+@pytest.mark.parametrize(
+    "name, make, question, expected",
+    [
+        ("a.docx", documents.word, "how much leave do staff get?", "27 days of leave"),
+        ("no extension", documents.word, "what is the mascot?", "an otter. @ no extension, § Holidays"),
+        ("a.docx", documents.word, "desks in Lisbon", "Office: Lisbon; Desks: 14"),
+        ("a.docx", documents.word, "reference code", "ZX81 @ a.docx, page header"),
+        ("a.docx", documents.word, "what do interns receive?", "vouchers. @ a.docx, footnote"),
+        ("a.pptx", documents.slides, "when is the launch?", "October. @ a.pptx, slide 1, notes"),
+        ("a.pptx", documents.slides, "revenue in autumn", "Revenue, Autumn: 58 @ a.pptx, slide 2"),
+        ("a.pptx", documents.slides, "design team size", "Team: Design; Size: 6"),
+        ("a.xlsx", documents.workbook, "ink", "Item: Ink; Units: 0.3 @ a.xlsx, Stock, row 6"),
+        ("a.xlsx", documents.workbook, "total units", "Sum of Units: 12.3, over 2 rows"),
+        ("page", lambda: HTML, "when are otters fed?", "Feed otters twice a day. @ page, § Care"),
+        ("a.html", lambda: HTML, "zebra", "Animal: Zebra; Keeper: Ines"),
+        ("a.md", lambda: b"# Setup\n\nRun `make <all>` first.", "what to run", "Run make <all> first. @ a.md, § Setup"),
+        ("a.txt", lambda: "Привет.\n\nКошки любят тёплые подоконники и спят там весь день.".encode("cp1251"), "Что любит кошка?", "подоконники"),
+        ("a.txt", lambda: "今天下雨。图书馆九点开门。".encode(), "图书馆几点开门？", "九点"),
+    ],
+)
+def test_nothing_is_dropped(ask, name, make, question, expected):
+    answer = ask(name, make())(question)
+    assert expected in answer and "menu" not in answer and "otters()" not in answer
+
+
+FIGURES = {
+    "What is the total amount?": "Sum of Amount: 1,235.75, over 5 rows",
+    "total amount in the north": "Sum of Amount: 1,209.75, over 2 rows where Region = north",
+    "sum of amount excluding North": "Sum of Amount: 26, over 3 rows where Region != north",
+    "average amount for ink": "Average of Amount: 19.625",
+    "total amount in 2026": "Sum of Amount: 5.25, over 3 rows",
+    "how many rows are there?": "5 rows",
+    "how many sales are in the South or East?": "3 rows where Region = south or east",
+    "how many rows have an amount over 10": "2 rows where Amount > 10",
+    "how many different products": "3 different values of Product",
+    "what's the lowest amount?": "Min of Amount: -4, over 5 rows\nRow ",
+    "total amount by region": "Sum of Amount by Region, over 5 rows:\nNorth: 1,209.75\nSouth: 30\nEast: -4",
+    "which product has the highest total amount": "Sum of Amount by Product, over 5 rows:\nPen: 1,196.50",
+    "total amount in Narnia": "I did not work that out",
+    "total amount before 2026": "I did not work that out",
+}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        SALES.encode(),
+        f"Sales report\n\n{SALES}Total,,,,1235.75\n".replace("\n", "\r\n").encode("utf-16"),
+        SALES.replace(",", ";").replace('"1;200.50"', "1.200,50 €").replace("9.25", "9,25").encode("utf-8-sig"),
+    ],
+    ids=["clean", "titled", "european"],
+)
+def test_figures_come_from_all_rows(ask, content):
+    answer = ask("sales.csv", content)
+    assert {question: answer(question)[: len(expected)] for question, expected in FIGURES.items()} == FIGURES
+
+
+def test_an_ambiguous_number_is_not_guessed(ask):
+    assert "will not guess" in ask("a.csv", b"Item;Cost\nA;1.234\nB;2.500\n")("total cost")
+
+
+@pytest.mark.parametrize(
+    "name, make, cause",
+    [
+        ("a.txt", lambda: b"", "is empty"),
+        ("a.txt", lambda: b" \n\n", "has no text"),
+        ("a.pdf", lambda: documents.pdf(password="x"), "password"),
+        ("a.pdf", lambda: documents.pdf()[:300], "damaged"),
+        ("a.docx", lambda: documents.word()[:900], "cut short"),
+        ("a.docx", documents.bomb, "unpacks to 1.1 GB"),
+        ("a.exe", lambda: bytes(range(256)) * 9, "not a kind that I know"),
+        ("a.csv", lambda: b'a,b\n1,"x\n2,y\n3,z\n', "line 2 that is never closed"),
+    ],
+)
+def test_refusals_name_the_cause(ask, name, make, cause):
+    with pytest.raises(Unreadable, match=cause):
+        ask(name, make())
+
+
+def test_too_many_pages(ask, monkeypatch):
+    assert limits.MOST_PAGES > 3000
+    monkeypatch.setattr(pdf, "MOST_PAGES", 2)
+    with pytest.raises(Unreadable, match="has 3 pages, and my limit is 2"):
+        ask("a.pdf", documents.pdf())
+
+
+@given(st.lists(st.lists(st.sampled_from(["Word ", "a. ", "B? ", "字", "。", "\n", "x" * 300]), max_size=30).map("".join), max_size=8))
+def test_passages_keep_every_character(paragraphs):
+    passages = list(cut(Text(paragraph, "") for paragraph in paragraphs))
+    assert "".join("".join(passage.text for passage in passages).split()) == "".join("".join(paragraphs).split())
+    assert all(sum(len(text) for text, _ in passage.units) <= LONGEST for passage in passages)
+
+
+@given(st.lists(st.integers(-(10**11), 10**11), min_size=1, max_size=5), st.sampled_from([",.", ".,", " ,", "'."]))
+def test_numbers_read_back_in_any_convention(cents, marks):
+    cells = [f"{amount / 100:,.2f}".translate(str.maketrans(",.", marks)) for amount in cents]
+    assert [number_in(cell, style_of(cells, None)) for cell in cells] == [amount / 100 for amount in cents]
