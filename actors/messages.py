@@ -11,6 +11,7 @@ from types import MappingProxyType
 from typing import Any, Literal
 
 TELEGRAM = "channel.telegram"
+DISCORD = "channel.discord"
 CONTROL = "channel.control"
 ROUTER = "router"
 GATE = "approvals"
@@ -19,9 +20,10 @@ TOOLS = "tools"
 AGENT = "agent"
 RAG = "rag"
 STT = "stt"
+SCHEDULER = "scheduler"
 NOTIFIER = "notifier"
 
-# A chat is "telegram:<id>", "telegram:<id>/<topic>", or this.
+# A chat is "telegram:<id>", "telegram:<id>/<topic>", or this. Discord's webhook goes by its actor's name.
 TERMINAL = "terminal"
 
 
@@ -220,6 +222,8 @@ class Reply:
     data: Any = field(default=None, repr=False)
     # The body is a question, and the owner's next plain message fills this argument of the call.
     asks_for: str | None = None
+    # What that argument holds so far, which the answer is added to.
+    so_far: str = ""
 
 
 @dataclass(frozen=True)
@@ -265,7 +269,28 @@ class Reset:
     chat: str
 
 
+@dataclass(frozen=True)
+class Scheduled:
+    """A trigger's prompt, for the router. `event` is what set it off: text from outside."""
+
+    chat: str
+    turn: Turn
+    text: str
+    event: str
+    reply_to: str
+
+
+@dataclass(frozen=True)
+class ZoneChanged:
+    pass
+
+
 # To the notifier
+
+
+@dataclass(frozen=True)
+class Published:
+    """There may be events waiting in the store."""
 
 
 @dataclass(frozen=True)
@@ -329,11 +354,15 @@ class Deliver:
     quote: int | None = None
     key: str | None = None
     row: int | None = None
+    # For an event: when it was due, and whether it rings even in quiet hours.
+    due: float | None = None
+    loud: bool = False
+    silent: bool = False
 
 
 @dataclass(frozen=True)
 class Delivered:
-    """What became of a Deliver. `wait` comes with `seconds`; `offline` is worth retrying; `refused` is not."""
+    """What became of a Deliver. `offline` is worth retrying; `refused` is not. The chat gets nothing for `seconds`."""
 
     request: Deliver
     outcome: Literal["done", "wait", "offline", "markup", "gone", "refused"]

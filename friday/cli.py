@@ -13,22 +13,14 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from friday import __version__, paths
+from friday import __version__, notifying, paths
 from friday.client import Connection, NotRunning
+from friday.failure import EXIT_SETTINGS, EXIT_UNREACHABLE, EXIT_USAGE, Failure, load_settings
 
 if TYPE_CHECKING:
+    from actors.common.base import Mode
     from actors.common.settings import Settings
     from friday.service import Service
-
-EXIT_USAGE, EXIT_UNREACHABLE = 2, 4
-# EX_CONFIG. The systemd unit does not restart after it.
-EXIT_SETTINGS = 78
-
-
-class Failure(click.ClickException):
-    def __init__(self, message: str, exit_code: int = 1) -> None:
-        super().__init__(message)
-        self.exit_code = exit_code  # type: ignore[misc]
 
 
 class Commands(click.Group):
@@ -39,16 +31,7 @@ class Commands(click.Group):
             raise Failure("FRIDAY is not running. Start it with: friday run", EXIT_UNREACHABLE) from None
 
 
-def load_settings() -> "Settings":
-    from friday.settings import SettingsError, load
-
-    try:
-        return load()
-    except SettingsError as error:
-        raise Failure(str(error), EXIT_SETTINGS) from None
-
-
-def build_service(settings: "Settings", *, telegram: bool, log_to: TextIO = sys.stderr) -> "Service":
+def build_service(settings: "Settings", mode: "Mode", log_to: TextIO = sys.stderr) -> "Service":
     gc.disable()
     # structlog and httpx load these whenever they are installed, at a cost of 0.1 s and 8 MB.
     for unwanted in ("rich", "httpx._main"):
@@ -57,7 +40,7 @@ def build_service(settings: "Settings", *, telegram: bool, log_to: TextIO = sys.
     from friday.service import AlreadyRunning, Service
 
     try:
-        return Service(settings, telegram=telegram, log_to=log_to)
+        return Service(settings, mode, log_to)
     except AlreadyRunning:
         raise Failure("FRIDAY is already running. See: friday status") from None
     except (NewerDatabase, OSError) as error:
@@ -65,13 +48,13 @@ def build_service(settings: "Settings", *, telegram: bool, log_to: TextIO = sys.
 
 
 @contextlib.contextmanager
-def own_service(settings: "Settings") -> Iterator[Connection]:
+def own_service(settings: "Settings", mode: "Mode") -> Iterator[Connection]:
     """A service without Telegram that lasts as long as this chat."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     log_path = paths.private(settings.data_dir) / "terminal.log"
     with (
         open(log_path, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as log,
-        build_service(settings, telegram=False, log_to=log),
+        build_service(settings, mode, log),
         Connection() as connection,
     ):
         yield connection
@@ -96,9 +79,9 @@ def run() -> None:
     if not settings.telegram_token and has_input():
         from friday.terminal import Chat
 
-        with own_service(settings) as connection:
+        with own_service(settings, "full") as connection:
             sys.exit(Chat(connection).converse())
-    service = build_service(settings, telegram=bool(settings.telegram_token))
+    service = build_service(settings, "full")
     service.serve()
     if service.fatal:
         raise Failure(service.fatal, EXIT_SETTINGS)
@@ -114,7 +97,7 @@ def chat(text: tuple[str, ...], files: tuple[str, ...]) -> None:
     try:
         connecting: contextlib.AbstractContextManager[Connection] = Connection()
     except NotRunning:
-        connecting = own_service(load_settings())
+        connecting = own_service(load_settings(), "chat")
     with connecting as connection:
         sys.exit(
             Chat(connection).once(" ".join(text), tuple(map(os.path.abspath, files)))
@@ -190,3 +173,7 @@ def route() -> None:
     for line in io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "replace"):
         found = rules.decide(line.strip())
         click.echo(json.dumps({"tool": found.tool.name if found else None, "args": found.args if found else {}}))
+
+
+for command in (notifying.notify, notifying.watch):
+    main.add_command(command)

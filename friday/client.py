@@ -47,8 +47,8 @@ class Connection:
             for line in self._lines:
                 yield json.loads(line)
 
-    def ask(self, **request: Any) -> Json:
-        self._socket.settimeout(10)
+    def ask(self, seconds: float | None = 10, **request: Any) -> Json:
+        self._socket.settimeout(seconds)
         self.send(**request)
         for event in self.events():
             return event

@@ -4,18 +4,18 @@ import faulthandler
 import fcntl
 import gc
 import os
+import select
 import signal
 import sys
-import threading
 from typing import TextIO
 
 import structlog
 
-from actors.common.base import Shared
+from actors.common.base import Mode, Shared
 from actors.common.redaction import Redactor
 from actors.common.settings import SECRET_FIELDS, Settings, variable
 from actors.common.store import Store
-from actors.messages import NOTIFIER, Show
+from actors.messages import NOTIFIER, TELEGRAM, Show
 from actors.notifier.recovery import interrupted_turns
 from friday import logs, paths, tree
 from supervisors.spec import Health
@@ -30,7 +30,7 @@ class AlreadyRunning(Exception):
 
 
 class Service:
-    def __init__(self, settings: Settings, *, telegram: bool, log_to: TextIO = sys.stderr) -> None:
+    def __init__(self, settings: Settings, mode: Mode, log_to: TextIO = sys.stderr) -> None:
         # The kernel drops this lock with the process, however that ends.
         self._instance = os.open(paths.private(settings.data_dir), os.O_RDONLY)
         try:
@@ -42,17 +42,18 @@ class Service:
         for name in SECRET_FIELDS:
             os.environ.pop(variable(name), None)
         self._systemd = Systemd()
-        self._telegram = telegram
-        self._stop = threading.Event()
+        self._stopping, self._stop = os.pipe()
         self.fatal: str | None = None
         redact = Redactor(settings.secrets())
         logs.configure(log_to, settings.log_level, redact)
-        self.shared = Shared(settings, Store(settings.data_dir / "friday.db"), tree.catalogue(), redact, self._give_up)
-        self.supervisor = Supervisor(tree.children(self.shared, telegram=telegram), self._escalate)
+        self.shared = Shared(
+            settings, Store(settings.data_dir / "friday.db"), tree.catalogue(), redact, self._give_up, mode
+        )
+        self.supervisor = Supervisor(tree.children(self.shared), self._escalate)
 
     def __enter__(self) -> "Service":
         reports = list(interrupted_turns(self.shared.store))
-        if self._telegram:
+        if TELEGRAM in self.supervisor:
             self.supervisor.send(
                 NOTIFIER, Show(self.shared.settings.home_chat, ("FRIDAY is online and ready.",), "boot")
             )
@@ -77,16 +78,19 @@ class Service:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             # nohup asks for SIGHUP to be ignored.
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-                signal.signal(number, lambda *_: threading.Thread(target=self._stop.set).start())
+                signal.signal(number, lambda *_: None)
+        # A signal may land on any thread, and only this wakes the main one for certain.
+        os.set_blocking(self._stop, False)
+        signal.set_wakeup_fd(self._stop)
         faulthandler.register(signal.SIGUSR1)
         with self:
-            while not self._stop.wait(self._systemd.ping_every):
+            while not select.select([self._stopping], [], [], self._systemd.ping_every)[0]:
                 if self.supervisor.healthy():
                     self._systemd.tell("WATCHDOG=1")
 
     def _give_up(self, cause: str) -> None:
         self.fatal = cause
-        self._stop.set()
+        os.write(self._stop, b"x")
 
     def _escalate(self, health: Health) -> None:
         news = f"🔴 My {health.name} part keeps failing ({health.last_error}). I will keep retrying it; see /status."

@@ -14,7 +14,7 @@ from actors.agent.providers import PROVIDERS
 from actors.common.settings import SECRET_FIELDS, Settings, variable
 from friday import paths
 
-_KINDS = {setting.name: setting.type for setting in fields(Settings) if not setting.name.endswith("_dir")}
+_KINDS = {setting.name: setting.type for setting in fields(Settings) if not setting.name.endswith(("_dir", "triggers"))}
 _CHOICES = {
     "log_level": ("debug", "info", "warning", "error"),
     "speech_engine": ("whisper", "vosk"),
@@ -24,7 +24,7 @@ _CHOICES = {
 }
 
 # A setting's name, its text, and where it was found.
-Found = tuple[str, str, str]
+Found = tuple[str, Any, str]
 
 
 class SettingsError(Exception):
@@ -41,7 +41,14 @@ def _from_yaml(path: Path) -> Iterator[Found]:
 
     def walk(node: yaml.Node, prefix: str, line: int) -> Iterator[Found]:
         where = f"{path}, line {line}"
-        if isinstance(node, yaml.MappingNode) and prefix not in _KINDS and prefix.count("_") < 4:
+        if prefix == "triggers" and not node.tag.endswith(":null"):
+            from friday.trigger_settings import BadTrigger, read_triggers
+
+            try:
+                yield prefix, read_triggers(node), where
+            except BadTrigger as error:
+                raise SettingsError(f"{path}, {error}") from None
+        elif isinstance(node, yaml.MappingNode) and prefix not in _KINDS and prefix.count("_") < 4:
             for key, value in node.value:
                 name = str(key.value).lower().replace("-", "_").removeprefix("friday_")
                 yield from walk(value, f"{prefix}_{name}" if prefix else name, key.start_mark.line + 1)
@@ -89,6 +96,19 @@ def _from_dotenv(path: Path) -> Iterator[Found]:
             yield name, entry.value, f"{where}, {entry.key}"
 
 
+def _times(text: str, wanted: int) -> str:
+    if text.lower() in ("off", "no", "false", "none"):
+        return "off" * (wanted == 1)
+    found = [
+        re.fullmatch(r"([01]?\d|2[0-4])(?:[:.]([0-5]\d))?", part) for part in re.split(r"\s*(?:[-–—,]|to)\s*", text)
+    ]
+    if len(found) != wanted or not all(found):
+        raise ValueError(
+            f"{'a time like 08:00' if wanted == 1 else 'two times like 22:00-07:00'} on the 24-hour clock, or off"
+        )
+    return "-".join(f"{int(time[1]) % 24:02}:{time[2] or '00'}" for time in found if time)
+
+
 def _convert(name: str, text: str) -> Any:
     """Raises ValueError with what the setting takes."""
     kind = _KINDS[name]
@@ -114,6 +134,8 @@ def _convert(name: str, text: str) -> Any:
         raise ValueError(f"one of {', '.join(_CHOICES[name])}")
     if name in SECRET_FIELDS and not re.fullmatch(r"[!-~]+", text):
         raise ValueError("one word of plain characters; something else was pasted with it")
+    if name in ("goals_morning", "goals_evening", "quiet_hours"):
+        return _times(text, 2 if name == "quiet_hours" else 1)
     if name == "timezone":
         import zoneinfo
 
@@ -135,9 +157,9 @@ def load() -> Settings:
         raise SettingsError(f"{error.filename}: {error.strerror}.") from None
     found += [(name, os.environ.get(variable(name), ""), variable(name)) for name in _KINDS]
     values = {}
-    for name, (text, where) in {name: (text.strip(), where) for name, text, where in found if text.strip()}.items():
+    for name, (given, where) in {name: (given, where) for name, given, where in found if str(given).strip()}.items():
         try:
-            values[name] = _convert(name, text)
+            values[name] = _convert(name, given.strip()) if isinstance(given, str) else given
         except ValueError as wanted:
             raise SettingsError(f"{where} must be {wanted}.") from None
     settings = Settings(folder, paths.data_dir(), **values)

@@ -6,13 +6,17 @@ from actors.agent.actor import AgentActor
 from actors.approvals.actor import GateActor
 from actors.channel.actor import TelegramActor
 from actors.channel.control import ControlActor
+from actors.channel.webhook import WebhookActor
 from actors.common.base import FridayActor, Shared
 from actors.common.tool import Catalogue, declared_in
-from actors.messages import AGENT, STT, CONTROL, GATE, NOTIFIER, RAG, ROUTER, SHELL, TELEGRAM, TOOLS
+from actors.messages import AGENT, CONTROL, DISCORD, GATE, NOTIFIER, RAG, ROUTER, SCHEDULER, SHELL, STT, TELEGRAM, TOOLS
 from actors.notifier.actor import NotifierActor
 from actors.rag.actor import RagActor
 from actors.router.actor import RouterActor
+from actors.scheduler import goal_tools, reminders, trigger_tools
+from actors.scheduler.actor import SchedulerActor
 from actors.shell.actor import ShellActor
+from actors.stt.actor import SttActor
 from actors.tools import (
     browsing,
     calculator,
@@ -30,7 +34,6 @@ from actors.tools import (
     weather,
 )
 from actors.tools.actor import ToolsActor
-from actors.stt.actor import SttActor
 from supervisors.spec import Child, Policy
 
 # In starting order: the wires come last, so that nothing arrives before it can be answered.
@@ -41,9 +44,11 @@ ACTORS: dict[str, type[FridayActor]] = {
     AGENT: AgentActor,
     RAG: RagActor,
     STT: SttActor,
+    SCHEDULER: SchedulerActor,
     GATE: GateActor,
     ROUTER: RouterActor,
     CONTROL: ControlActor,
+    DISCORD: WebhookActor,
     TELEGRAM: TelegramActor,
 }
 
@@ -67,6 +72,9 @@ DECLARATIONS: tuple[tuple[object, str, str], ...] = (
     (weather, TOOLS, "Everyday"),
     (calculator, TOOLS, "Everyday"),
     (notes, TOOLS, "Everyday"),
+    (reminders, SCHEDULER, "Reminders and alerts"),
+    (goal_tools, SCHEDULER, "Reminders and alerts"),
+    (trigger_tools, SCHEDULER, "Reminders and alerts"),
     (RagActor, RAG, "Files"),
     (SttActor, STT, "Everyday"),
     (AgentActor, AGENT, "Model"),
@@ -80,9 +88,13 @@ def catalogue() -> Catalogue:
     return Catalogue(tool for holder, actor, group in DECLARATIONS for tool in declared_in(holder, actor, group))
 
 
-def children(shared: Shared, *, telegram: bool) -> list[Child]:
+def children(shared: Shared) -> list[Child]:
+    wanted = {
+        TELEGRAM: bool(shared.settings.telegram_token) and shared.mode != "chat",
+        DISCORD: bool(shared.settings.discord_webhook_url),
+    }
     return [
         Child(name, partial(kind, shared=shared), name in ESSENTIAL, Policy(slow_retry=3 if name in ESSENTIAL else 60))
         for name, kind in ACTORS.items()
-        if telegram or name != TELEGRAM
+        if wanted.get(name, True)
     ]

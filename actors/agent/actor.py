@@ -45,11 +45,12 @@ class AgentActor(TaskActor):
         shown_as=lambda text, **_: text,
     )
     def converse(
-        self, task: Task, *, text: str, forwarded: bool = False, passages: str = "", guidance: str = ""
+        self, task: Task, *, text: str, forwarded: bool = False, passages: str = "", guidance: str = "", event: str = ""
     ) -> Reply:
         if forwarded:
             return Conversation(task, "", [Entry("user", as_data("The owner forwarded this", text), True)]).run()
-        given = [Entry("user", as_data("From the owner's documents", passages), True)] if passages else []
+        outside = (("From the owner's documents", passages), ("This set the trigger off", event))
+        given = [Entry("user", as_data(label, data), True) for label, data in outside if data]
         return Conversation(task, text, given, guidance, _DOCUMENT_TOOLS if passages else ()).run()
 
     @tool(Risk.PRIVATE, "How many bytes the model can be given at once", origins=BY_PARTS, audited=False)

@@ -107,7 +107,8 @@ class Conversation:
         self._toolbox.offer([tool.name])
         self._task.progress("💭 ", italic(tool.summary))
         vouched = request.args.keys() == {"url"} and str(request.args["url"]) in self._vouched
-        reply = self._task.ask(tool.name, request.args, Origin.MODEL, tainted=self._tainted and not vouched)
+        origin = Origin.SCHEDULE if self._task.call.origin is Origin.SCHEDULE else Origin.MODEL
+        reply = self._task.ask(tool.name, request.args, origin, tainted=self._tainted and not vouched)
         if reply.outcome == "cancelled":
             raise Refusal("🛑 Stopped.")
         if reply.files:

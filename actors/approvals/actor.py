@@ -20,6 +20,7 @@ from actors.messages import (
     RAG,
     ROUTER,
     SHELL,
+    TERMINAL,
     Answer,
     Body,
     Call,
@@ -151,12 +152,21 @@ class GateActor(FridayActor):
 
     def _speak(self, call: Call, reply: Reply) -> None:
         spoken_to = call.origin is Origin.VOICE or call.tool in ("converse", "ask_documents")
-        if spoken_to and call.reply_to == NOTIFIER and self.store.get(f"speak:{call.chat}") and (text := speakable(reply.body)):
+        if (
+            spoken_to
+            and call.reply_to == NOTIFIER
+            and self.store.get(f"speak:{call.chat}")
+            and (text := speakable(reply.body))
+        ):
             self._consider(Call("speak", {"text": text}, Origin.PART, call.chat, Turn(), watched=False))
 
     # Confirmations
 
     def _ask(self, call: Call, reason: str | None) -> None:
+        if call.origin is Origin.SCHEDULE and self._lock.state().locked:
+            self._record(call, "locked")
+            self.finish(call, fail(questions.OUTCOMES["locked"], outcome="not run"))
+            return
         if len(self._questions) >= MOST_QUESTIONS:
             self.finish(call, fail(f"{MOST_QUESTIONS} questions are open already. Answer them, or /cancel."))
             return
@@ -198,7 +208,7 @@ class GateActor(FridayActor):
         question = self._questions.pop(call_id)
         question.timer.cancel()
         call = question.call
-        if outcome == "approved" and is_remote(call) and self._lock.state().locked:
+        if outcome == "approved" and call.chat != TERMINAL and self._lock.state().locked:
             outcome = "locked"
         self.send(NOTIFIER, Show(call.chat, questions.outcome_body(question.action, outcome), key_for(call_id)))
         if outcome == "approved":

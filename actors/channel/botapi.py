@@ -80,7 +80,11 @@ def _markup(buttons: Keyboard) -> dict[str, Any]:
 
 def _perform(api: BotApi, request: Deliver, chat_id: int, topic: int | None) -> Any:
     existing = {"chat_id": chat_id, "message_id": request.message}
-    new: dict[str, Any] = {"chat_id": chat_id, "message_thread_id": topic}
+    new: dict[str, Any] = {
+        "chat_id": chat_id,
+        "message_thread_id": topic,
+        "disable_notification": request.silent or None,
+    }
     if request.op == "typing":
         return api.call("sendChatAction", {**new, "action": "typing"}, seconds=TYPING_SECONDS)
     if request.op == "delete":

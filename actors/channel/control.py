@@ -15,8 +15,10 @@ from typing import Any
 
 from actors.common import control_socket
 from actors.common.base import FridayActor, Shared
+from actors.common.events import Events, script_event
 from actors.common.health import memory_used
-from actors.messages import ROUTER, TERMINAL, Incoming, Posted, Pressed, Print, Turn, Upload
+from actors.common.tool import Refusal
+from actors.messages import NOTIFIER, ROUTER, TERMINAL, Incoming, Posted, Pressed, Print, Published, Turn, Upload
 from supervisors.actor import Link
 
 Json = dict[str, Any]
@@ -127,10 +129,12 @@ class ControlActor(FridayActor):
             case "stop":
                 client.write({"pid": os.getpid()})
                 os.kill(os.getpid(), signal.SIGTERM)
+            case "notify":
+                client.write(self._notify(request))
             case "listen":
-                client.chatting = True
+                self._chat_with(client)
             case "say":
-                client.chatting = True
+                self._chat_with(client)
                 turn = Turn(str(request["turn"]), time.monotonic_ns())
                 uploads = tuple(map(_local_upload, request.get("files", ())))
                 self.send(
@@ -141,6 +145,20 @@ class ControlActor(FridayActor):
                 self.send(ROUTER, Pressed(TERMINAL, Turn(str(request["turn"])), str(request["data"])))
             case _:
                 client.write({"error": "unknown request"})
+
+    def _chat_with(self, client: Client) -> None:
+        if not client.chatting:
+            client.chatting = True
+            self.send(NOTIFIER, Published())
+
+    def _notify(self, request: Json) -> Json:
+        try:
+            event = script_event(self.settings, request)
+            self.store.transact(lambda: Events(self.store).publish(event), keep=True)
+        except Refusal as refusal:
+            return {"error": str(refusal)}
+        self.send(NOTIFIER, Published())
+        return {}
 
     def _print(self, message: Print) -> None:
         event: Json = {"turn": message.turn and message.turn.id, "state": message.state, "after": message.after}

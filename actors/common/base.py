@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 import httpx
 import structlog
@@ -32,6 +33,10 @@ from actors.messages import (
 from supervisors.actor import Actor, Link
 from supervisors.spec import Undelivered
 
+# "chat" lasts as long as one `friday chat`: it has no Telegram, and runs no trigger, which it might cut short.
+# "questions" serves notifications and remote questions, and no remote control.
+Mode = Literal["full", "chat", "questions"]
+
 
 @dataclass(frozen=True)
 class Shared:
@@ -43,6 +48,7 @@ class Shared:
     redact: Redactor
     # Ends the service, for a fault in its settings that no retry can mend.
     give_up: Callable[[str], None]
+    mode: Mode = "full"
 
     @cached_property
     def http(self) -> httpx.Client:
@@ -59,7 +65,8 @@ def untooled(source: Incoming | Pressed | Answer, *, secret: bool = False) -> Ca
 
 
 def refused(refusal: Refusal) -> Reply:
-    return replace(fail(str(refusal)), asks_for=refusal.argument if isinstance(refusal, Missing) else None)
+    reply = fail(str(refusal))
+    return replace(reply, asks_for=refusal.argument, so_far=refusal.so_far) if isinstance(refusal, Missing) else reply
 
 
 class FridayActor(Actor):

@@ -52,8 +52,9 @@ _EMPTY = "the a an my your this that it its is are be will would to of for me at
 
 
 def any_order(key: str, words: str) -> str:
-    """Matches a request that holds `key` and consists of nothing but `words` (patterns, split at spaces) and filler."""
-    return rf"(?=.*\b(?:{key})\b)(?>(?:{'|'.join(f'{key} {words} {_EMPTY}'.split())})(?:'s)?(?: |$))+"
+    """Matches a request that holds `key` and consists of nothing but `words` (patterns, split at spaces, so `[ ]` for a space within one) and filler."""
+    allowed = re.sub(r"(?<!\[) +", "|", f"{key} {words} {_EMPTY}")
+    return rf"(?=.*\b(?:{key})\b)(?>(?:{allowed})(?:'s)?(?: |$))+"
 
 
 _NOT_A_NAME = (

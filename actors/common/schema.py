@@ -71,6 +71,46 @@ MIGRATIONS = (
         at REAL NOT NULL
     );
 
+    CREATE TABLE events (key TEXT NOT NULL UNIQUE, event TEXT NOT NULL);
+
+    CREATE TABLE reminders (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        chat TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        text TEXT NOT NULL,
+        due REAL,
+        rule TEXT NOT NULL DEFAULT '',
+        fired_at REAL,
+        snooze_of INTEGER UNIQUE
+    );
+    CREATE INDEX reminders_due ON reminders (due, fired_at);
+
+    CREATE TABLE goals (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        chat TEXT NOT NULL,
+        title TEXT NOT NULL,
+        parent INTEGER,
+        deadline REAL,
+        progress INTEGER NOT NULL DEFAULT 0,
+        state TEXT NOT NULL DEFAULT 'active',  -- active, paused, done
+        risk TEXT NOT NULL DEFAULT '',
+        created REAL NOT NULL,
+        touched REAL NOT NULL
+    );
+
+    CREATE TABLE triggers (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        chat TEXT NOT NULL,
+        condition TEXT NOT NULL,
+        setting TEXT NOT NULL,
+        from_config INTEGER NOT NULL,
+        due REAL,
+        state TEXT NOT NULL,
+        paused INTEGER NOT NULL DEFAULT 0,
+        running INTEGER NOT NULL DEFAULT 0,
+        last TEXT NOT NULL DEFAULT ''
+    );
+
     CREATE TABLE facts (id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, text TEXT NOT NULL);
     """,
 )

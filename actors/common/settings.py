@@ -7,6 +7,16 @@ from actors.messages import TERMINAL, telegram_chat
 
 
 @dataclass(frozen=True)
+class TriggerSetting:
+    when: str
+    name: str = ""
+    message: str = ""
+    command: str = ""
+    prompt: str = ""
+    notify_remote: bool = True
+
+
+@dataclass(frozen=True)
 class Settings:
     """A field that is left out of the repr is a secret."""
 
@@ -24,6 +34,12 @@ class Settings:
     approval_seconds: float = 180
     password_seconds: float = 300
     auto_lock_minutes: float = 0
+
+    discord_webhook_url: str = field(default="", repr=False)
+    quiet_hours: str = ""
+    goals_morning: str = "08:00"
+    goals_evening: str = "21:00"
+    triggers: tuple[TriggerSetting, ...] = ()
 
     llm_provider: str = ""
     llm_base_url: str = ""
@@ -68,8 +84,9 @@ class Settings:
         return telegram_chat(self.telegram_chat_id[0]) if self.telegram_chat_id else TERMINAL
 
     def secrets(self) -> list[str]:
-        # The part of a bot token after its colon is the secret; the part before is the bot's public id.
-        return [*(getattr(self, name) for name in SECRET_FIELDS), self.telegram_token.partition(":")[2]]
+        # A bot token and a webhook's address each end in the part that is secret.
+        parts = (self.telegram_token.partition(":")[2], self.discord_webhook_url.partition("?")[0].rpartition("/")[2])
+        return [*(getattr(self, name) for name in SECRET_FIELDS), *parts]
 
 
 SECRET_FIELDS = tuple(setting.name for setting in fields(Settings) if not setting.repr)

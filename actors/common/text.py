@@ -50,7 +50,9 @@ def plain(body: Body) -> str:
 def speakable(body: Body, limit: int = 1500) -> str:
     """Without listings, addresses, markup and pictures, and ending with a sentence."""
     prose = tuple(part for part in body if not (isinstance(part, Span) and ("pre", "") in part.tags))
-    text = re.sub(r"(?s)```.*?```|\(?https?://\S+|[*_`#|\[\]\u2500-\u27bf\ufe0f\U0001f000-\U0001ffff]", "", plain(prose)).strip()
+    text = re.sub(
+        r"(?s)```.*?```|\(?https?://\S+|[*_`#|\[\]\u2500-\u27bf\ufe0f\U0001f000-\U0001ffff]", "", plain(prose)
+    ).strip()
     return text if len(text) <= limit else text[:limit].rpartition(". ")[0] or text[:limit]
 
 
@@ -103,3 +105,9 @@ def size(amount: float) -> str:
             return f"{amount:.1f} {unit}" if unit != "B" and amount < 10 else f"{amount:.0f} {unit}"
         amount /= 1024
     return f"{amount:.1f} TB"
+
+
+def discord_literal(text: str) -> str:
+    """Escape what Discord would read as formatting or a mention."""
+    escaped = re.sub(r"(?m)([\\*_~`|<>\[\]]|^[#-])", r"\\\1", text)
+    return re.sub(r"@(?=everyone|here)", "@\u200b", escaped)

@@ -31,9 +31,9 @@ class Refusal(Exception):
 class Missing(Refusal):
     """The message is a question, whose answer is the named argument."""
 
-    def __init__(self, argument: str, question: str) -> None:
+    def __init__(self, argument: str, question: str, so_far: str = "") -> None:
         super().__init__(question)
-        self.argument = argument
+        self.argument, self.so_far = argument, so_far
 
 
 def absolute(typed: str, cwd: Callable[[], str]) -> Path:

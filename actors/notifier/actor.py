@@ -5,17 +5,22 @@ import math
 import time
 from dataclasses import dataclass, replace
 
+from actors.common import clock
 from actors.common.base import FridayActor, Shared
+from actors.common.events import LATE_AFTER, Event, Events
 from actors.common.text import count, duration, italic, lines
 from actors.messages import (
     CONTROL,
+    DISCORD,
     NOTIFIER,
     TELEGRAM,
     TERMINAL,
     Deliver,
     Delivered,
     Online,
+    Posted,
     Print,
+    Published,
     Result,
     Settled,
     Show,
@@ -25,6 +30,7 @@ from actors.messages import (
     new_id,
 )
 from actors.notifier.courier import PLACEHOLDER, Courier
+from actors.notifier.fanout import LATE, as_of, calls_for, destinations
 from actors.notifier.outbox import Lane
 from actors.notifier.render import flatten, to_html
 from actors.notifier.split import split
@@ -64,6 +70,9 @@ class NotifierActor(FridayActor):
         self._open_keys: set[str] = set()
         self._typed_at: dict[str, float] = {}
         self._wake: Timer | None = None
+        self._events = Events(self.store)
+        # Events that the terminal has been offered, and has not yet confirmed.
+        self._offered: set[str] = set()
 
     def open(self) -> None:
         self.store.announce = self._announce
@@ -72,6 +81,7 @@ class NotifierActor(FridayActor):
         orphans = {row.id for row in self._outbox.heads() if row.flying}
         self.later(ORPHAN_GRACE, lambda: self._ground(orphans))
         self.later(5, self._housekeep)
+        self._take_events()
         self._pump()
 
     def detail(self) -> str | None:
@@ -93,6 +103,13 @@ class NotifierActor(FridayActor):
                 self._delivered(Delivered(request, "offline", reason=reason))
             case Online():
                 self._courier.forget_backoff()
+                self._take_events()
+            case Published():
+                self._take_events()
+            case Posted(key, shown):
+                self._offered.discard(key)
+                if shown:
+                    self._events.remove(key)
             case _:
                 super().receive(message)
         self._pump()
@@ -213,6 +230,26 @@ class NotifierActor(FridayActor):
         for file in show.files:
             self._outbox.add("upload", Deliver(show.chat, "file", file=file))
 
+    def _take_events(self) -> None:
+        """With nowhere else to go, an event waits in the store for a terminal chat to show it."""
+        for event in self.store.transact(self._queue_events):
+            remote = bool(destinations(self.settings, event.chat))
+            if event.key not in self._offered and (event.chat == TERMINAL or not remote):
+                self._offered |= set() if remote else {event.key}
+                body = (*[LATE] * (clock.now() - event.due > LATE_AFTER), *event.body)
+                show = Show(TERMINAL, body, event.key, buttons=event.buttons, files=event.files)
+                self._print(replace(show, receipt_to=None if remote else self.name), None)
+
+    def _queue_events(self) -> list[Event]:
+        events = self._events.pending()
+        for event in (event for event in events if destinations(self.settings, event.chat)):
+            for request in calls_for(event, self.settings, self.shared.redact):
+                if request.key:
+                    self._outbox.withdraw(request.key)
+                self._outbox.add("upload" if request.file else "main", request)
+            self._events.remove(event.key)
+        return events
+
     def _close_key(self, key: str) -> None:
         self._open_keys.discard(key)
         self._courier.drop_preview(key)
@@ -230,13 +267,16 @@ class NotifierActor(FridayActor):
             self._type(request.chat)
 
     def _dispatch(self, request: Deliver) -> bool:
-        if TELEGRAM not in self.supervisor:
+        wire = DISCORD if request.chat == DISCORD else TELEGRAM
+        if wire not in self.supervisor:
             return False
+        if request.due:
+            request = as_of(request, clock.now(), quiet=clock.is_quiet(self.shared))
         if request.op == "delete" and request.message is None:
             # Its placeholder never reached the chat.
             self.send(NOTIFIER, Delivered(request, "done"))
         else:
-            self.send(TELEGRAM, request)
+            self.send(wire, request)
         return True
 
     def _settled(self, turn: Turn) -> None:

@@ -94,7 +94,7 @@ class Courier:
 
     def settle(self, report: Delivered, now: float, still_open: Callable[[str], bool]) -> None:
         request = report.request
-        if report.outcome == "wait":
+        if report.seconds:
             self._muted_until[_room(request.chat)] = now + report.seconds
         if request.row is not None:
             if row := self.outbox.find(request.row):

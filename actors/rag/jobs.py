@@ -58,7 +58,8 @@ class Library(Job):
         question, figures = Question(text, opened), self._figures(opened, text)
         sheets = [
             (f"Columns: {', '.join(table.header)} ({table.rows:,} rows)", _cite(d, table))
-            for d, table in _sheets(opened)]
+            for d, table in _sheets(opened)
+        ]
         if figures and not (more or whole):
             return {"found": True, "quotes": [], "figures": figures, "sheets": sheets}
         placed = _at_place(opened, text)

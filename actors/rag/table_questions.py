@@ -139,7 +139,8 @@ def understand(question: str, db: sqlite3.Connection, table: Table) -> Query | N
         analyzer("en").terms(f"{_IDLE} {table.name} {counted[1] if counted and query.operation == 'count' else ''}")
     )
     rest = re.findall(r"(?<![#\w])\w[\w.,]*", reading.left)
-    unknown = [w for w in rest if set(analyzer("en").terms(w)) - idle or w in ("not", "before", "after", "between", "no")
+    unknown = [
+        w for w in rest if set(analyzer("en").terms(w)) - idle or w in ("not", "before", "after", "between", "no")
     ]
     if query.column is None and query.operation != "count":
         return None

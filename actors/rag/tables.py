@@ -212,7 +212,9 @@ def compute(db: sqlite3.Connection, table: Table, query: Query) -> str:
         more = f"\n… and {len(results) - GROUPS_SHOWN:,} more" * (len(results) > GROUPS_SHOWN)
         return f"{title} by {table.header[query.group_by]}, over {scope}:{listed}{more}{note}"
     holders = (
-        [row for row, _, cell in rows if numbers[cell] == results[0][0]] if query.operation in ("max", "min") or len(rows) == 1 else []
+        [row for row, _, cell in rows if numbers[cell] == results[0][0]]
+        if query.operation in ("max", "min") or len(rows) == 1
+        else []
     )
     shown = (db.execute(f"SELECT * FROM t{table.number} WHERE row = ?", (row,)).fetchone() for row in holders[:3])
     quoted = "".join(f"\nRow {row}: {row_text(table.header, cells)}" for row, *cells in shown)

@@ -1,6 +1,7 @@
 """The router: turns what the owner sent into a call, and answers questions about FRIDAY itself."""
 
 import difflib
+import re
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -9,12 +10,11 @@ from actors.common.health import describe_actor, memory_used
 from actors.common.phrases import phrase
 from actors.common.posted import PostedMessages
 from actors.common.text import bold, clip, code, fail, lines, say, size, units
-from actors.common.tool import BY_OWNER, BY_OWNERS_WORD, Risk, Tool, tool
+from actors.common.tool import BY_OWNER, BY_OWNERS_WORD, BY_PARTS, Risk, Tool, tool
 from actors.messages import (
     GATE,
     NOTIFIER,
     ROUTER,
-    Working,
     TERMINAL,
     Answer,
     Call,
@@ -25,11 +25,13 @@ from actors.messages import (
     Reply,
     Reset,
     Result,
+    Scheduled,
     Unclaimed,
+    Working,
 )
 from actors.router import grammar
 from actors.router.help import help_text, suggestions
-from actors.router.rules import Rules
+from actors.router.rules import Found, Rules
 from actors.router.typography import Repair, repair, repair_command
 from actors.router.voice_order import VoiceOrder
 from supervisors.actor import Link
@@ -69,6 +71,8 @@ class RouterActor(FridayActor):
                 self._heard(call, reply)
             case Result():
                 self._asked[message.call.chat] = message
+            case Scheduled():
+                self._scheduled(message)
             case Pressed():
                 self._press(message)
             case _:
@@ -140,7 +144,16 @@ class RouterActor(FridayActor):
         elif wanted.name == "run":
             self._command(incoming, wanted, parsed.start)
         else:
-            self._call(incoming, wanted, wanted.slash_arguments(rest))
+            args = wanted.slash_arguments(rest)
+            if "command" in args:
+                args = wanted.slash_arguments(self._as_meant(incoming, parsed.start))
+            self._call(incoming, wanted, args)
+
+    @staticmethod
+    def _as_meant(incoming: Incoming, start: int) -> str:
+        """For a request that holds a command, which the gate will show before anything comes of it."""
+        typed = incoming.text[start:].strip()
+        return typed if incoming.chat == TERMINAL else repair(incoming.text, incoming.entities, start).text
 
     def _command(self, incoming: Incoming, wanted: Tool, start: int) -> None:
         typed = incoming.text[start:].strip()
@@ -181,10 +194,15 @@ class RouterActor(FridayActor):
         args = {"language": incoming.language, "own": incoming.uploads[0].kind == "voice" and not incoming.forwarded}
         self._order.note_began(incoming)
         self.send(NOTIFIER, Working(incoming.chat, incoming.turn))
-        self.send(GATE, Call("transcribe", args, Origin.TYPED, incoming.chat, incoming.turn, ROUTER, uploads=incoming.uploads))
+        self.send(
+            GATE, Call("transcribe", args, Origin.TYPED, incoming.chat, incoming.turn, ROUTER, uploads=incoming.uploads)
+        )
 
     def _heard(self, call: Call, reply: Reply) -> None:
-        if reply.data:
+        if reply.data and grammar.verdict(Incoming(call.chat, call.turn, reply.data)) == "approve":
+            refusal = "A voice note cannot approve anything. Use the button, or type it."
+            self.send(NOTIFIER, Result(call, fail(f"🎤 {reply.data}\n\n{refusal}")))
+        elif reply.data:
             self._plain(Incoming(call.chat, replace(call.turn, heard=reply.data), reply.data, Origin.VOICE))
         else:
             self.send(NOTIFIER, Result(call, reply))
@@ -204,9 +222,18 @@ class RouterActor(FridayActor):
         elif incoming.forwarded:
             self.finish(untooled(incoming), fail("I never act on a forwarded message. Type the request yourself."))
         elif not (asked and asked.call.secret) and (found := self._rules.match(text)):
+            if "command" in found.args:
+                found = self._rules.match(self._as_meant(incoming, 0)) or found
             self._call(incoming, found.tool, found.args)
         elif asked and asked.reply.asks_for:
-            self._call(incoming, tools[asked.call.tool], {**asked.call.args, asked.reply.asks_for: text.rstrip(".") if incoming.turn.heard else text})
+            self._call(
+                incoming,
+                tools[asked.call.tool],
+                {
+                    **asked.call.args,
+                    asked.reply.asks_for: asked.reply.so_far + (text.rstrip(".") if incoming.turn.heard else text),
+                },
+            )
         elif incoming.chat in self._prompting and (" " not in text or not self.settings.has_model):
             self.finish(untooled(incoming), fail("A command is waiting. To answer it, begin with ", code("> "), "."))
         elif self._has_documents(incoming.chat):
@@ -233,6 +260,22 @@ class RouterActor(FridayActor):
         just_sent = chat in self._uploading
         self._uploading.discard(chat)
         return just_sent or bool(self.store.execute(sql, (chat,)))
+
+    def _scheduled(self, asked: Scheduled) -> None:
+        found = self._schedulable(asked.text)
+        name, args = (
+            (found.tool.name, found.args) if found else ("converse", {"text": asked.text, "event": asked.event})
+        )
+        self.send(GATE, Call(name, args, Origin.SCHEDULE, asked.chat, asked.turn, asked.reply_to, watched=False))
+
+    def _schedulable(self, text: str) -> Found | None:
+        found = self._rules.match(text) or self._rules.match(re.sub(r"(?i)^send me ", "show me ", text))
+        found = found or (self._rules.decide(text) if text.startswith("/") else None)
+        return found if found and Origin.SCHEDULE in found.tool.origins and not found.tool.missing(found.args) else None
+
+    @tool(Risk.HARMLESS, "Whether a schedule could carry out a request", origins=BY_PARTS, audited=False)
+    def understand(self, call: Call, *, text: str) -> Reply:
+        return Reply(data=bool(self.settings.has_model or self._schedulable(text)))
 
     def _press(self, pressed: Pressed) -> None:
         name, _, choice = pressed.data.partition(":")

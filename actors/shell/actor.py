@@ -38,6 +38,7 @@ MOST_SHELLS = 32
 # A terminal cuts a longer line short.
 LONGEST_ANSWER = 4000
 STALE_ANSWER_AFTER = 120
+LONGEST_EVENT = 6000
 
 
 @dataclass
@@ -71,7 +72,7 @@ class Shell:
     queue: deque[Command] = field(default_factory=deque)
 
 
-def _as_typed(command: str, repaired: bool = False) -> str:
+def _as_typed(command: str, **_: object) -> str:
     return command
 
 
@@ -140,12 +141,16 @@ class ShellActor(FridayActor):
 
     @tool(
         Risk.PRIVATE,
-        "Run a command that the owner approved as part of another call",
-        origins=BY_PARTS,
+        "Run a command that the owner approved as part of another call, or of a trigger",
+        origins=BY_PARTS | {Origin.SCHEDULE},
         shown_as=_as_typed,
     )
-    def run_approved(self, call: Call, *, command: str) -> None:
-        self.run_shell.function(self, call, command=command)
+    def run_approved(self, call: Call, *, command: str, event: str = "") -> None:
+        scheduled = call.origin is Origin.SCHEDULE
+        # As bytes in octal, nothing in the event can be read as syntax.
+        octal = "".join(f"\\{byte:03o}" for byte in event.encode(errors="replace")[:LONGEST_EVENT])
+        wanted = self._command(call, f"export FRIDAY_EVENT=$'{octal}'\n" * scheduled + command)
+        self._start(self._open(call.chat, temporary=True, owners_files=False, at_home=scheduled), wanted)
 
     @tool(Risk.PRIVATE, "Run a queued command now, in a second shell", origins=BY_OWNER, button=True)
     def second_shell(self, call: Call, *, choice: str) -> Reply:
@@ -217,11 +222,11 @@ class ShellActor(FridayActor):
     def _main(self, chat: str) -> Shell | None:
         return next((shell for shell in self._in(chat) if not shell.temporary), None)
 
-    def _open(self, chat: str, *, temporary: bool = False, owners_files: bool = True) -> Shell:
+    def _open(self, chat: str, *, temporary: bool = False, owners_files: bool = True, at_home: bool = False) -> Shell:
         if len(self._shells) >= MOST_SHELLS:
             raise Refusal(f"{MOST_SHELLS} shells are open already. Use /cancel or /new where you no longer need one.")
         shell = Shell(chat, temporary)
-        cwd = self.shared.cwd(chat)
+        cwd = str(Path.home()) if at_home else self.shared.cwd(chat)
         if not Path(cwd).is_dir() and self.store.get(f"cwd:{chat}"):
             self.store.set(f"cwd:{chat}", None)
             raise Refusal(f"{cwd} is gone, so this chat is in your home folder again. Nothing was run.")

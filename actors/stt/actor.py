@@ -20,7 +20,10 @@ from supervisors.worker import JobFailed, WorkerLost
 
 WHISPER_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 TOO_LONG = "That is longer than 30 minutes, which is my limit."
-_FAILURES = {"Undecodable": "I could not decode that audio. It may be damaged, or not audio at all.", "TooLong": TOO_LONG}
+_FAILURES = {
+    "Undecodable": "I could not decode that audio. It may be damaged, or not audio at all.",
+    "TooLong": TOO_LONG,
+}
 
 
 def _require(module: str, extra: str, purpose: str) -> None:
@@ -43,7 +46,12 @@ class SttActor(TaskActor):
         return self._pool.pid
 
     def _language(self, clients: str = "") -> str:
-        chosen = (self.store.get("voice:language"), self.settings.speech_language, clients, self.store.get("client:language"))
+        chosen = (
+            self.store.get("voice:language"),
+            self.settings.speech_language,
+            clients,
+            self.store.get("client:language"),
+        )
         return languages.known(next(filter(None, chosen), "en")) or "auto"
 
     def _model_name(self, language: str) -> str:
@@ -58,12 +66,16 @@ class SttActor(TaskActor):
         if self.settings.speech_engine == "vosk":
             _require("vosk", "vosk", "For Vosk")
             if not source.is_dir():
-                raise Refusal("Vosk needs FRIDAY_SPEECH_MODEL set to the folder of a model from alphacephei.com/vosk/models.")
+                raise Refusal(
+                    "Vosk needs FRIDAY_SPEECH_MODEL set to the folder of a model from alphacephei.com/vosk/models."
+                )
             return str(source)
         converted = self.settings.data_dir / "models" / "converted" / name.strip("/~").replace("/", "--")
         if ready := next((folder for folder in (source, converted) if (folder / "model.bin").exists()), None):
             return str(ready)
-        fetch_model(self.shared, name, WHISPER_FILES, lambda done: task.progress(f"⬇️ Getting the speech model, once: {done}"))
+        fetch_model(
+            self.shared, name, WHISPER_FILES, lambda done: task.progress(f"⬇️ Getting the speech model, once: {done}")
+        )
         task.progress("⚙️ Preparing the speech model")
         self._work(task, "convert", deadline=900, source=str(source), target=str(converted))
         if source.is_relative_to(self.settings.data_dir):
@@ -76,7 +88,9 @@ class SttActor(TaskActor):
                 return self._pool.call(task, do, deadline or self.settings.stall_seconds, progress, **args)
             except WorkerLost as error:
                 if attempt == 2:
-                    raise Refusal(f"⚠️ I tried twice, but the speech worker {error}. Please send it again, or type it.") from None
+                    raise Refusal(
+                        f"⚠️ I tried twice, but the speech worker {error}. Please send it again, or type it."
+                    ) from None
             except JobFailed as error:
                 raise Refusal(_FAILURES.get(error.kind, f"⚠️ Speech failed ({error.kind}: {error}).")) from None
         return None
@@ -100,10 +114,12 @@ class SttActor(TaskActor):
         advice = (f" I was listening for {language}; ", code("/voice language <code>|auto"), " changes that.")
         return fail("🎤 ", italic(text), f"\n\n{doubt}", *(advice if language != "auto" else ()))
 
-    def _hear(self, task: Task, upload: Upload, language: str, model: dict[str, str]) -> Any:
+    def _hear(self, task: Task, upload: Upload, language: str, model: dict[str, Any]) -> Any:
         def progress(seconds: float) -> None:
             if seconds < upload.seconds - 1 or not upload.seconds:
-                task.progress(f"🎤 {duration(seconds)}" + f" of {duration(upload.seconds)}" * bool(upload.seconds), after=1)
+                task.progress(
+                    f"🎤 {duration(seconds)}" + f" of {duration(upload.seconds)}" * bool(upload.seconds), after=1
+                )
 
         with task.downloaded(upload) as path:
             return self._work(task, "transcribe", progress, path=str(path), language=language, **model)
@@ -117,7 +133,12 @@ class SttActor(TaskActor):
             raise Refusal("FRIDAY_SPEAK_VOICE must be a Piper voice such as en_US-ljspeech-medium, or an .onnx file.")
         file = f"{name.partition('_')[0]}/{name.replace('-', '/')}/{name}.onnx"
         files = (f"{file}.json", file)
-        return fetch_model(self.shared, "rhasspy/piper-voices", files, lambda done: task.progress(f"⬇️ Getting the voice: {done}")) / file
+        return (
+            fetch_model(
+                self.shared, "rhasspy/piper-voices", files, lambda done: task.progress(f"⬇️ Getting the voice: {done}")
+            )
+            / file
+        )
 
     @tool(Risk.PRIVATE, "Say a reply aloud", origins=BY_PARTS, audited=False)
     def speak(self, task: Task, *, text: str) -> Reply:
@@ -125,7 +146,12 @@ class SttActor(TaskActor):
         self._work(task, "speak", text=self.shared.redact(text), voice=str(voice), path=str(path))
         return Reply(files=(Attachment(str(path), "reply.ogg", voice=True),))
 
-    @tool(Risk.PRIVATE, "Spoken replies, and the language of voice notes", command="voice [on|off|language <code>]", origins=BY_OWNER)
+    @tool(
+        Risk.PRIVATE,
+        "Spoken replies, and the language of voice notes",
+        command="voice [on|off|language <code>]",
+        origins=BY_OWNER,
+    )
     def voice(self, task: Task, *, setting: str = "status") -> Reply:
         key = f"speak:{task.call.chat}"
         match setting.lower().split():
@@ -139,6 +165,14 @@ class SttActor(TaskActor):
             case ["status"]:
                 pass
             case _:
-                raise Refusal("Use /voice on, off or status, or /voice language with auto or a code such as en, de or zh.")
+                raise Refusal(
+                    "Use /voice on, off or status, or /voice language with auto or a code such as en, de or zh."
+                )
         model = self._model_name(language := self._language())
-        return Reply(lines(f"Spoken replies: {self.store.get(key) or 'off'}", f"Language: {language}", f"Model: {self.settings.speech_engine}, {model}"))
+        return Reply(
+            lines(
+                f"Spoken replies: {self.store.get(key) or 'off'}",
+                f"Language: {language}",
+                f"Model: {self.settings.speech_engine}, {model}",
+            )
+        )

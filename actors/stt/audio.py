@@ -31,7 +31,10 @@ def decode(path: str) -> Iterator[Samples]:
     resampler, total = av.AudioResampler("flt", "mono", RATE, frame_size=RATE), 0
     try:
         # An open file, and no other protocol, so that a playlist cannot name files or addresses to read.
-        with open(path, "rb") as file, av.open(file, "r", options={"protocol_whitelist": "none"}, metadata_errors="ignore") as container:
+        with (
+            open(path, "rb") as file,
+            av.open(file, "r", options={"protocol_whitelist": "none"}, metadata_errors="ignore") as container,
+        ):
             if (container.duration or 0) / av.time_base > LONGEST_SECONDS + 1:
                 raise TooLong
             for frame in container.decode(audio=0):
@@ -59,7 +62,10 @@ def _speech_in(window: Samples, *, last: bool) -> tuple[Samples, int]:
             used += (int(loudness.argmin()) - len(loudness)) * RATE // 10 + RATE // 20
             spans[-1] = (spans[-1][0], used)
     starts = [start for start, _ in spans[1:]] + [used]
-    kept = [window[start : following if following - end < _LONGEST_PAUSE else end] for (start, end), following in zip(spans, starts, strict=False)]
+    kept = [
+        window[start : following if following - end < _LONGEST_PAUSE else end]
+        for (start, end), following in zip(spans, starts, strict=False)
+    ]
     return np.concatenate([window[:0], *kept]), used
 
 

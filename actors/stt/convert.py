@@ -16,15 +16,25 @@ def convert(source: Path, target: Path) -> None:
     from safetensors.numpy import load_file
     from tokenizers import Tokenizer
 
-    weights = {name.removeprefix("model."): value.astype(np.float32) for name, value in load_file(source / "model.safetensors").items()}
+    weights = {
+        name.removeprefix("model."): value.astype(np.float32)
+        for name, value in load_file(source / "model.safetensors").items()
+    }
     config = json.loads((source / "config.json").read_text())
-    spec = WhisperSpec(*(config[f"{side}_{what}"] for side in ("encoder", "decoder") for what in ("layers", "attention_heads")))
+    spec = WhisperSpec(
+        *(config[f"{side}_{what}"] for side in ("encoder", "decoder") for what in ("layers", "attention_heads"))
+    )
 
     def linear(into: Any, *names: str) -> None:
         """Several are fused into one. Whisper's keys have no bias."""
         parts = [weights[f"{name}.weight"] for name in names]
         into.weight = np.concatenate(parts)
-        into.bias = np.concatenate([weights.get(f"{name}.bias", np.zeros(len(part), np.float32)) for name, part in zip(names, parts, strict=True)])
+        into.bias = np.concatenate(
+            [
+                weights.get(f"{name}.bias", np.zeros(len(part), np.float32))
+                for name, part in zip(names, parts, strict=True)
+            ]
+        )
 
     def norm(into: Any, name: str) -> None:
         into.gamma, into.beta = weights[f"{name}.weight"], weights[f"{name}.bias"]
@@ -54,7 +64,10 @@ def convert(source: Path, target: Path) -> None:
     tokens = sorted(ids, key=ids.__getitem__)
     tokens += [f"<|{step * 0.02:.2f}|>" for step in range(_VOCABULARY_TIMESTAMPS)]
     spec.register_vocabulary(tokens[: config["vocab_size"]])
-    spec.config.suppress_ids, spec.config.suppress_ids_begin = config["suppress_tokens"], config["begin_suppress_tokens"]
+    spec.config.suppress_ids, spec.config.suppress_ids_begin = (
+        config["suppress_tokens"],
+        config["begin_suppress_tokens"],
+    )
     spec.config.lang_ids = list(range(ids["<|startoftranscript|>"] + 1, ids["<|translate|>"]))
     spec.validate()
     spec.optimize(quantization="int8")

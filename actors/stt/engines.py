@@ -45,7 +45,7 @@ class Whisper:
         seconds = max(map(len, pieces)) / RATE
         window = min(max(self.SHORTEST_WINDOW, seconds + self.PADDING), self.FULL_WINDOW)
         # The multilingual model gains from a beam on short speech; the English one does not.
-        first = self._decode(pieces, language, window, 3 if self._model.is_multilingual and seconds < 15 else 1)
+        first = self._decode(pieces, language, window, 5 if self._model.is_multilingual and seconds < 15 else 1)
         heard = []
         for piece, (text, score, fits) in zip(pieces, first, strict=True):
             if score < self.DOUBTFUL or not fits:
@@ -62,7 +62,7 @@ class Whisper:
         for at, guesses in enumerate(self._model.detect_language(encoded) if self._model.is_multilingual else ()):
             # Told the wrong language, Whisper translates with confidence, so the language is checked on its own.
             (likeliest, chance), wanted = guesses[0], f"<|{language}|>"
-            fitting[at] = chance > 0.6 if language == "auto" else dict(guesses).get(wanted, 0) > 0.02
+            fitting[at] = chance > 0.6 if language == "auto" else dict(guesses).get(wanted, 0) > chance / 3
             prompts[at][1:1] = [wanted if fitting[at] and language != "auto" else likeliest, "<|transcribe|>"]
         most_tokens = min(int(max(map(len, pieces)) / RATE * 12) + 20, 220)
         results = self._model.generate(

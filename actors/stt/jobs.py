@@ -43,7 +43,11 @@ class Speech(Job):
         heard, pieces = [], audio.pieces(path)
         while batch := list(itertools.islice(pieces, BATCH)):
             if speech := [samples for samples, _ in batch if len(samples)]:
-                heard += [piece for piece in _engine(engine, folder).hear(speech, language) if any(map(str.isalnum, piece.text))]
+                heard += [
+                    piece
+                    for piece in _engine(engine, folder).hear(speech, language)
+                    if any(map(str.isalnum, piece.text))
+                ]
             self.progress(batch[-1][1])
         return {"text": " ".join(piece.text for piece in heard), "sure": all(piece.sure for piece in heard)}
 

@@ -10,12 +10,12 @@ import time
 from pathlib import Path
 
 from actors.common.decoding import encoding_of
+from actors.common.guard import Guard, existing, regular
 from actors.common.phrases import FOLDER, MY, PATH, SHOW, phrase, with_folders
 from actors.common.task import Task
 from actors.common.text import bold, code, count, lines, one_line, pre, say, size
 from actors.common.tool import Refusal, Risk, tool
 from actors.messages import Reply
-from actors.tools.guard import Guard, existing, regular
 
 LISTED = 60
 FOUND = 40

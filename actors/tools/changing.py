@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from actors.common.files import replacing
+from actors.common.guard import Guard, regular
 from actors.common.phrases import FOLDER, PATH, phrase, with_folders
 from actors.common.task import Task
 from actors.common.text import say, size
 from actors.common.tool import Refusal, Risk, tool
 from actors.messages import Call, Reply
-from actors.tools.guard import Guard, regular
 
 _FROM_TO = rf"(?:the )?(?:file |folder )?(?P<source>{PATH}) (?:to|into) (?P<destination>{FOLDER})"
 

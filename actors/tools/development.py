@@ -5,6 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
+from actors.common.guard import existing
 from actors.common.phrases import FOLDER, HERE, MY, SHOW, phrase, with_folders
 from actors.common.programs import output_of
 from actors.common.redaction import MASK
@@ -12,7 +13,6 @@ from actors.common.task import Task
 from actors.common.text import clip, pre, say
 from actors.common.tool import Refusal, Risk, tool
 from actors.messages import Reply
-from actors.tools.guard import existing
 
 _REPOSITORY = rf"(?: (?:in|of|for) (?P<path>{FOLDER}))?"
 _SECRET_NAME = re.compile(r"(?i)key|token|secret|pass|pwd.|.pwd|credential|auth(?!ority)|cookie|dsn|webhook|private")

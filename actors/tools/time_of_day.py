@@ -2,15 +2,16 @@
 
 import re
 import time
-from datetime import timedelta
+from datetime import UTC, timedelta
+from zoneinfo import ZoneInfo
 
-from actors.common.clock import local
+from actors.common.clock import local, zone_key
 from actors.common.numbers import with_digits
 from actors.common.phrases import NOW, PLACE, SHOW, Arguments, any_order, phrase
 from actors.common.task import Task
 from actors.common.text import bold, say
-from actors.common.tool import Refusal, Risk, tool
-from actors.messages import Reply
+from actors.common.tool import BY_OWNERS_WORD, Refusal, Risk, tool
+from actors.messages import SCHEDULER, Reply, ZoneChanged
 from actors.tools.places import zone_of
 
 _EXACT = r"(?:(?:current|exact|local|present|correct|right|full) )*"
@@ -83,7 +84,7 @@ def _days(args: Arguments) -> Arguments | None:
             _loosely,
         ),
         phrase(
-            rf"(?=.*(?:what|which|today|tomorrow|current|now))(?P<all>{any_order('date|(?:what|which)[ ](?:is[ ]the[ ](?:next[ ])?)?(?:day|month|year)', _CALENDAR_WORDS)})",
+            rf"(?=.*(?:what|which|today|tomorrow|current|now))(?P<all>{any_order(r'date|(?:what|which)[ ](?:is[ ]the[ ](?:next[ ])?)?(?:day|month|year)', _CALENDAR_WORDS)})",
             _loosely,
         ),
     ),
@@ -99,3 +100,23 @@ def time_and_date(task: Task, *, place: str = "", days: int = 0) -> Reply:
         raise Refusal("That is beyond the calendar.") from None
     date = f"{moment:%A} {moment.day} {moment:%B %Y}"
     return say(bold(date), where) if days else say(bold(f"{moment:%H:%M}"), f" {moment:%Z} · {date}{where}")
+
+
+@tool(
+    Risk.PRIVATE,
+    "Show your time zone, or set it",
+    command="timezone [zone or city]",
+    origins=BY_OWNERS_WORD,
+    own_words=True,
+    phrases=(phrase(rf"(?:set|change) (?:my |the )?time ?zone to (?P<place>{PLACE})|what is my time ?zone"),),
+)
+def timezone(task: Task, *, place: str = "") -> Reply:
+    if place:
+        zone = zone_of(task.shared, place)[0]
+        if not isinstance(zone, ZoneInfo) and zone is not UTC:
+            raise Refusal("An offset knows nothing of daylight saving. Name a city or a zone, like Europe/Berlin.")
+        task.store.set(zone_key(task.shared), str(zone), keep=True)
+        task.actor.send(SCHEDULER, ZoneChanged())
+    moment = local(task.shared, time.time())
+    note = "Repeats follow it; reminders for one moment keep that moment." if place else "/timezone <city> changes it."
+    return say("Your time zone is ", bold(str(moment.tzinfo)), f", where it is {moment:%H:%M}. {note}")

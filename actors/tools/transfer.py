@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+from actors.common.guard import Guard, existing, regular
 from actors.common.phrases import FOLDER, phrase, with_folders
 from actors.common.spool import spool_path
 from actors.common.task import Task
@@ -12,7 +13,6 @@ from actors.common.text import code, count, fail, lines, size
 from actors.common.tool import BY_OWNER, Refusal, Risk, tool
 from actors.messages import Attachment, Call, Reply, Upload
 from actors.tools.changing import overwrite_warning, save
-from actors.tools.guard import Guard, existing, regular
 
 _BLOCK = 1 << 20
 # Longer than any secret, so that one across two blocks is found.

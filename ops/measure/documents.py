@@ -94,6 +94,7 @@ def upload(friday, telegram, name, content, question):
     telegram.ask("/docs forget all", "")
     if pid := friday.status()["rag"]["pid"]:
         psutil.Process(pid).kill()
+        eventually(lambda: not friday.status()["rag"]["pid"])
     sent = telegram.upload(name, content, question)
     seconds = telegram.expect("📄", sent, timeout=600).at - sent.at
     status = Path(f"/proc/{friday.status()['rag']['pid']}/status").read_text()

@@ -55,7 +55,11 @@ def run():
 
     # Both models stay loaded.
     jobs._engine = functools.cache(jobs._engine.__wrapped__)
-    job, baseline, unsure = Speech.__new__(Speech), WhisperModel(str(converted_whisper("base")), compute_type="int8"), []
+    job, baseline, unsure = (
+        Speech.__new__(Speech),
+        WhisperModel(str(converted_whisper("base")), compute_type="int8"),
+        [],
+    )
     job.progress = lambda _: None
 
     def ours(name):
@@ -67,11 +71,19 @@ def run():
         return hear
 
     engines = {
-        "baseline": lambda path: "".join(segment.text for segment in baseline.transcribe(io.BytesIO(path.read_bytes()))[0]),
+        "baseline": lambda path: "".join(
+            segment.text for segment in baseline.transcribe(io.BytesIO(path.read_bytes()))[0]
+        ),
         "English": ours("base.en"),
         "multilingual": ours("base"),
     }
-    sets = {name: [(folder / "voice" / name / file, text) for file, text, *_ in rows_of(folder / "voice" / name / "transcripts.tsv")[1:]] for name in ("commands", "read-speech")}
+    sets = {
+        name: [
+            (folder / "voice" / name / file, text)
+            for file, text, *_ in rows_of(folder / "voice" / name / "transcripts.tsv")[1:]
+        ]
+        for name in ("commands", "read-speech")
+    }
     compare(sets["commands"][:1], engines)
     with tempfile.TemporaryDirectory() as scratch:
         sets["60 s"], audio, said = [], [], []
@@ -85,12 +97,23 @@ def run():
         for name, clips in sets.items():
             seconds, rates = compare(clips, engines)
             print(f"  word errors, {name}: " + ", ".join(f"{engine} {rate:.1f}%" for engine, rate in rates.items()))
-            timed += [(len(decode_audio(str(path))) / 16000, {e: seconds[e][at] for e in engines}) for at, (path, _) in enumerate(clips)]
+            timed += [
+                (len(decode_audio(str(path))) / 16000, {e: seconds[e][at] for e in engines})
+                for at, (path, _) in enumerate(clips)
+            ]
     for label, low, high, goal in (("3 s", 2, 4, 4), ("10 s", 8, 13, 3), ("60 s", 50, 80, 3)):
         group = [times for length, times in timed if low <= length <= high]
         for engine in ("English", "multilingual"):
-            ratio, own = statistics.median(t["baseline"] / t[engine] for t in group), statistics.median(t[engine] for t in group)
-            report(f"{len(group)} notes of about {label}, {engine}: {own:.2f} s", ratio, "x", f"goal {goal if engine == 'English' else 2}")
+            ratio, own = (
+                statistics.median(t["baseline"] / t[engine] for t in group),
+                statistics.median(t[engine] for t in group),
+            )
+            report(
+                f"{len(group)} notes of about {label}, {engine}: {own:.2f} s",
+                ratio,
+                "x",
+                f"goal {goal if engine == 'English' else 2}",
+            )
     report("transcripts held back as unsure", sum(unsure), "", f"of {len(unsure)}")
     with running(speech_model=converted_whisper(), worker_idle_seconds=1) as (friday, telegram):
         firsts = []

@@ -10,7 +10,10 @@ from tests.support.model import call
 from tests.support.process import eventually
 from tests.support.sites import Site
 
-NOTES = b"The automobile is parked behind the chapel.\n\n" + b"".join(b"Invoice %d was settled in March by bank transfer, as agreed with the supplier. " % n * 8 + b"\n\n" for n in range(5))
+NOTES = b"The automobile is parked behind the chapel.\n\n" + b"".join(
+    b"Invoice %d was settled in March by bank transfer, as agreed with the supplier. " % n * 8 + b"\n\n"
+    for n in range(5)
+)
 LONG = "\n".join(["A,B", *(f"row{number},{number}" for number in range(400_000))]).encode()
 
 
@@ -34,7 +37,11 @@ def test_a_document_from_upload_to_forgetting(friday, telegram):
 
 
 def test_an_album_is_one_turn_and_a_bad_file_costs_only_itself(stopped, telegram):
-    for name, content, caption in (("a.pptx", documents.slides(), "when is"), ("b.pdf", b"%PDF-junk", None), ("c.xlsx", documents.workbook(), "the launch?")):
+    for name, content, caption in (
+        ("a.pptx", documents.slides(), "when is"),
+        ("b.pdf", b"%PDF-junk", None),
+        ("c.xlsx", documents.workbook(), "the launch?"),
+    ):
         telegram.upload(name, content, caption, media_group_id="1")
     stopped.start()
     reply = telegram.expect("October").text
@@ -44,7 +51,19 @@ def test_an_album_is_one_turn_and_a_bad_file_costs_only_itself(stopped, telegram
 def test_vectors_come_from_the_hub_and_find_other_words(stopped, telegram):
     with Site(hub_pages("Xenova/all-MiniLM-L6-v2", minilm(), FILES)) as hub:
         stopped.start(hub_url=hub.url)
-        telegram.expect("does not say", telegram.upload("notes.txt", NOTES.replace(b"chapel.", b"chapel." + b" " * 9 + b"It is a blue sedan with new tyres, and the driver left the vehicle there on Sunday."), "where is the car?"))
+        telegram.expect(
+            "does not say",
+            telegram.upload(
+                "notes.txt",
+                NOTES.replace(
+                    b"chapel.",
+                    b"chapel."
+                    + b" " * 9
+                    + b"It is a blue sedan with new tyres, and the driver left the vehicle there on Sunday.",
+                ),
+                "where is the car?",
+            ),
+        )
         eventually(lambda: list(stopped.data.glob("documents/*/vectors.npy")), 60)
     telegram.ask("where did they leave the car?", "behind the chapel")
 
@@ -77,7 +96,9 @@ def test_with_a_model_answers_are_written_cited_and_cannot_act(smart, telegram, 
 
 def test_a_summary_covers_the_whole_document(stopped, telegram, model):
     stopped.start(**model.settings(), llm_context_tokens=2000)
-    text = "\n\n".join(f"Chapter mark{number}x tells of things. " + "More words follow here. " * 40 for number in range(30))
+    text = "\n\n".join(
+        f"Chapter mark{number}x tells of things. " + "More words follow here. " * 40 for number in range(30)
+    )
     model.otherwise = "A summary."
     telegram.expect("A summary.\n— book.txt", telegram.upload("book.txt", text.encode(), "Summarise this"))
     sent = "".join(request["messages"][0]["content"] for request in model.requests)

@@ -37,7 +37,9 @@ def ask(tmp_path):
 
         def answer(question):
             found = library.answer([(folder, name)], question, None, False, False)
-            return "\n".join(f"{text} @ {place}" for text, place in found["figures"] or found["quotes"] * found["found"])
+            return "\n".join(
+                f"{text} @ {place}" for text, place in found["figures"] or found["quotes"] * found["found"]
+            )
 
         answer.facts = facts
         return answer
@@ -47,7 +49,9 @@ def ask(tmp_path):
 
 def test_pdf_columns_keep_their_order_and_rows_their_headers(ask):
     answer = ask("a.PDF", documents.pdf())
-    assert "serviced by a licensed engineer every eighteen months without fail." in answer("how often is the boiler serviced?")
+    assert "serviced by a licensed engineer every eighteen months without fail." in answer(
+        "how often is the boiler serviced?"
+    )
     assert answer("who supplies Bolt3?").startswith("Part: Bolt3; Supplier: Maker3; Price: 3.50 @ a.PDF, p. 2")
     assert answer("price of Bolt38").startswith("Part: Bolt38; Supplier: Maker38; Price: 38.50 @ a.PDF, p. 3")
     assert answer("who painted the Sistine Chapel?") == ""
@@ -77,7 +81,12 @@ def test_scans_are_read_or_named(ask, monkeypatch):
         ("page", lambda: HTML, "when are otters fed?", "Feed otters twice a day. @ page, § Care"),
         ("a.html", lambda: HTML, "zebra", "Animal: Zebra; Keeper: Ines"),
         ("a.md", lambda: b"# Setup\n\nRun `make <all>` first.", "what to run", "Run make <all> first. @ a.md, § Setup"),
-        ("a.txt", lambda: "Привет.\n\nКошки любят тёплые подоконники и спят там весь день.".encode("cp1251"), "Что любит кошка?", "подоконники"),
+        (
+            "a.txt",
+            lambda: "Привет.\n\nКошки любят тёплые подоконники и спят там весь день.".encode("cp1251"),
+            "Что любит кошка?",
+            "подоконники",
+        ),
         ("a.txt", lambda: "今天下雨。图书馆九点开门。".encode(), "图书馆几点开门？", "九点"),
     ],
 )
@@ -147,7 +156,12 @@ def test_too_many_pages(ask, monkeypatch):
         ask("a.pdf", documents.pdf())
 
 
-@given(st.lists(st.lists(st.sampled_from(["Word ", "a. ", "B? ", "字", "。", "\n", "x" * 300]), max_size=30).map("".join), max_size=8))
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["Word ", "a. ", "B? ", "字", "。", "\n", "x" * 300]), max_size=30).map("".join),
+        max_size=8,
+    )
+)
 def test_passages_keep_every_character(paragraphs):
     passages = list(cut(Text(paragraph, "") for paragraph in paragraphs))
     assert "".join("".join(passage.text for passage in passages).split()) == "".join("".join(paragraphs).split())

@@ -35,7 +35,9 @@ def pdf(password=None, scan=None):
     made.add_page()
     with made.text_columns(ncols=2, balance=True) as columns:
         filler = "Some more words fill this column with text. " * 12
-        columns.write(f"{filler}The boiler must be serviced by a licensed engineer every eighteen months without fail. {filler * 2}")
+        columns.write(
+            f"{filler}The boiler must be serviced by a licensed engineer every eighteen months without fail. {filler * 2}"
+        )
     made.add_page()
     with made.table(repeat_headings=0) as table:
         for row in [("Part", "Supplier", "Price"), *((f"Bolt{n}", f"Maker{n}", f"{n}.50") for n in range(40))]:
@@ -51,13 +53,17 @@ def word():
     made.sections[0].header.paragraphs[0].text = "Reference code ZX81"
     made.add_heading("Holidays")
     made.add_paragraph("Staff get 27 days of leave.")._p.append(
-        parse_xml(f"<w:r {W}><w:pict><w:txbxContent><w:p><w:r><w:t>The mascot is an otter.</w:t></w:r></w:p></w:txbxContent></w:pict></w:r>")
+        parse_xml(
+            f"<w:r {W}><w:pict><w:txbxContent><w:p><w:r><w:t>The mascot is an otter.</w:t></w:r></w:p></w:txbxContent></w:pict></w:r>"
+        )
     )
     table = made.add_table(2, 2)
     for cell, text in zip(table._cells, ("Office", "Desks", "Lisbon", "14"), strict=True):
         cell.text = text
     notes = f'<w:footnotes {W}><w:footnote w:id="2"><w:p><w:r><w:t>Interns receive vouchers.</w:t></w:r></w:p></w:footnote></w:footnotes>'
-    part = docx.opc.part.Part(docx.opc.packuri.PackURI("/word/footnotes.xml"), "application/xml", notes.encode(), made.part.package)
+    part = docx.opc.part.Part(
+        docx.opc.packuri.PackURI("/word/footnotes.xml"), "application/xml", notes.encode(), made.part.package
+    )
     made.part.relate_to(part, docx.opc.constants.RELATIONSHIP_TYPE.FOOTNOTES)
     return saved(made)
 
@@ -81,13 +87,24 @@ def workbook():
     made = openpyxl.Workbook()
     made.active.title = "Empty"
     sheet = made.create_sheet("Stock")
-    for row in ([], [None, "Stock on hand"], [], [None, "Item", "Units"], [None, "Pens", 12], [None, "Ink", 0.1 + 0.2], [None, "Total", 12.3]):
+    for row in (
+        [],
+        [None, "Stock on hand"],
+        [],
+        [None, "Item", "Units"],
+        [None, "Pens", 12],
+        [None, "Ink", 0.1 + 0.2],
+        [None, "Total", 12.3],
+    ):
         sheet.append(row)
     return saved(made)
 
 
 def bomb():
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive, archive.open("word/document.xml", "w") as member:
+    with (
+        zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("word/document.xml", "w") as member,
+    ):
         for _ in range(1100):
             member.write(bytes(1 << 20))
     return file.getvalue()

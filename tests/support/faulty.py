@@ -1,7 +1,10 @@
-"""The real `friday` command, plus a FIFO through which a test can crash an actor: one name per line."""
+"""The real `friday` command, plus a FIFO through which a test can crash an actor (one name per line) and a file
+that holds how far its clock is ahead."""
 
 import os
 import threading
+import time
+from pathlib import Path
 
 from friday import cli
 
@@ -9,6 +12,10 @@ build_service = cli.build_service
 
 
 def build_and_listen(*args, **options):
+    from actors.common import clock
+
+    shift = Path(os.environ["FAULT_FIFO"]).with_name("clock")
+    clock.now = lambda: time.time() + (float(os.readlink(shift)) if shift.is_symlink() else 0)
     service = build_service(*args, **options)
 
     def listen():

@@ -98,6 +98,10 @@ class Friday:
         os.write(fifo, f"{name}\n".encode())
         os.close(fifo)
 
+    def set_clock(self, ahead):
+        (self.folder / "clock.new").symlink_to(str(ahead))
+        (self.folder / "clock.new").replace(self.folder / "clock")
+
     def crash(self, name):
         before = self.status()[name]["restarts"]
         self.inject_crash(name)
@@ -117,8 +121,10 @@ class Friday:
             try:
                 self.process.wait(20)
             except subprocess.TimeoutExpired:
+                self.process.send_signal(signal.SIGUSR1)
+                eventually(lambda: "most recent call first" in self.log())
                 self.kill()
-                raise
+                raise AssertionError(f"FRIDAY did not stop:\n{self.log()[-8000:]}") from None
 
     def log(self):
         return (self.folder / "log").read_text() if (self.folder / "log").exists() else ""

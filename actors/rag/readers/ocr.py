@@ -21,7 +21,7 @@ def _engine() -> Any:
     try:
         from rapidocr import RapidOCR
     except ImportError as error:
-        raise Unreadable(f"needs OCR, which does not load ({error}). On Debian, install libgl1") from None
+        raise Unreadable(f"needs OCR, which does not load ({error})") from None
     return RapidOCR(params={"Global.log_level": "error"})
 
 

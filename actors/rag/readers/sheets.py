@@ -30,7 +30,7 @@ def read_workbook(source: Source) -> Iterator[Sheet]:
         raise Unreadable("is protected by a password. Send a copy without one") from None
     source.extent = count(len(workbook.sheet_names), "sheet")
     for name in workbook.sheet_names:
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         if sheet.start:
             # The rows begin with the sheet's first, whether or not it is empty.
             yield Sheet(name, ((number, list(map(_shown, row))) for number, row in enumerate(sheet.iter_rows(), 1)))

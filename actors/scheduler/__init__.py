@@ -1,0 +1,1 @@
+"""Reminders, goals and triggers: what makes FRIDAY speak first."""

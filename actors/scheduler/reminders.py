@@ -1,0 +1,209 @@
+"""Reminders, timers and alarms. One that has fired has no `due`, and is kept a while for its buttons."""
+
+import sqlite3
+from dataclasses import replace
+from datetime import datetime, tzinfo
+from typing import Literal
+
+from actors.common import clock
+from actors.common.events import Event, Events
+from actors.common.phrases import MY, phrase
+from actors.common.store import Store
+from actors.common.task import Task
+from actors.common.text import bold, clip, count, duration, italic, lines, one_line, say
+from actors.common.tool import BY_OWNERS_WORD, Missing, Refusal, Risk, tool
+from actors.messages import Body, Button, Reply
+from actors.scheduler import reminder_phrases, repeats
+from actors.scheduler.sentences import what_and_when
+from actors.scheduler.when import resolve
+
+MOST_REMINDERS = 100_000
+LONGEST_TEXT = 2000
+SHORTEST_REPEAT = 60
+SHOWN = 20
+FIRED_AT_ONCE = 200
+KEEP_FIRED_SECONDS = 30 * 86400
+_SNOOZES = {"10 min": 10, "1 h": 60, "1 day": 1440}
+
+
+def fire(store: Store, now: float, zone: tzinfo) -> None:
+    """Call it in a transaction."""
+    for row in store.execute("SELECT * FROM reminders WHERE due <= ? ORDER BY due LIMIT ?", (now, FIRED_AT_ONCE)):
+        following = repeats.next_after(row["rule"], row["due"], now, zone) if row["rule"] else None
+        store.execute("UPDATE reminders SET due = ?, fired_at = ? WHERE id = ?", (following, now, row["id"]))
+        snoozes = (Button(f"💤 {label}", "snooze", f"{row['id']}:{minutes}") for label, minutes in _SNOOZES.items())
+        buttons = ((Button("✅ Done", "snooze", f"{row['id']}:0"),), tuple(snoozes))
+        repeat = f" · {repeats.in_words(row['rule'])}" if row["rule"] else ""
+        body = ("⏰ ", bold(row["text"]), "\n", italic(clock.spelled(row["due"], zone) + repeat))
+        loud = row["kind"] != "reminder"
+        Events(store).publish(
+            Event("reminder_fired", row["chat"], body, row["due"], f"reminder.{row['id']}", buttons, loud=loud)
+        )
+
+
+def prune(store: Store, now: float) -> None:
+    store.execute("DELETE FROM reminders WHERE due IS NULL AND fired_at < ?", (now - KEEP_FIRED_SECONDS,))
+
+
+@tool(
+    Risk.PRIVATE,
+    "Set a reminder, timer or alarm",
+    command="remind <what and when>",
+    from_slash=lambda rest: reminder_phrases.sentence({"rest": rest.removeprefix("me ")}) or {},
+    hint='Set a reminder. when: "in 30 minutes", "tomorrow 09:00", "every weekday at 8am"',
+    own_words=True,
+    example="remind me to call John in 30 minutes",
+    phrases=reminder_phrases.REMIND,
+)
+def remind(
+    task: Task, *, text: str = "", when: str = "", kind: Literal["reminder", "timer", "alarm"] = "reminder"
+) -> Reply:
+    if len(text) > LONGEST_TEXT or len(when) > 300:
+        raise Refusal(f"A reminder can be at most {LONGEST_TEXT:,} characters.")
+    if not when:
+        text, when = what_and_when(text)
+    if not (text or when) and kind == "reminder":
+        raise Missing("text", "What shall I remind you of, and when?")
+    if not when and kind == "timer":
+        raise Missing("when", "For how long?")
+    sent_at, zone = task.call.turn.sent_at, clock.owners_zone(task.shared)
+    dues = resolve(
+        f"{when} minutes" if kind == "timer" and when.isdecimal() else when, sent_at, zone, waking=kind == "alarm"
+    )
+    if any(due.rule.startswith("seconds") and due.at - sent_at < SHORTEST_REPEAT - 0.5 for due in dues):
+        raise Refusal("A reminder can repeat once a minute at most.")
+    text = text or (f"{duration(dues[0].at - sent_at + 0.5)} timer" if kind == "timer" else kind.title())
+
+    def save() -> list[int]:
+        if task.store.execute("SELECT count(due) FROM reminders")[0][0] >= MOST_REMINDERS:
+            raise Refusal(f"You have {MOST_REMINDERS:,} reminders, which is my limit.")
+        sql = "INSERT INTO reminders (chat, kind, text, due, rule) VALUES (?, ?, ?, ?, ?) RETURNING id"
+        return [task.store.execute(sql, (task.call.chat, kind, text, due.at, due.rule))[0]["id"] for due in dues]
+
+    ids, rows = task.store.transact(save, keep=True), []
+    for due in dues:
+        left = due.at - clock.now()
+        at = f"{clock.spelled(due.at, zone, seconds=left < 300)} {datetime.fromtimestamp(due.at, zone):%Z}"
+        rows += [f"{at}, {f'in {duration(left + 0.99)}' if left > 0 else 'which is now'}"]
+        rows += [f"Repeats {repeats.in_words(due.rule)}"] * bool(due.rule)
+    cancel = Button("Cancel", "list_reminders", f"cancel {' '.join(map(str, ids[:6]))}")
+    return Reply(
+        lines(("👍 I will remind you: ", bold(text)), *rows, italic(f"Time zone: {zone}")),
+        buttons=((cancel,),) * (len(ids) <= 6),
+    )
+
+
+def _pending(task: Task, words: str = "") -> list[sqlite3.Row]:
+    wanted = [word for word in words.casefold().split() if word not in ("a", "the", "my", "to")]
+    rows = task.store.execute("SELECT * FROM reminders WHERE due IS NOT NULL ORDER BY due")
+    return (
+        [row for row in rows if all(word in f"{row['kind']} {row['text']}".casefold() for word in wanted)]
+        if wanted
+        else rows
+    )
+
+
+def _listed(task: Task, rows: list[sqlite3.Row], *heading: str) -> Reply:
+    zone = clock.owners_zone(task.shared)
+
+    def entry(row: sqlite3.Row) -> Body:
+        note = repeats.in_words(row["rule"]) if row["rule"] else f"in {duration(max(row['due'] - clock.now(), 0))}"
+        return (
+            bold(f"{row['id']}."),
+            f" {one_line(row['text'], 200)}\n",
+            italic(f"{clock.spelled(row['due'], zone)} · {note}"),
+        )
+
+    more = [f"… and {len(rows) - SHOWN:,} later; /reminders <words> searches."] * (len(rows) > SHOWN)
+    buttons = tuple(
+        (Button(f"Cancel {row['id']}: {clip(row['text'], 24)}", "list_reminders", f"cancel {row['id']}"),)
+        for row in rows[:8]
+    )
+    return Reply(lines(*heading, *map(entry, rows[:SHOWN]), *more), buttons=buttons)
+
+
+@tool(
+    Risk.PRIVATE,
+    "List your reminders, or cancel one",
+    command="reminders [cancel N]",
+    from_slash=lambda rest: (
+        {"choice" if rest.lower().startswith(("cancel", "delete")) else "words": rest} if rest else {}
+    ),
+    hint="List reminders",
+    button=True,
+    own_words=True,
+    example="show my reminders",
+    phrases=reminder_phrases.LIST,
+)
+def list_reminders(task: Task, *, words: str = "", choice: str = "") -> Reply:
+    if choice:
+        return task.ask(
+            "cancel_reminder", {"which": choice.partition(" ")[2]}, task.call.origin, tainted=task.call.tainted
+        )
+    if rows := _pending(task, words):
+        return _listed(task, rows)
+    rows = _pending(task)
+    return (
+        _listed(task, rows, f"No reminder mentions “{words}”. You have:")
+        if rows
+        else say("You have no reminders. /remind sets one.")
+    )
+
+
+@tool(
+    Risk.PRIVATE,
+    "Cancel a reminder by its number or words",
+    wary=True,
+    own_words=True,
+    doubt=lambda call: "That is every reminder." if call.args.get("which", "").lower() == "all" else None,
+    example="cancel reminder 3",
+    phrases=(
+        phrase(
+            rf"(?:cancel|delete|remove|clear) (?:(?P<which>all) (?:of )?{MY}reminders|{MY}reminder(?: (?:number |#|to |about |for )?(?P<which2>.+))?)"
+        ),
+        phrase(rf"(?:cancel|delete|remove|stop|turn off) {MY}(?P<which>timer|alarm)"),
+    ),
+)
+def cancel_reminder(task: Task, *, which: str = "") -> Reply:
+    numbers = which.replace(",", " ").split()
+    by_number = bool(numbers) and all(map(str.isdecimal, numbers))
+    rows = _pending(task, "" if by_number or which.lower() == "all" else which)
+    rows = [row for row in rows if str(row["id"]) in numbers] if by_number else rows
+    if not rows:
+        raise Refusal("There is no such reminder waiting. /reminders lists them.")
+    if len(rows) > 1 and not (by_number or which.lower() == "all"):
+        return replace(_listed(task, rows, "Which one?"), ok=False)
+    task.store.transact(
+        lambda: [task.store.execute("DELETE FROM reminders WHERE id = ?", (row["id"],)) for row in rows], keep=True
+    )
+    return say(f"Cancelled: {rows[0]['text'] if len(rows) == 1 else count(len(rows), 'reminder')}")
+
+
+@tool(
+    Risk.HARMLESS,
+    "Snooze a reminder, or mark it done",
+    origins=BY_OWNERS_WORD,
+    button=True,
+    own_words=True,
+    phrases=(
+        phrase(r"snooze(?: it| that)?(?: for (?P<when>[\w. ]{1,30} (?:min|hour|day)\w*)| (?P<when2>\d[\w ]{1,12}))?"),
+    ),
+)
+def snooze(task: Task, *, choice: str = "", when: str = "10 min") -> Reply:
+    """It runs while locked, so it repeats none of the reminder's text."""
+    number, _, minutes = choice.partition(":")
+    sql = "SELECT * FROM reminders WHERE fired_at AND ?1 IN ('', CAST(id AS TEXT)) ORDER BY fired_at DESC LIMIT 1"
+    row, zone = next(iter(task.store.execute(sql, (number,))), None), clock.owners_zone(task.shared)
+    if row is None:
+        return Reply(("There is no reminder to snooze.",), ok=False, spent=True)
+    if minutes == "0":
+        task.store.execute("DELETE FROM reminders WHERE snooze_of = ? AND due", (row["id"],), keep=True)
+        return Reply(("✅ Done.",), spent=True)
+    due = resolve(f"{minutes or when} min" if (minutes or when).isdecimal() else when, clock.now(), zone)[0].at
+    # Pressing twice moves the one snooze, and makes no second.
+    task.store.execute(
+        "INSERT INTO reminders (chat, kind, text, due, snooze_of) VALUES (?, ?, ?, ?, ?) ON CONFLICT (snooze_of) DO UPDATE SET due = excluded.due",
+        (row["chat"], row["kind"], row["text"], due, row["id"]),
+        keep=True,
+    )
+    return Reply((f"💤 Again on {clock.spelled(due, zone)}.",), spent=True)

@@ -1,0 +1,65 @@
+"""Telling the time in a sentence from the rest of it."""
+
+import re
+
+from actors.scheduler.time_words import joined, read
+
+LONGEST_TIME = 14
+# In the owner's own words, a time must announce itself: "run 30 minutes" and "buy 2" hold none.
+_ANNOUNCED = re.compile(
+    r"(?:in|at|on|by|after|every|each|next|this|tonight|today|tom+or+ow|the day|daily|everyday|(?:hour|week|month|year|night)ly"
+    r"|weekdays|weekends|noon|midnight|(?:mon|tues|wednes|thurs|fri|satur|sun)days?)\b|\d[\d:.]* ?[ap]\.?m|\d\d?:\d\d|\d{4}-\d|.* from now",
+    re.IGNORECASE,
+)
+# After one of these, what follows is only part of the time.
+_UNFINISHED = re.compile(
+    r"(?i)\b(?:before|after|until|till|and|or|except|from|than|not|between|of|every|last|next|to|starting)$"
+)
+# The first word belongs to what came before: "turn the oven on at 6", "look at the sun".
+_DANGLING = re.compile(
+    r"(?i)(?:on|in|at|by) (?:at|in|on|every|tomorrow|today|tonight|this|next|(?:the )?(?:sun|sat)$)\b"
+)
+_LINK = re.compile(r"(?i)^(?:to|that|about|of|for|regarding)\s+|^[:,–—-]+\s*")
+
+
+def _words(text: str) -> list[re.Match[str]]:
+    return list(re.finditer(r"\S+", text))
+
+
+def leading_time(text: str) -> tuple[str, str]:
+    """The time that a text begins with, if any, and the rest."""
+    for word in reversed(_words(text)[:LONGEST_TIME]):
+        head = text[: word.end()].rstrip(",:")
+        if read(head) and not _UNFINISHED.search(head):
+            return head, text[word.end() :].strip()
+    return "", text
+
+
+def _later_time(text: str) -> tuple[str, str]:
+    """The time that a text ends with, or else one that stands before "about", "to" or "that"; and the rest."""
+    words = _words(text)
+    links = [word.start() for word in words if word[0].lower() in ("about", "to", "that", "regarding")][:5]
+    for end in (len(text), *links):
+        for word in [word for word in words[1:] if word.end() <= end][-LONGEST_TIME:]:
+            before, time = text[: word.start()].rstrip(", "), text[word.start() : end].strip(" ,.")
+            if _ANNOUNCED.match(time) and not _DANGLING.match(time) and read(time):
+                return ("", text) if _UNFINISHED.search(before) else (time, f"{before} {text[end:]}".strip())
+    return "", text
+
+
+def what_and_when(sentence: str) -> tuple[str, str]:
+    """Of what follows "remind me". Either may be empty."""
+    sentence = re.sub(r"(?i)(?<![ ,])[ ,]+(?:please|thanks|for me)[.!]?$|(?<!\.)[.?]$", "", sentence.strip())
+    first, rest = leading_time(sentence)
+    if first and _UNFINISHED.match(rest.partition(" ")[0]) and not _LINK.match(rest):
+        return _LINK.sub("", sentence), ""
+    second, what = _later_time(rest)
+    early, late = read(first), read(second)
+    if early and late:
+        # "at 9 that the bins go out tomorrow" is about tomorrow; "at 9 to call John tomorrow" is for tomorrow.
+        complete = early.seconds is not None or (
+            early.clocks and (early.said() != {"clocks"} or not rest.lower().startswith("to "))
+        )
+        if complete or not joined(early, late) or (early.clocks and late.clocks) or late.seconds:
+            second, what = "", rest
+    return _LINK.sub("", what), f"{first} {second}".strip()
