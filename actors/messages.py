@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 TELEGRAM = "channel.telegram"
 DISCORD = "channel.discord"
+BOARD = "channel.board"
 CONTROL = "channel.control"
 ROUTER = "router"
 GATE = "approvals"
@@ -88,6 +89,8 @@ class Origin(StrEnum):
     SCHEDULE = "schedule"
     # One part of FRIDAY asks another for help with a call that the gate has passed already.
     PART = "part"
+    # A local program, through the control socket.
+    SCRIPT = "script"
 
 
 @dataclass(frozen=True)
@@ -103,6 +106,10 @@ class Turn:
     pressed: int | None = None
     # For a voice note, the transcript, which is shown with the answer.
     heard: str = field(default="", repr=False)
+    sender: int | None = None
+    sender_name: str = ""
+    # The sender may answer remote questions here, and do nothing else.
+    guest: bool = False
 
 
 @dataclass(frozen=True)
@@ -150,10 +157,13 @@ class Pressed:
 
 @dataclass(frozen=True)
 class Answer:
-    """A typed yes or no. The gate returns it as Unclaimed when it has no question open in that chat."""
+    """What may answer a question. The gate returns it as Unclaimed if it is for none that is open in that chat.
+
+    Besides a yes or no it can be other `text`, or a `request` that the rules understand.
+    """
 
     incoming: Incoming
-    verdict: Literal["approve", "deny", "cancel"]
+    verdict: Literal["approve", "deny", "cancel", "text", "request"]
 
     @property
     def chat(self) -> str:
@@ -285,6 +295,69 @@ class ZoneChanged:
     pass
 
 
+# Remote questions
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    options: tuple[str, ...] = ()
+    multi: bool = False
+    default: str | None = None
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """One message that asks one or more questions. With no `seconds` it waits as long as the settings say."""
+
+    queries: tuple[Query, ...]
+    seconds: float = 0
+    approval: bool = False
+    id: str = field(default_factory=new_id)
+
+
+def approval(text: str, seconds: float) -> Prompt:
+    return Prompt((Query(text, ("Approve", "Deny")),), seconds, approval=True)
+
+
+def prompt_from(fields: Mapping[str, Any]) -> Prompt:
+    queries = tuple(Query(**{**query, "options": tuple(query["options"])}) for query in fields["queries"])
+    return approval(queries[0].text, fields["seconds"]) if fields["approval"] else Prompt(queries, fields["seconds"])
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Options, or free text, or neither."""
+
+    picked: tuple[str, ...] = ()
+    text: str = field(default="", repr=False)
+    default: bool = False
+
+    @property
+    def said(self) -> str:
+        return self.text or ", ".join(self.picked)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Literal["answered", "default", "timeout", "unreachable", "locked", "closed"]
+    choices: tuple[Choice, ...] = ()
+    user: str = ""
+    name: str = ""
+    reason: str = ""
+
+
+def outcome_from(fields: Mapping[str, Any]) -> Outcome:
+    choices = tuple(Choice(tuple(c["picked"]), c["text"], c["default"]) for c in fields["choices"])
+    return Outcome(fields["status"], choices, fields["user"], fields["name"], fields["reason"])
+
+
+@dataclass(frozen=True)
+class PromptEnded:
+    id: str
+    outcome: Outcome
+
+
 # To the notifier
 
 
@@ -374,6 +447,11 @@ class Delivered:
 @dataclass(frozen=True)
 class Online:
     """The wire works again, so what is queued need not wait out its backoff."""
+
+
+@dataclass(frozen=True)
+class Offline:
+    cause: str
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from friday import __version__, notifying, paths
+from friday import __version__, asking, notifying, paths
 from friday.client import Connection, NotRunning
 from friday.failure import EXIT_SETTINGS, EXIT_UNREACHABLE, EXIT_USAGE, Failure, load_settings
 
@@ -33,9 +33,6 @@ class Commands(click.Group):
 
 def build_service(settings: "Settings", mode: "Mode", log_to: TextIO = sys.stderr) -> "Service":
     gc.disable()
-    # structlog and httpx load these whenever they are installed, at a cost of 0.1 s and 8 MB.
-    for unwanted in ("rich", "httpx._main"):
-        sys.modules.setdefault(unwanted, None)  # type: ignore[arg-type]
     from actors.common.store import NewerDatabase
     from friday.service import AlreadyRunning, Service
 
@@ -70,18 +67,22 @@ def has_input() -> bool:
 @click.version_option(__version__, prog_name="friday")
 def main() -> None:
     """Run your own machine from Telegram."""
+    # structlog and httpx load these whenever they are installed, at a cost of 0.1 s and 8 MB.
+    for unwanted in ("rich", "httpx._main"):
+        sys.modules.setdefault(unwanted, None)  # type: ignore[arg-type]
 
 
 @main.command()
-def run() -> None:
+@click.option("--questions-only", is_flag=True, help="Serve notifications and remote questions, and no remote control.")
+def run(questions_only: bool) -> None:
     """Start the service; without Telegram settings, the terminal chat."""
     settings = load_settings()
-    if not settings.telegram_token and has_input():
+    if not (settings.telegram_token or questions_only) and has_input():
         from friday.terminal import Chat
 
         with own_service(settings, "full") as connection:
             sys.exit(Chat(connection).converse())
-    service = build_service(settings, "full")
+    service = build_service(settings, "questions" if questions_only else "full")
     service.serve()
     if service.fatal:
         raise Failure(service.fatal, EXIT_SETTINGS)
@@ -140,7 +141,7 @@ def stop() -> None:
 @main.command()
 def pin() -> None:
     """Set the PIN for /unlock, from a prompt or standard input."""
-    from actors.approvals.lock import SHORTEST_PIN, Lock
+    from actors.common.lock import SHORTEST_PIN, Lock
 
     typed = (
         click.prompt("New PIN", hide_input=True, confirmation_prompt=True)
@@ -157,7 +158,7 @@ def pin() -> None:
 @main.command()
 def unlock() -> None:
     """Open the lock that /lock closed."""
-    from actors.approvals.lock import Lock
+    from actors.common.lock import Lock
 
     Lock(paths.private(paths.data_dir())).set(locked=False)
     click.echo("Unlocked.")
@@ -175,5 +176,28 @@ def route() -> None:
         click.echo(json.dumps({"tool": found.tool.name if found else None, "args": found.args if found else {}}))
 
 
-for command in (notifying.notify, notifying.watch):
+@main.command()
+@click.argument("action", required=False, type=click.Choice(["slack", "discord", "telegram", "status", "disconnect"]))
+def remote(action: str | None) -> None:
+    """Choose where jobs ask their questions."""
+    from friday import remote_setup
+
+    remote_setup.run(action, load_settings(whole=False))
+
+
+@main.command()
+def mcp() -> None:
+    """Serve ask_user, request_approval and notify to a coding agent, over stdio."""
+    import importlib.util
+
+    from actors.common.extras import install_hint
+
+    if importlib.util.find_spec("mcp") is None:
+        raise Failure(f"For this, {install_hint('mcp')}.", EXIT_USAGE)
+    from friday.mcp_server import server
+
+    server.run()
+
+
+for command in (notifying.notify, notifying.watch, asking.approve, asking.ask):
     main.add_command(command)

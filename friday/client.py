@@ -31,9 +31,12 @@ class Connection:
         return self
 
     def __exit__(self, *error: object) -> None:
+        self.hang_up()
+        self._socket.close()
+
+    def hang_up(self) -> None:
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
-        self._socket.close()
 
     def send(self, **request: Any) -> None:
         try:
@@ -53,3 +56,9 @@ class Connection:
         for event in self.events():
             return event
         raise NotRunning
+
+
+def is_running() -> bool:
+    with contextlib.suppress(NotRunning), Connection():
+        return True
+    return False

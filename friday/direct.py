@@ -14,12 +14,11 @@ from actors.common.base import Shared
 from actors.common.events import script_event
 from actors.common.redaction import Redactor
 from actors.common.settings import Settings
-from actors.common.store import Store
+from actors.common.store import open_store
 from actors.common.tool import Catalogue, Refusal
 from actors.messages import DISCORD, Deliver, Delivered
 from actors.notifier.fanout import calls_for
 from actors.notifier.render import without_markup
-from friday import paths
 
 ATTEMPTS = 4
 LONGEST_WAIT = 30
@@ -27,7 +26,7 @@ LONGEST_WAIT = 30
 
 def alone(settings: Settings) -> Shared:
     """The shared parts, for a command that runs no actors."""
-    store = Store(paths.private(settings.data_dir) / "friday.db")
+    store = open_store(settings.data_dir)
     return Shared(settings, store, Catalogue(()), Redactor(settings.secrets()), lambda _: None, "chat")
 
 

@@ -18,10 +18,10 @@ class Failure(click.ClickException):
         self.exit_code = exit_code  # type: ignore[misc]
 
 
-def load_settings(exit_code: int = EXIT_SETTINGS) -> "Settings":
+def load_settings(exit_code: int = EXIT_SETTINGS, *, whole: bool = True) -> "Settings":
     from friday.settings import SettingsError, load
 
     try:
-        return load()
+        return load(whole=whole)
     except SettingsError as error:
         raise Failure(str(error), exit_code) from None

@@ -14,7 +14,7 @@ import structlog
 from actors.common.base import Mode, Shared
 from actors.common.redaction import Redactor
 from actors.common.settings import SECRET_FIELDS, Settings, variable
-from actors.common.store import Store
+from actors.common.store import open_store
 from actors.messages import NOTIFIER, TELEGRAM, Show
 from actors.notifier.recovery import interrupted_turns
 from friday import logs, paths, tree
@@ -46,14 +46,12 @@ class Service:
         self.fatal: str | None = None
         redact = Redactor(settings.secrets())
         logs.configure(log_to, settings.log_level, redact)
-        self.shared = Shared(
-            settings, Store(settings.data_dir / "friday.db"), tree.catalogue(), redact, self._give_up, mode
-        )
+        self.shared = Shared(settings, open_store(settings.data_dir), tree.catalogue(), redact, self._give_up, mode)
         self.supervisor = Supervisor(tree.children(self.shared), self._escalate)
 
     def __enter__(self) -> "Service":
         reports = list(interrupted_turns(self.shared.store))
-        if TELEGRAM in self.supervisor:
+        if TELEGRAM in self.supervisor and self.shared.mode == "full":
             self.supervisor.send(
                 NOTIFIER, Show(self.shared.settings.home_chat, ("FRIDAY is online and ready.",), "boot")
             )

@@ -1,4 +1,4 @@
-"""Loading settings: the environment first, then .env, then config.yaml. No error repeats a value."""
+"""Loading settings: the environment first, then .env, the saved secrets and config.yaml. No error repeats a value."""
 
 import difflib
 import math
@@ -12,12 +12,13 @@ from urllib.parse import urlsplit
 
 from actors.agent.providers import PROVIDERS
 from actors.common.settings import SECRET_FIELDS, Settings, variable
-from friday import paths
+from friday import paths, vault
 
 _KINDS = {setting.name: setting.type for setting in fields(Settings) if not setting.name.endswith(("_dir", "triggers"))}
 _CHOICES = {
     "log_level": ("debug", "info", "warning", "error"),
     "speech_engine": ("whisper", "vosk"),
+    "remote_questions_channel": ("telegram", "slack", "discord"),
     "units": ("metric", "imperial"),
     "llm_provider": tuple(PROVIDERS),
     "llm_fallback_provider": tuple(PROVIDERS),
@@ -36,6 +37,12 @@ def _unknown(name: str, where: str) -> SettingsError:
     return SettingsError(f"{where}: there is no such setting." + (f" Did you mean {near[0]}?" if near else ""))
 
 
+def setting_name(prefix: str, key: str) -> str:
+    """A key of config.yaml may be nested, so `telegram: {chat_id: 1}` is telegram_chat_id."""
+    name = key.lower().replace("-", "_").removeprefix("friday_")
+    return f"{prefix}_{name}" if prefix else name
+
+
 def _from_yaml(path: Path) -> Iterator[Found]:
     import yaml
 
@@ -50,8 +57,7 @@ def _from_yaml(path: Path) -> Iterator[Found]:
                 raise SettingsError(f"{path}, {error}") from None
         elif isinstance(node, yaml.MappingNode) and prefix not in _KINDS and prefix.count("_") < 4:
             for key, value in node.value:
-                name = str(key.value).lower().replace("-", "_").removeprefix("friday_")
-                yield from walk(value, f"{prefix}_{name}" if prefix else name, key.start_mark.line + 1)
+                yield from walk(value, setting_name(prefix, str(key.value)), key.start_mark.line + 1)
         elif node.tag.endswith(":null"):
             return
         elif prefix in SECRET_FIELDS:
@@ -109,7 +115,7 @@ def _times(text: str, wanted: int) -> str:
     return "-".join(f"{int(time[1]) % 24:02}:{time[2] or '00'}" for time in found if time)
 
 
-def _convert(name: str, text: str) -> Any:
+def convert(name: str, text: str) -> Any:
     """Raises ValueError with what the setting takes."""
     kind = _KINDS[name]
     if name == "telegram_token":
@@ -122,6 +128,11 @@ def _convert(name: str, text: str) -> Any:
         if not re.fullmatch(r"(-?\d+[,;\s]*)+", text := text.replace("−", "-").strip("[] ")):
             raise ValueError("numeric ids, separated by commas (not a @name)")
         return tuple(dict.fromkeys(map(int, re.findall(r"-?\d+", text))))
+    if kind == tuple[str, ...] or name == "remote_questions_channel_id":
+        ids = re.findall(r"[^\s,;\[\]\"']+", text.replace("−", "-"))
+        if not all(re.fullmatch(r"-?\d+|[A-Z][A-Z0-9]+", found) for found in ids) or (kind is str and len(ids) != 1):
+            raise ValueError("given by id, not by name; friday remote finds ids for you")
+        return ids[0] if kind is str else tuple(ids)
     if kind is float or kind is int:
         if not re.fullmatch(r"\d+(\.\d+)?" if kind is float else r"\d+", text) or not math.isfinite(float(text)):
             raise ValueError("a number")
@@ -146,29 +157,40 @@ def _convert(name: str, text: str) -> Any:
     return text
 
 
-def load() -> Settings:
+def overriding() -> dict[str, tuple[str, str]]:
+    """What .env and the environment set, and where."""
+    found = list(_from_dotenv(path)) if (path := paths.config_dir() / ".env").exists() else []
+    found += [(name, os.environ.get(variable(name), ""), variable(name)) for name in _KINDS]
+    return {name: (text, where) for name, text, where in found if text.strip()}
+
+
+def load(*, whole: bool = True) -> Settings:
+    """Set-up passes `whole=False`, since it is there to complete what is half set."""
     folder = paths.config_dir()
-    found: list[Found] = []
     try:
-        for name, read in (("config.yaml", _from_yaml), (".env", _from_dotenv)):
-            if (folder / name).exists():
-                found += read(folder / name)
+        found = list(_from_yaml(path)) if (path := folder / "config.yaml").exists() else []
+        found += [(name, text, f"The saved {name}") for name, text in vault.read_secrets().items()]
+        found += [(name, text, where) for name, (text, where) in overriding().items()]
     except OSError as error:
         raise SettingsError(f"{error.filename}: {error.strerror}.") from None
-    found += [(name, os.environ.get(variable(name), ""), variable(name)) for name in _KINDS]
+    except vault.Unopenable as error:
+        raise SettingsError(str(error)) from None
     values = {}
     for name, (given, where) in {name: (given, where) for name, given, where in found if str(given).strip()}.items():
         try:
-            values[name] = _convert(name, given.strip()) if isinstance(given, str) else given
+            values[name] = convert(name, given.strip()) if isinstance(given, str) else given
         except ValueError as wanted:
             raise SettingsError(f"{where} must be {wanted}.") from None
     settings = Settings(folder, paths.data_dir(), **values)
-    _check_together(settings)
+    if whole:
+        _check_together(settings)
+        _check_questions(settings)
     return settings
 
 
 def _check_together(settings: Settings) -> None:
-    if bool(settings.telegram_token) != bool(settings.telegram_chat_id):
+    only_asks = settings.remote_questions_channel in ("", "telegram") and settings.remote_questions_channel_id
+    if bool(settings.telegram_token) != bool(settings.telegram_chat_id or only_asks):
         raise SettingsError("Telegram needs both FRIDAY_TELEGRAM_TOKEN and FRIDAY_TELEGRAM_CHAT_ID; only one is set.")
     if any(chat < 0 for chat in settings.telegram_chat_id) and not settings.telegram_user_id:
         raise SettingsError("A group chat needs FRIDAY_TELEGRAM_USER_ID, or every member could run commands.")
@@ -176,3 +198,20 @@ def _check_together(settings: Settings) -> None:
         raise SettingsError("The custom provider needs FRIDAY_LLM_BASE_URL.")
     if not 1 <= settings.telegram_poll_seconds <= 50:
         raise SettingsError("FRIDAY_TELEGRAM_POLL_SECONDS must be from 1 to 50.")
+
+
+def _check_questions(settings: Settings) -> None:
+    service, place = settings.remote_questions_channel or "telegram", settings.remote_questions_channel_id
+    if service == "telegram" and place and not place.lstrip("-").isdecimal():
+        raise SettingsError("remote_questions: that channel_id is no Telegram chat. Set channel to slack or discord.")
+    if service != "telegram" and not (place and getattr(settings, f"{service}_token")):
+        raise SettingsError(
+            f"Questions on {service} need a channel_id and {variable(service)}_TOKEN. Run: friday remote {service}"
+        )
+    shared = service != "telegram" or (place.startswith("-") and not settings.telegram_user_id)
+    if shared and not settings.remote_questions_user_ids:
+        raise SettingsError(
+            f"remote_questions needs user_ids, or anyone there could answer. Run: friday remote {service}"
+        )
+    if not (settings.remote_questions_poll_interval_seconds > 0 and settings.remote_questions_timeout_minutes > 0):
+        raise SettingsError("remote_questions: the timeout and the poll interval must be above 0.")

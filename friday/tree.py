@@ -3,13 +3,29 @@
 from functools import partial
 
 from actors.agent.actor import AgentActor
+from actors.approvals import remote
 from actors.approvals.actor import GateActor
 from actors.channel.actor import TelegramActor
+from actors.channel.board_actor import BoardActor
 from actors.channel.control import ControlActor
 from actors.channel.webhook import WebhookActor
 from actors.common.base import FridayActor, Shared
 from actors.common.tool import Catalogue, declared_in
-from actors.messages import AGENT, CONTROL, DISCORD, GATE, NOTIFIER, RAG, ROUTER, SCHEDULER, SHELL, STT, TELEGRAM, TOOLS
+from actors.messages import (
+    AGENT,
+    BOARD,
+    CONTROL,
+    DISCORD,
+    GATE,
+    NOTIFIER,
+    RAG,
+    ROUTER,
+    SCHEDULER,
+    SHELL,
+    STT,
+    TELEGRAM,
+    TOOLS,
+)
 from actors.notifier.actor import NotifierActor
 from actors.rag.actor import RagActor
 from actors.router.actor import RouterActor
@@ -48,12 +64,15 @@ ACTORS: dict[str, type[FridayActor]] = {
     GATE: GateActor,
     ROUTER: RouterActor,
     CONTROL: ControlActor,
+    BOARD: BoardActor,
     DISCORD: WebhookActor,
     TELEGRAM: TelegramActor,
 }
 
 # No message can be answered without these, so their mail waits for them and they are retried sooner.
 ESSENTIAL = {NOTIFIER, GATE, ROUTER, TELEGRAM}
+
+REMOTE_CONTROL = (SHELL, TOOLS, AGENT, RAG, STT, SCHEDULER)
 
 # Where tools are declared, the actor that runs them, and their heading in /help.
 DECLARATIONS: tuple[tuple[object, str, str], ...] = (
@@ -80,6 +99,7 @@ DECLARATIONS: tuple[tuple[object, str, str], ...] = (
     (AgentActor, AGENT, "Model"),
     (TelegramActor, TELEGRAM, ""),
     (GateActor, GATE, "Safety"),
+    (remote, GATE, "FRIDAY"),
     (RouterActor, ROUTER, "FRIDAY"),
 )
 
@@ -92,6 +112,8 @@ def children(shared: Shared) -> list[Child]:
     wanted = {
         TELEGRAM: bool(shared.settings.telegram_token) and shared.mode != "chat",
         DISCORD: bool(shared.settings.discord_webhook_url),
+        BOARD: shared.settings.remote_questions_channel in ("slack", "discord"),
+        **dict.fromkeys(REMOTE_CONTROL, shared.mode != "questions"),
     }
     return [
         Child(name, partial(kind, shared=shared), name in ESSENTIAL, Policy(slow_retry=3 if name in ESSENTIAL else 60))

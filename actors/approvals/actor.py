@@ -5,17 +5,20 @@ from dataclasses import replace
 
 from actors.approvals import questions
 from actors.approvals.audit import Audit
+from actors.approvals.desk import Desk
 from actors.approvals.desktop import lock_desktop
-from actors.approvals.lock import Lock
-from actors.approvals.policy import is_remote, rule_on
-from actors.approvals.questions import Question, key_for
+from actors.approvals.policy import is_remote, may_reach, rule_on
+from actors.approvals.questions import DELIVER_WITHIN, Question, key_for
+from actors.common import prompts
 from actors.common.base import FridayActor, Shared, untooled
 from actors.common.clock import local
+from actors.common.lock import Lock
 from actors.common.phrases import phrase
 from actors.common.text import code, count, duration, fail, lines, one_line, plain, pre, say, speakable, visible
 from actors.common.tool import BY_OWNER, BY_OWNERS_WORD, Missing, Refusal, Risk, Tool, tool
 from actors.messages import (
     AGENT,
+    BOARD,
     NOTIFIER,
     RAG,
     ROUTER,
@@ -26,8 +29,13 @@ from actors.messages import (
     Call,
     Cancel,
     Locked,
+    Offline,
+    Online,
     Origin,
+    Outcome,
     Posted,
+    Prompt,
+    PromptEnded,
     Reply,
     Result,
     Seen,
@@ -35,11 +43,11 @@ from actors.messages import (
     Turn,
     Unclaimed,
     Working,
+    approval,
 )
 from supervisors.actor import Link
+from supervisors.spec import Undelivered
 
-# A question that cannot be put in front of the owner this soon is denied.
-DELIVER_WITHIN = 10
 MOST_QUESTIONS = 100
 _DECISIONS = {"approve": "approved", "deny": "denied", "cancel": "cancelled"}
 
@@ -50,6 +58,7 @@ class GateActor(FridayActor):
         self._audit = Audit(self.store)
         self._lock = Lock(self.settings.data_dir)
         self._questions: dict[str, Question] = {}
+        self.desk = Desk(self)
 
     def open(self) -> None:
         for row in self._audit.abandon_questions():
@@ -58,14 +67,18 @@ class GateActor(FridayActor):
             )
             if self.restarted and row["origin"] in BY_OWNERS_WORD:
                 self.finish(Call("", {}, Origin.TYPED, row["chat"], Turn(row["turn"])), Reply(ok=False))
+        self.desk.close_leftovers()
         if not self.restarted:
             self._audit.abandon_running()
         self._prune()
 
+    def close(self) -> None:
+        for prompt_id in list(self.desk.open) if BOARD in self.supervisor else ():
+            self.supervisor.send(BOARD, PromptEnded(prompt_id, Outcome("closed", reason="FRIDAY stopped")))
+
     def detail(self) -> str | None:
-        facts = ["locked"] * self._lock.state().locked + [count(len(self._questions), "question")] * bool(
-            self._questions
-        )
+        waiting = len(self._questions) + len(self.desk.open)
+        facts = ["locked"] * self._lock.state().locked + [count(waiting, "question")] * bool(waiting)
         return ", ".join(facts) or None
 
     def receive(self, message: object) -> None:
@@ -76,6 +89,16 @@ class GateActor(FridayActor):
                 self._typed_answer(message)
             case Posted():
                 self._posted(message)
+                for answer in self.desk.posted(message):
+                    self._typed_answer(answer)
+            case PromptEnded():
+                self.desk.ended(message)
+            case Undelivered(Prompt() as prompt, _, reason):
+                self.desk.ended(
+                    PromptEnded(prompt.id, Outcome("unreachable", reason=f"The part that asks failed: {reason}."))
+                )
+            case Online() | Offline():
+                self.desk.offline = getattr(message, "cause", "")
             case Result(call, reply):
                 self._audit.conclude(call.id, reply.outcome or ("done" if reply.ok else "failed"))
                 self._tell_agent(call, reply)
@@ -88,6 +111,8 @@ class GateActor(FridayActor):
         try:
             if wanted is None:
                 raise Refusal(f"There is no tool named {call.tool}.")
+            if not may_reach(call, self.shared.mode):
+                raise Refusal("This FRIDAY only passes on notifications and questions.")
             call = replace(call, args=wanted.checked(call.args, lambda: self.shared.cwd(call.chat)))
             call = replace(call, doubt=call.doubt or questions.depends_on_open(call, self._open_in(call.chat)))
             ruling = rule_on(wanted, call, locked=self._locked(call), now=time.time())
@@ -171,6 +196,8 @@ class GateActor(FridayActor):
             self.finish(call, fail(f"{MOST_QUESTIONS} questions are open already. Answer them, or /cancel."))
             return
         action = self._tool(call).action(call.args)
+        if call.origin is Origin.SCHEDULE and self._ask_remotely(call, action):
+            return
         self._record(call, "asked")
         # If this actor dies, the next reports on what the owner asked for; any other caller needs its call back.
         if call.origin in BY_OWNERS_WORD:
@@ -189,6 +216,26 @@ class GateActor(FridayActor):
                 call.chat, body, key_for(call.id), "open", call.turn, buttons, awaits="decision", receipt_to=self.name
             ),
         )
+
+    def _ask_remotely(self, call: Call, action: str) -> bool:
+        """Nobody is in the chat when a schedule runs, so it asks where jobs do."""
+        text = f"A schedule asks to do this:\n{action}"
+        if (
+            prompts.channel_of(self.settings, self.store) in ("", self.settings.home_chat)
+            or len(visible(text)) > prompts.LONGEST_PROMPT - 100
+        ):
+            return False
+
+        def decided(outcome: Outcome) -> None:
+            if prompts.is_approved(outcome):
+                self._forward(replace(call, approved=True), f"approved by {outcome.user}")
+            else:
+                self._record(call, "denied" if outcome.user else outcome.status)
+                self.finish(call, fail(prompts.ending(outcome), " Nothing was run.", outcome="not run"))
+
+        self.hold(call.id)
+        self.desk.ask(approval(text, 0), call, decided)
+        return True
 
     def _posted(self, posted: Posted) -> None:
         question = next((q for q in self._questions.values() if key_for(q.call.id) == posted.key), None)
@@ -225,12 +272,16 @@ class GateActor(FridayActor):
         return [question for question in self._questions.values() if question.call.chat == chat]
 
     def _typed_answer(self, answer: Answer) -> None:
-        here = self._open_in(answer.chat)
+        here = self._open_in(answer.chat) if answer.verdict in _DECISIONS and not answer.turn.guest else []
+        asked = self.desk.answerable(answer.chat, answer.turn)
+        if waiting := [q.early for q in here if q.message is None] + [o.early for o in asked if o.message is None]:
+            waiting[0].append(answer)
+            return
+        if asked and (taken := self.desk.typed(answer, asked, len(here))):
+            self.finish(untooled(answer), taken)
+            return
         if not here:
             self.send(ROUTER, Unclaimed(answer.incoming, answer.verdict))
-            return
-        if unconfirmed := next((question for question in here if question.message is None), None):
-            unconfirmed.early.append(answer)
             return
         meant, reply = questions.meant_by(answer, here), Reply()
         if not meant:
@@ -265,9 +316,11 @@ class GateActor(FridayActor):
         asked, running = self._open_in(call.chat), self._audit.running(call.chat)
         for question in asked:
             self._close(question.call.id, "cancelled")
+        cancelled = Outcome("closed", reason="the owner cancelled it")
+        prompted = self.desk.end_all(cancelled, lambda opened: call.chat in (opened.place, opened.call.chat))
         for actor in {self.shared.catalogue.by_name[row["tool"]].actor for row in running}:
             self.send(actor, Cancel(call.chat))
-        return say("🛑 Cancelling." if running else "🛑 Cancelled." if asked else "Nothing is running.")
+        return say("🛑 Cancelling." if running else "🛑 Cancelled." if asked or prompted else "Nothing is running.")
 
     # The lock
 
@@ -290,7 +343,9 @@ class GateActor(FridayActor):
             raise Refusal(f"I could not lock: {error.strerror}.") from None
         for question in list(self._questions.values()):
             self._close(question.call.id, "locked")
-        self.send(SHELL, Locked())
+        self.desk.end_all(Outcome("locked"), lambda opened: opened.prompt.approval)
+        if SHELL in self.supervisor:
+            self.send(SHELL, Locked())
 
     def _how_to_unlock(self) -> Body:
         if self._lock.has_pin():

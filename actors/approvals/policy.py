@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from actors.common.base import Mode
 from actors.common.text import duration
 from actors.common.tool import Risk, Tool
 from actors.messages import TERMINAL, Call, Origin
@@ -17,7 +18,21 @@ class Ruling:
 
 
 def is_remote(call: Call) -> bool:
-    return call.chat != TERMINAL and call.origin not in (Origin.SCHEDULE, Origin.PART)
+    return call.chat != TERMINAL and call.origin not in (Origin.SCHEDULE, Origin.PART, Origin.SCRIPT)
+
+
+def may_reach(call: Call, mode: Mode) -> bool:
+    if call.turn.guest:
+        return call.tool == "answer_question"
+    return mode != "questions" or call.tool in (
+        "answer_question",
+        "ask_owner",
+        "cancel",
+        "lock",
+        "unlock",
+        "decide",
+        "status",
+    )
 
 
 def rule_on(tool: Tool, call: Call, *, locked: bool, now: float) -> Ruling:

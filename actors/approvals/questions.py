@@ -7,6 +7,8 @@ from actors.common.text import bold, clip, pre, units, visible
 from actors.messages import Answer, Body, Button, Call, Keyboard, Origin
 from supervisors.timers import Timer
 
+# A question that cannot be put in front of the owner this soon is denied.
+DELIVER_WITHIN = 10
 # A longer action is shown whole in messages of its own, so that the question stays one message to edit.
 LONGEST_INLINE = 3000
 

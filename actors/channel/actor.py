@@ -14,7 +14,7 @@ from actors.common.spool import spool_path
 from actors.common.task import Task, TaskActor
 from actors.common.text import size
 from actors.common.tool import BY_PARTS, Refusal, Risk, tool
-from actors.messages import NOTIFIER, ROUTER, Deliver, Online, Reply, Settled, Show, Upload
+from actors.messages import GATE, NOTIFIER, ROUTER, Deliver, Offline, Online, Reply, Settled, Show, Upload
 from supervisors.actor import Link
 
 WARN_EVERY = 3600
@@ -94,7 +94,8 @@ class TelegramActor(TaskActor):
         self._ever_connected = True
         self.log.info("connected to Telegram")
         self.send(NOTIFIER, Online())
-        if not self._menu_set:
+        self.send(GATE, Online())
+        if not self._menu_set and self.shared.mode == "full":
             self.beside(self._set_menu)
 
     def troubled(self, cause: str) -> None:
@@ -102,6 +103,7 @@ class TelegramActor(TaskActor):
             self.shared.give_up(cause)
             return
         self.log.warning(cause)
+        self.send(GATE, Offline(cause))
         now = time.monotonic()
         if cause in (SECOND_POLLER, WEBHOOK) and now - self._warned_at.get(cause, -WARN_EVERY) >= WARN_EVERY:
             self._warned_at[cause] = now

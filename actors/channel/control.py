@@ -17,8 +17,27 @@ from actors.common import control_socket
 from actors.common.base import FridayActor, Shared
 from actors.common.events import Events, script_event
 from actors.common.health import memory_used
+from actors.common.text import plain
 from actors.common.tool import Refusal
-from actors.messages import NOTIFIER, ROUTER, TERMINAL, Incoming, Posted, Pressed, Print, Published, Turn, Upload
+from actors.messages import (
+    GATE,
+    NOTIFIER,
+    ROUTER,
+    TERMINAL,
+    Call,
+    Incoming,
+    Origin,
+    Outcome,
+    Posted,
+    Pressed,
+    Print,
+    PromptEnded,
+    Published,
+    Result,
+    Turn,
+    Upload,
+    prompt_from,
+)
 from supervisors.actor import Link
 
 Json = dict[str, Any]
@@ -32,6 +51,8 @@ class Client:
     def __init__(self, connection: socket.socket) -> None:
         self.connection = connection
         self.chatting = False
+        # By the id of its call, each prompt that this client waits on.
+        self.asking: dict[str, str] = {}
         self._outgoing: queue.SimpleQueue[Json | None] = queue.SimpleQueue()
 
     def write(self, event: Json) -> None:
@@ -89,6 +110,8 @@ class ControlActor(FridayActor):
     def receive(self, message: object) -> None:
         if isinstance(message, Print):
             self._print(message)
+        elif isinstance(message, Result):
+            self._answer(message)
         else:
             super().receive(message)
 
@@ -113,6 +136,10 @@ class ControlActor(FridayActor):
                     while line := lines.readline(control_socket.LONGEST_LINE):
                         self._serve(client, json.loads(line))
                 self._clients.discard(client)
+                for prompt_id in list(client.asking.values()):
+                    self.supervisor.send(
+                        GATE, PromptEnded(prompt_id, Outcome("closed", reason="the job that asked has gone"))
+                    )
                 client.close()
                 writer.join()
 
@@ -131,6 +158,11 @@ class ControlActor(FridayActor):
                 os.kill(os.getpid(), signal.SIGTERM)
             case "notify":
                 client.write(self._notify(request))
+            case "ask":
+                prompt = prompt_from(request["prompt"])
+                call = Call("ask_owner", {"prompt": prompt}, Origin.SCRIPT, "script", Turn(), self.name, watched=False)
+                client.asking[call.id] = prompt.id
+                self.send(GATE, call)
             case "listen":
                 self._chat_with(client)
             case "say":
@@ -145,6 +177,13 @@ class ControlActor(FridayActor):
                 self.send(ROUTER, Pressed(TERMINAL, Turn(str(request["turn"])), str(request["data"])))
             case _:
                 client.write({"error": "unknown request"})
+
+    def _answer(self, result: Result) -> None:
+        reply = result.reply
+        outcome = Outcome("unreachable", reason=plain(reply.body)) if reply.outcome == "interrupted" else reply.data
+        for client in list(self._clients):
+            if client.asking.pop(result.call.id, None):
+                client.write(asdict(outcome) if outcome else {"error": plain(reply.body)})
 
     def _chat_with(self, client: Client) -> None:
         if not client.chatting:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from actors.common.base import Shared
 from actors.common.inbox import Inbox
-from actors.messages import Incoming, Pressed, telegram_chat
+from actors.messages import Incoming, Pressed, Turn, telegram_chat
 
 
 class Intake:
@@ -15,16 +15,26 @@ class Intake:
         self._inbox = Inbox(shared.store)
         self._settled: dict[str, threading.Event] = {}
         # A group that becomes a supergroup changes its id; FRIDAY goes on knowing it by the configured one.
-        self._live_ids = {
-            chat: int(self._store.get(f"moved:{chat}") or chat) for chat in shared.settings.telegram_chat_id
-        }
+        chats = filter(None, (*shared.settings.telegram_chat_id, shared.settings.questions_chat))
+        self._live_ids = {chat: int(self._store.get(f"moved:{chat}") or chat) for chat in chats}
 
-    def owners_chat(self, chat_id: int, user_id: int | None, topic: int | None = None) -> str | None:
-        """The chat's name, if this sender may act there."""
-        known = next((known for known, live in self._live_ids.items() if live == chat_id), None)
-        if known is None or not (user_id == chat_id > 0 or user_id in self._settings.telegram_user_id):
+    def admit(self, chat_id: int, topic: int | None, turn: Turn) -> tuple[str, Turn] | None:
+        """The chat's name and the turn, if its sender may act there or, as a guest, answer questions."""
+        known, settings = (
+            next((known for known, live in self._live_ids.items() if live == chat_id), None),
+            self._settings,
+        )
+        owner = turn.sender == chat_id > 0 or turn.sender in settings.telegram_user_id
+        if known is None:
             return None
-        return telegram_chat(known, topic)
+        if owner and known in settings.telegram_chat_id:
+            return telegram_chat(known, topic), turn
+        listed = str(turn.sender) in settings.remote_questions_user_ids if settings.remote_questions_user_ids else owner
+        return (
+            (telegram_chat(known, topic), replace(turn, guest=True))
+            if listed and known == settings.questions_chat
+            else None
+        )
 
     def address(self, chat: str) -> tuple[int, int | None] | None:
         """The id and topic to send to, or None for a chat that is no longer configured."""

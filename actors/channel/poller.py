@@ -43,7 +43,7 @@ class Listener(Protocol):
     def pressed(self, query_id: str) -> None: ...
 
 
-def _cause(error: ApiError) -> str:
+def cause_of(error: ApiError) -> str:
     if error.code in (401, 404):
         return BAD_TOKEN
     if error.code == 409:
@@ -95,8 +95,8 @@ class Poller:
             except ApiError as error:
                 if self._closed.is_set():
                     break
-                if _cause(error) != self.trouble:
-                    self.trouble = _cause(error)
+                if cause_of(error) != self.trouble:
+                    self.trouble = cause_of(error)
                     self._listener.troubled(self.trouble)
                 backoff = min(0.1 * 2 ** min(failures, 10), LONGEST_BACKOFF)
                 self._closed.wait(error.parameters.get("retry_after", max(backoff, 1 if error.code == 409 else 0)))

@@ -1,5 +1,6 @@
 """Reading the Bot API's updates."""
 
+from dataclasses import replace
 from typing import Any
 
 from actors.channel.intake import Intake, code_points
@@ -18,9 +19,14 @@ _UPLOAD_KINDS: dict[str, Any] = {
 _UNREADABLE = ("sticker", "location", "contact", "poll", "dice")
 
 
-def _chat(intake: Intake, message: Json, sender: Json) -> str | None:
+def turn_id(message: Json) -> str:
+    return f"{message['chat']['id']}.{message['message_id']}.{message['date']}"
+
+
+def _admit(intake: Intake, message: Json, sender: Json, turn: Turn) -> tuple[str, Turn] | None:
     topic = message.get("message_thread_id") if message.get("is_topic_message") else None
-    return intake.owners_chat(message["chat"]["id"], sender.get("id"), topic)
+    turn = replace(turn, sender=sender.get("id"), sender_name=sender.get("username") or sender.get("first_name", ""))
+    return intake.admit(message["chat"]["id"], topic, turn)
 
 
 def _uploads(message: Json) -> tuple[Upload, ...]:
@@ -36,19 +42,18 @@ def read_message(intake: Intake, message: Json, clock_offset: float) -> Incoming
     """None for a stranger's message or a service notice."""
     if moved_to := message.get("migrate_to_chat_id"):
         intake.moved(message["chat"]["id"], moved_to)
-    chat = None if "sender_chat" in message else _chat(intake, message, message.get("from", {}))
+    turn = Turn(turn_id(message), message["message_id"], message["date"] + clock_offset)
+    admitted = None if "sender_chat" in message else _admit(intake, message, message.get("from", {}), turn)
     text, uploads = message.get("text") or message.get("caption") or "", _uploads(message)
-    if chat is None or not (text or uploads or any(field in message for field in _UNREADABLE)):
+    if admitted is None or not (text or uploads or any(field in message for field in _UNREADABLE)):
         return None
     entities = tuple(
         Entity(e["type"], code_points(text, e["offset"]), code_points(text, e["offset"] + e["length"]))
         for e in message.get("entities") or message.get("caption_entities") or ()
     )
     quoted = message.get("reply_to_message") or {}
-    turn_id = f"{message['chat']['id']}.{message['message_id']}.{message['date']}"
     return Incoming(
-        chat,
-        Turn(turn_id, message["message_id"], message["date"] + clock_offset),
+        *admitted,
         text,
         entities=entities,
         # In a topic every message replies to the one that opened it.
@@ -60,9 +65,9 @@ def read_message(intake: Intake, message: Json, clock_offset: float) -> Incoming
 
 
 def read_press(intake: Intake, query: Json) -> Pressed | None:
-    chat = _chat(intake, query["message"], query["from"]) if "message" in query else None
-    return (
-        Pressed(chat, Turn(f"press.{query['id']}", pressed=query["message"]["message_id"]), query.get("data", ""))
-        if chat
-        else None
+    if "message" not in query:
+        return None
+    admitted = _admit(
+        intake, query["message"], query["from"], Turn(f"press.{query['id']}", pressed=query["message"]["message_id"])
     )
+    return Pressed(*admitted, query.get("data", "")) if admitted else None

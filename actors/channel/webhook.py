@@ -7,12 +7,12 @@ from typing import Any
 
 import httpx
 
+from actors.channel.discord import NO_MENTIONS, USER_AGENT, pause_asked
 from actors.common.base import FridayActor, Shared
 from actors.common.http import timeout, trouble
 from actors.messages import NOTIFIER, Deliver, Delivered, Show
 from supervisors.actor import Link
 
-USER_AGENT = "DiscordBot (friday-assistant, 1)"
 LARGEST_FILE = 10 << 20
 SUPPRESS_EMBEDS, SUPPRESS_NOTIFICATIONS = 4, 4096
 GONE = "Discord no longer knows the webhook. Make a new one and set FRIDAY_DISCORD_WEBHOOK_URL."
@@ -20,7 +20,7 @@ GONE = "Discord no longer knows the webhook. Make a new one and set FRIDAY_DISCO
 
 def post(client: httpx.Client, url: str, request: Deliver) -> Delivered:
     flags = SUPPRESS_EMBEDS | SUPPRESS_NOTIFICATIONS * request.silent
-    payload = {"content": request.text, "allowed_mentions": {"parse": []}, "flags": flags}
+    payload = {"content": request.text, "allowed_mentions": NO_MENTIONS, "flags": flags}
     try:
         with contextlib.ExitStack() as stack:
             body: dict[str, Any] = {"json": payload}
@@ -37,21 +37,11 @@ def post(client: httpx.Client, url: str, request: Deliver) -> Delivered:
     except OSError as error:
         return Delivered(request, "refused", reason=error.strerror or str(error))
     if response.is_success:
-        return Delivered(request, "done", seconds=discord_pause(response))
+        return Delivered(request, "done", seconds=pause_asked(response))
     if response.status_code == 429:
-        return Delivered(request, "wait", seconds=discord_pause(response), reason="rate limited")
+        return Delivered(request, "wait", seconds=pause_asked(response), reason="rate limited")
     reason = GONE if response.status_code in (401, 404) else f"HTTP {response.status_code}"
     return Delivered(request, "refused" if response.is_client_error else "offline", reason=reason)
-
-
-def discord_pause(response: httpx.Response) -> float:
-    """How long Discord asks to be left alone."""
-    with contextlib.suppress(ValueError, KeyError, TypeError):
-        if response.status_code == 429:
-            return float(response.json()["retry_after"])
-        if response.headers.get("x-ratelimit-remaining") == "0":
-            return float(response.headers["x-ratelimit-reset-after"])
-    return 5 * (response.status_code == 429)
 
 
 class WebhookActor(FridayActor):

@@ -111,6 +111,18 @@ MIGRATIONS = (
         last TEXT NOT NULL DEFAULT ''
     );
 
+    CREATE TABLE prompts (
+        id TEXT PRIMARY KEY,
+        place TEXT NOT NULL,
+        text TEXT NOT NULL,
+        message TEXT,
+        state TEXT NOT NULL DEFAULT 'open',
+        pid INTEGER NOT NULL,
+        at REAL NOT NULL,
+        until REAL NOT NULL  -- its deadline, and then when it was closed
+    );
+    CREATE INDEX prompts_open ON prompts (state);
+
     CREATE TABLE facts (id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, text TEXT NOT NULL);
     """,
 )

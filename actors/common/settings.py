@@ -41,6 +41,16 @@ class Settings:
     goals_evening: str = "21:00"
     triggers: tuple[TriggerSetting, ...] = ()
 
+    remote_questions_channel: str = ""
+    remote_questions_channel_id: str = ""
+    remote_questions_user_ids: tuple[str, ...] = ()
+    remote_questions_timeout_minutes: float = 5
+    remote_questions_poll_interval_seconds: float = 5
+    slack_token: str = field(default="", repr=False)
+    slack_api_url: str = "https://slack.com/api"
+    discord_token: str = field(default="", repr=False)
+    discord_api_url: str = "https://discord.com/api/v10"
+
     llm_provider: str = ""
     llm_base_url: str = ""
     llm_model: str = ""
@@ -73,6 +83,17 @@ class Settings:
     @property
     def largest_upload(self) -> int:
         return 50 << 20
+
+    @property
+    def questions_chat(self) -> int | None:
+        """The Telegram chat that remote questions go to."""
+        if self.remote_questions_channel not in ("", "telegram"):
+            return None
+        return (
+            int(self.remote_questions_channel_id)
+            if self.remote_questions_channel_id
+            else next(iter(self.telegram_chat_id), None)
+        )
 
     @property
     def spool_dir(self) -> Path:

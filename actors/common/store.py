@@ -4,6 +4,7 @@ When the disk fails, work goes on in a copy in memory and `fault` says why: that
 """
 
 import contextlib
+import fcntl
 import os
 import sqlite3
 import threading
@@ -32,7 +33,7 @@ class NewerDatabase(Exception):
 
 
 def _connect(target: Path | str) -> sqlite3.Connection:
-    db = sqlite3.connect(target, timeout=2, isolation_level=None, check_same_thread=False)
+    db = sqlite3.connect(target, timeout=5, isolation_level=None, check_same_thread=False)
     db.row_factory = sqlite3.Row
     return db
 
@@ -65,19 +66,21 @@ class Store:
         except (sqlite3.Error, OSError) as error:
             self._survive(error)
 
-    def transact(self, work: Callable[[], T], *, keep: bool = False) -> T:
+    def transact(self, work: Callable[[], T], *, keep: bool = False, reading: bool = False) -> T:
         """Run `work`, which only calls `execute`, atomically. With `keep`, refuse unless it reaches the disk."""
         with self._lock:
             if self._db.in_transaction:
                 return work()
             try:
-                return self._attempt(work, keep)
+                return self._attempt(work, keep, reading)
             except (sqlite3.Error, OSError) as error:
                 self._survive(error)
-                return self._attempt(work, keep)
+                return self._attempt(work, keep, reading)
 
     def execute(self, sql: str, parameters: Sequence[Any] = (), *, keep: bool = False) -> list[sqlite3.Row]:
-        return self.transact(lambda: self._db.execute(sql, parameters).fetchall(), keep=keep)
+        return self.transact(
+            lambda: self._db.execute(sql, parameters).fetchall(), keep=keep, reading=sql.startswith("SELECT")
+        )
 
     def sync(self) -> None:
         """Make every commit so far survive a power cut. Without this they survive only the death of the process."""
@@ -112,12 +115,13 @@ class Store:
             self.recover()
             self._db.close()
 
-    def _attempt(self, work: Callable[[], T], keep: bool) -> T:
+    def _attempt(self, work: Callable[[], T], keep: bool, reading: bool) -> T:
         if keep:
             self.recover()
             if self.fault:
                 raise Refusal(f"I could not save that: {self.fault}.")
-        self._db.execute("BEGIN")
+        # Commands share the file with the service. A transaction that began by reading could not wait its turn to write.
+        self._db.execute("BEGIN" if reading else "BEGIN IMMEDIATE")
         with self._db:
             result = work()
         if keep:
@@ -128,13 +132,16 @@ class Store:
         self.path.touch(0o600)
         db = _connect(self.path)
         try:
-            db.executescript(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -512;"
-                "PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 4194304"
-            )
-            if contents:
-                contents.backup(db)
-            _migrated(db)
+            # Several commands may start at once, and only one may set the file up.
+            with open(os.open(self.path.with_suffix(".lock"), os.O_RDONLY | os.O_CREAT, 0o600)) as turn:
+                fcntl.flock(turn, fcntl.LOCK_EX)
+                db.executescript(
+                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -512;"
+                    "PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 4194304"
+                )
+                if contents:
+                    contents.backup(db)
+                _migrated(db)
         except BaseException:
             db.close()
             raise
@@ -195,3 +202,8 @@ class Store:
                 with contextlib.suppress(sqlite3.Error):
                     for row in damaged.execute(f"SELECT * FROM {table}"):
                         self._db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", tuple(row))
+
+
+def open_store(data_dir: Path) -> Store:
+    data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+    return Store(data_dir / "friday.db")

@@ -86,7 +86,7 @@ Function = Callable[..., Reply | None]
 
 BY_OWNER = frozenset({Origin.TYPED, Origin.BUTTON})
 BY_OWNERS_WORD = BY_OWNER | {Origin.VOICE}
-BY_ANYONE = frozenset(Origin) - {Origin.PART}
+BY_ANYONE = frozenset(Origin) - {Origin.PART, Origin.SCRIPT}
 BY_PARTS = frozenset({Origin.PART})
 
 

@@ -3,7 +3,7 @@
 import difflib
 import re
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, Literal
 
 from actors.common.base import FridayActor, Shared, untooled
 from actors.common.health import describe_actor, memory_used
@@ -59,9 +59,9 @@ class RouterActor(FridayActor):
     def receive(self, message: object) -> None:
         match message:
             case Unclaimed(incoming, verdict):
-                self._route(incoming, verdict)
+                self._route(incoming, None if verdict in ("text", "request") else verdict)
             case Incoming():
-                if answer := grammar.verdict(message):
+                if answer := grammar.verdict(message) or self._may_answer_prompt(message):
                     self.send(GATE, Answer(message, answer))
                 else:
                     self._route(message)
@@ -78,7 +78,24 @@ class RouterActor(FridayActor):
             case _:
                 super().receive(message)
 
+    def _may_answer_prompt(self, incoming: Incoming) -> Literal["text", "request"] | None:
+        """A reply to a job's question answers it, however it looks. Other plain text may, unless something else awaits it."""
+        if incoming.forwarded or incoming.uploads or incoming.chat == TERMINAL or not incoming.text.strip():
+            return None
+        if incoming.replied_to is None and grammar.parse(incoming).kind != "plain":
+            return None
+        if not self.store.execute("SELECT 1 FROM prompts WHERE state = 'open'"):
+            return None
+        if incoming.replied_to is not None:
+            return None if incoming.text.strip().lower() == "/cancel" else "text"
+        if incoming.chat in self._asked or self.inbox.password_state(incoming.chat):
+            return None
+        return "request" if self._rules.match(incoming.text) else "text"
+
     def _route(self, incoming: Incoming, verdict: str | None = None) -> None:
+        if incoming.turn.guest:
+            self.finish(untooled(incoming), Reply())
+            return
         parsed = (
             grammar.Parsed("slash", len(incoming.text), "cancel") if verdict == "cancel" else grammar.parse(incoming)
         )
@@ -238,7 +255,7 @@ class RouterActor(FridayActor):
             self.finish(untooled(incoming), fail("A command is waiting. To answer it, begin with ", code("> "), "."))
         elif self._has_documents(incoming.chat):
             self._call(incoming, tools["ask_documents"], {"question": text})
-        elif self.settings.has_model:
+        elif self.settings.has_model or self.shared.mode == "questions":
             self._call(incoming, tools["converse"], {"text": text})
         else:
             self.finish(untooled(incoming), fail(*suggestions(self.shared.catalogue, text)))
@@ -280,7 +297,9 @@ class RouterActor(FridayActor):
     def _press(self, pressed: Pressed) -> None:
         name, _, choice = pressed.data.partition(":")
         wanted = self.shared.catalogue.by_name.get(name)
-        if wanted and wanted.button:
+        if pressed.turn.guest and name != "answer_question":
+            self.finish(untooled(pressed), Reply())
+        elif wanted and wanted.button:
             self.send(GATE, Call(name, {"choice": choice}, Origin.BUTTON, pressed.chat, pressed.turn))
         else:
             self.finish(untooled(pressed), replace(fail("That button does nothing any more."), spent=True))

@@ -5,17 +5,11 @@ import shutil
 from dataclasses import dataclass
 from typing import Literal
 
+from actors.common.answers import Verdict, verdict_of
 from actors.messages import Incoming, Origin
-
-Verdict = Literal["approve", "deny", "cancel"]
 
 _SLASH = re.compile(r"/(\w+)(?:@\w+)?(?:\s+|$)")
 _BUILTINS = ("cd", "jobs", "fg", "bg", "exit", "history", "alias", "export", "set", "deactivate", "ll", "la")
-_VERDICTS: dict[Verdict, tuple[str, ...]] = {
-    "approve": ("approve", "approved", "yes", "y", "yes please", "do it", "go ahead"),
-    "deny": ("deny", "denied", "no", "n", "nope", "no thanks", "don't", "dont", "don't do it", "do not do it"),
-    "cancel": ("cancel", "stop", "abort"),
-}
 
 
 @dataclass(frozen=True)
@@ -46,12 +40,10 @@ def parse(incoming: Incoming) -> Parsed:
 
 
 def verdict(incoming: Incoming) -> Verdict | None:
-    """Only the whole of a typed message counts. "yes?" is a question, so it does not approve."""
     if incoming.forwarded or incoming.origin is not Origin.TYPED or incoming.uploads or len(incoming.text) > 40:
         return None
-    words = " ".join(incoming.text.lower().replace("’", "'").replace(",", " ").split()).rstrip(".!。！ ")
     struck = any(entity.kind == "strikethrough" for entity in incoming.entities)
-    return next((name for name, phrases in _VERDICTS.items() if words in phrases and not struck), None)
+    return None if struck else verdict_of(incoming.text)
 
 
 def could_be_password(incoming: Incoming, parsed: Parsed, commands: set[str]) -> bool:

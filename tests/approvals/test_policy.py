@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actors.approvals.lock import Lock
 from actors.approvals.policy import rule_on
+from actors.common.lock import Lock
 from actors.common.redaction import Redactor
 from actors.common.tool import Risk
 from actors.messages import TERMINAL, Call, Origin, Turn

@@ -1,0 +1,234 @@
+"""Asking on a board, which is a Slack or Discord channel: post, poll until answered, close."""
+
+import contextlib
+import itertools
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from actors.common import prompts
+from actors.common.answers import Hint, read_answer
+from actors.common.lock import Lock
+from actors.common.prompts import Prompts
+from actors.common.settings import Settings
+from actors.common.store import Store
+from actors.messages import Choice, Outcome, Prompt
+
+T = TypeVar("T")
+
+POST_WITHIN = 15
+COURTESY_WITHIN = 2
+
+
+class BoardError(Exception):
+    """With `wait`, it may pass: the seconds that the service asked for, or 0."""
+
+    def __init__(self, reason: str, wait: float | None = None) -> None:
+        super().__init__(reason)
+        self.wait = wait
+
+
+@dataclass(frozen=True)
+class Said:
+    """A message after a prompt. Ids rise in a channel."""
+
+    id: str
+    user: str
+    name: str
+    # None if the service withholds it.
+    text: str | None
+    reply_to: str | None = None
+    by_bot: bool = False
+    is_prompt: bool = False
+
+
+class Board(Protocol):
+    place: str
+
+    def post(self, heading: str, text: str, footer: str, nonce: str) -> str: ...
+    def close(self, message: str, text: str, ending: str) -> None: ...
+    def react(self, message: str, number: int | None) -> None:
+        """With a keycap counted from 0, or else with a tick."""
+
+    def tapped(self, message: str) -> list[tuple[int, str, str]]:
+        """Each keycap's number with the id and name of a person who chose it."""
+
+    def said_after(self, message: str) -> list[Said]: ...
+    def hint(self, prompt_message: str, answer_message: str, text: str) -> None: ...
+
+
+def position(message: str) -> tuple[int, ...]:
+    return tuple(map(int, message.split(".")))
+
+
+def persist(step: Callable[[], T], seconds: float, stop: threading.Event | None = None) -> T:
+    """Retry what may pass, for that long."""
+    deadline = time.monotonic() + seconds
+    for attempt in itertools.count():
+        try:
+            return step()
+        except BoardError as error:
+            wait = error.wait or 0.2 * 2 ** min(attempt, 4)
+            if error.wait is None or time.monotonic() + wait > deadline or (stop or threading.Event()).wait(wait):
+                raise
+    raise AssertionError
+
+
+def is_abandoned(row: sqlite3.Row) -> bool:
+    try:
+        os.kill(row["pid"], 0)
+    except OSError:
+        return True
+    return bool(row["until"] + POST_WITHIN + 60 < time.time())
+
+
+class Asking:
+    """`users` may answer; None lets anyone, which only set-up wants."""
+
+    def __init__(
+        self, board: Board, prompt: Prompt, text: str, settings: Settings, store: Store, users: tuple[str, ...] | None
+    ) -> None:
+        self._board, self._prompt, self._text, self._users = board, prompt, text, users
+        self._interval, self._lock, self._record = (
+            settings.remote_questions_poll_interval_seconds,
+            Lock(settings.data_dir),
+            Prompts(store),
+        )
+        self._message, self._polled_at = "", time.time()
+        self._seen: set[object] = set()
+        self._stop, self._why = threading.Event(), Outcome("closed")
+
+    def withdraw(self, why: Outcome) -> None:
+        """From any thread."""
+        self._why = why
+        self._stop.set()
+
+    def run(self) -> Outcome:
+        prompt, board = self._prompt, self._board
+        self._record.opened(prompt, board.place, self._text)
+        try:
+            self._message = persist(
+                lambda: board.post(prompts.heading(prompt), self._text, prompts.instructions(prompt), prompt.id),
+                min(POST_WITHIN, prompt.seconds),
+                self._stop,
+            )
+            self._record.posted(prompt.id, self._message)
+            outcome = self._wait(time.monotonic() + prompt.seconds)
+        except BoardError as error:
+            outcome = Outcome("unreachable", reason=str(error))
+        self._record.closed(prompt.id, outcome)
+        if self._message:
+            self._courtesy(lambda: board.close(self._message, self._text, prompts.ending(outcome)))
+        return outcome
+
+    def _courtesy(self, step: Callable[[], object]) -> None:
+        with contextlib.suppress(BoardError):
+            persist(step, COURTESY_WITHIN)
+
+    def _offered(self) -> tuple[str, ...]:
+        # One tap would end a question that takes several.
+        return () if self._prompt.queries[0].multi else prompts.taps(self._prompt)[: len(prompts.KEYCAPS)]
+
+    def _wait(self, deadline: float) -> Outcome:
+        for number in range(len(self._offered())):
+            persist(lambda: self._board.react(self._message, number), POST_WITHIN, self._stop)  # noqa: B023
+        for row in filter(
+            is_abandoned, self._record.where("state = 'open' AND place = ? AND message", self._board.place)
+        ):
+            self._record.closed(row["id"], gone := Outcome("closed", reason="the job that asked has gone"))
+            self._courtesy(lambda: self._board.close(row["message"], row["text"], prompts.ending(gone)))  # noqa: B023
+        wait = self._interval
+        while not self._stop.wait(max(min(wait, deadline - time.monotonic()), 0)):
+            began, wait = time.monotonic(), self._interval
+            if self._prompt.approval and self._lock.state().locked:
+                return Outcome("locked")
+            try:
+                # Only a last look that worked can tell that nobody answered.
+                if outcome := persist(self._poll, COURTESY_WITHIN if began >= deadline else 0):
+                    return outcome
+            except BoardError as error:
+                if error.wait is None or began >= deadline:
+                    raise
+                wait = max(wait, error.wait)
+            if began >= deadline:
+                return prompts.unanswered(self._prompt)
+            wait -= (time.monotonic() - began) * (wait == self._interval)
+        return self._why
+
+    def _poll(self) -> Outcome | None:
+        began = time.time()
+        said, tapped = (
+            self._board.said_after(self._message),
+            self._board.tapped(self._message) if self._offered() else [],
+        )
+        outcome = self._from_messages(sorted(said, key=lambda message: position(message.id))) or self._from_taps(tapped)
+        self._polled_at = began
+        return outcome
+
+    def _may_answer(self, user: str) -> bool:
+        return self._users is None or user in self._users
+
+    def _hint(self, about: object, message: str, text: str) -> None:
+        self._seen.add(about)
+        self._courtesy(lambda: self._board.hint(self._message, message, text))
+
+    def _accept(self, choices: tuple[Choice, ...], user: str, name: str, message: str) -> Outcome:
+        self._courtesy(lambda: self._board.react(message, None))
+        return Outcome("answered", choices, user, name)
+
+    def _from_taps(self, tapped: list[tuple[int, str, str]]) -> Outcome | None:
+        options = self._offered()
+        # A tap that was refused under the lock counts again once it has been taken back.
+        self._seen -= {seen for seen in self._seen if isinstance(seen, tuple) and seen not in tapped}
+        taps = sorted(
+            tap for tap in tapped if tap[0] < len(options) and self._may_answer(tap[1]) and tap not in self._seen
+        )
+        if taps and self._lock.state().locked:
+            self._seen.update(taps)
+            self._hint(None, self._message, prompts.LOCKED)
+        elif taps and (self._prompt.approval or taps[0][0] == taps[-1][0]):
+            # Between Approve and Deny, the later option wins.
+            number, user, name = taps[-1]
+            return self._accept((Choice((options[number],)),), user, name, self._message)
+        elif taps and "several" not in self._seen:
+            self._hint("several", self._message, "Several options are tapped. Leave just one.")
+        return None
+
+    def _from_messages(self, said: list[Said]) -> Outcome | None:
+        known = self._record.where("place = ? AND message AND id != ?", self._board.place, self._prompt.id)
+        rivals = [
+            row["message"]
+            for row in known
+            if (not is_abandoned(row) if row["state"] == "open" else row["until"] >= self._polled_at)
+        ]
+        # Another machine may be asking in the same channel.
+        rivals += [m.id for m in said if m.is_prompt and all(m.id != row["message"] for row in known)]
+        for message in said:
+            if (
+                message.by_bot
+                or message.id in self._seen
+                or not self._may_answer(message.user)
+                or message.reply_to not in (None, self._message)
+            ):
+                continue
+            self._seen.add(message.id)
+            earlier = [rival for rival in rivals if position(rival) < position(message.id)]
+            try:
+                if earlier and not message.reply_to:
+                    if max(map(position, earlier)) > position(self._message):
+                        continue
+                    raise Hint(prompts.SEVERAL_OPEN)
+                if message.text is None:
+                    raise Hint(
+                        "I cannot read typed answers until the bot has the Message Content intent. Tap a number."
+                    )
+                if self._lock.state().locked:
+                    raise Hint(prompts.LOCKED)
+                return self._accept(read_answer(self._prompt, message.text), message.user, message.name, message.id)
+            except Hint as hint:
+                self._hint(message.id, message.id, str(hint))
+        return None

@@ -1,0 +1,23 @@
+"""Opening the board that the settings name."""
+
+import httpx
+
+from actors.channel.board import Asking, Board
+from actors.channel.discord import Discord
+from actors.channel.slack import Slack
+from actors.common.prompts import wording
+from actors.common.redaction import Redactor
+from actors.common.settings import Settings
+from actors.common.store import Store
+from actors.messages import Prompt
+
+
+def open_board(settings: Settings, client: httpx.Client) -> Board:
+    if settings.remote_questions_channel == "slack":
+        return Slack(client, settings.slack_api_url, settings.slack_token, settings.remote_questions_channel_id)
+    return Discord(client, settings.discord_api_url, settings.discord_token, settings.remote_questions_channel_id)
+
+
+def asking(prompt: Prompt, settings: Settings, store: Store, client: httpx.Client, *, anyone: bool = False) -> Asking:
+    text, users = wording(prompt, Redactor(settings.secrets())), None if anyone else settings.remote_questions_user_ids
+    return Asking(open_board(settings, client), prompt, text, settings, store, users)
