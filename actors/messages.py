@@ -21,6 +21,7 @@ TOOLS = "tools"
 AGENT = "agent"
 RAG = "rag"
 STT = "stt"
+WEB = "web"
 SCHEDULER = "scheduler"
 NOTIFIER = "notifier"
 

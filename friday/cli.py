@@ -188,11 +188,9 @@ def remote(action: str | None) -> None:
 @main.command()
 def mcp() -> None:
     """Serve ask_user, request_approval and notify to a coding agent, over stdio."""
-    import importlib.util
+    from actors.common.extras import install_hint, is_installed
 
-    from actors.common.extras import install_hint
-
-    if importlib.util.find_spec("mcp") is None:
+    if not is_installed("mcp"):
         raise Failure(f"For this, {install_hint('mcp')}.", EXIT_USAGE)
     from friday.mcp_server import server
 

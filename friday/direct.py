@@ -45,7 +45,7 @@ def notify_directly(settings: Settings, request: Mapping[str, Any]) -> str:
     """What went wrong, or nothing."""
     shared = alone(settings)
     try:
-        event = script_event(settings, request)
+        event = script_event(replace(settings, telegram_api_id=0), request)
     except Refusal as refusal:
         return str(refusal)
     api, intake = BotApi(settings, shared.http), Intake(shared, lambda _: None)

@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from actors.agent.providers import PROVIDERS
+from actors.common.extras import install_hint, is_installed
 from actors.common.settings import SECRET_FIELDS, Settings, variable
 from friday import paths, vault
 
@@ -128,6 +129,10 @@ def convert(name: str, text: str) -> Any:
         if not re.fullmatch(r"(-?\d+[,;\s]*)+", text := text.replace("−", "-").strip("[] ")):
             raise ValueError("numeric ids, separated by commas (not a @name)")
         return tuple(dict.fromkeys(map(int, re.findall(r"-?\d+", text))))
+    if name == "web_private_hosts":
+        return tuple(re.findall(r"[^\s,;]+", text))
+    if name == "telegram_mtproto_address" and not re.fullmatch(r"\S+:\d{1,5}", text):
+        raise ValueError("host:port")
     if kind == tuple[str, ...] or name == "remote_questions_channel_id":
         ids = re.findall(r"[^\s,;\[\]\"']+", text.replace("−", "-"))
         if not all(re.fullmatch(r"-?\d+|[A-Z][A-Z0-9]+", found) for found in ids) or (kind is str and len(ids) != 1):
@@ -194,6 +199,10 @@ def _check_together(settings: Settings) -> None:
         raise SettingsError("Telegram needs both FRIDAY_TELEGRAM_TOKEN and FRIDAY_TELEGRAM_CHAT_ID; only one is set.")
     if any(chat < 0 for chat in settings.telegram_chat_id) and not settings.telegram_user_id:
         raise SettingsError("A group chat needs FRIDAY_TELEGRAM_USER_ID, or every member could run commands.")
+    if bool(settings.telegram_api_id) != bool(settings.telegram_api_hash):
+        raise SettingsError("MTProto needs both FRIDAY_TELEGRAM_API_ID and FRIDAY_TELEGRAM_API_HASH; only one is set.")
+    if settings.uses_mtproto and not is_installed("mtproto"):
+        raise SettingsError(f"For MTProto, {install_hint('mtproto')}.")
     if settings.llm_provider == "custom" and not settings.llm_base_url:
         raise SettingsError("The custom provider needs FRIDAY_LLM_BASE_URL.")
     if not 1 <= settings.telegram_poll_seconds <= 50:

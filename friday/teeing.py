@@ -42,7 +42,7 @@ def run_keeping_tail(command: Sequence[str]) -> tuple[int, str]:
         # Ctrl-C reaches the command straight from the terminal.
         relayed = number != signal.SIGINT or not os.isatty(0)
         signal.signal(number, (lambda sent, _: child.send_signal(sent)) if relayed else signal.SIG_IGN)
-    targets, kept, after_end = {err[0]: 2, out[0]: 1}, b"", 0
+    targets, kept, after_end = {out[0]: 1, err[0]: 2}, b"", 0
     # A daemon that it leaves behind may hold the channels open for ever.
     while targets and after_end < 20:
         ended = child.poll() is not None

@@ -25,6 +25,7 @@ from actors.messages import (
     STT,
     TELEGRAM,
     TOOLS,
+    WEB,
 )
 from actors.notifier.actor import NotifierActor
 from actors.rag.actor import RagActor
@@ -50,6 +51,7 @@ from actors.tools import (
     weather,
 )
 from actors.tools.actor import ToolsActor
+from actors.web.actor import WebActor
 from supervisors.spec import Child, Policy
 
 # In starting order: the wires come last, so that nothing arrives before it can be answered.
@@ -60,6 +62,7 @@ ACTORS: dict[str, type[FridayActor]] = {
     AGENT: AgentActor,
     RAG: RagActor,
     STT: SttActor,
+    WEB: WebActor,
     SCHEDULER: SchedulerActor,
     GATE: GateActor,
     ROUTER: RouterActor,
@@ -72,7 +75,7 @@ ACTORS: dict[str, type[FridayActor]] = {
 # No message can be answered without these, so their mail waits for them and they are retried sooner.
 ESSENTIAL = {NOTIFIER, GATE, ROUTER, TELEGRAM}
 
-REMOTE_CONTROL = (SHELL, TOOLS, AGENT, RAG, STT, SCHEDULER)
+REMOTE_CONTROL = (SHELL, TOOLS, AGENT, RAG, STT, WEB, SCHEDULER)
 
 # Where tools are declared, the actor that runs them, and their heading in /help.
 DECLARATIONS: tuple[tuple[object, str, str], ...] = (
@@ -96,6 +99,7 @@ DECLARATIONS: tuple[tuple[object, str, str], ...] = (
     (trigger_tools, SCHEDULER, "Reminders and alerts"),
     (RagActor, RAG, "Files"),
     (SttActor, STT, "Everyday"),
+    (WebActor, WEB, "Web"),
     (AgentActor, AGENT, "Model"),
     (TelegramActor, TELEGRAM, ""),
     (GateActor, GATE, "Safety"),

@@ -172,9 +172,8 @@ class Desk:
     def typed(self, answer: Answer, here: list[Open], confirmations: int) -> Reply | None:
         """None if the message is not for any of these. The gate's own open `confirmations` make a bare one unclear."""
         incoming = answer.incoming
-        if incoming.replied_to is not None:
-            meant = [opened for opened in here if opened.message == incoming.replied_to]
-        else:
+        meant = [opened for opened in here if opened.message == incoming.replied_to]
+        if incoming.replied_to is None:
             # Message ids rise, so this leaves out what was asked after it was sent.
             meant = [o for o in here if (o.message or 0) < (incoming.turn.message or 0) and _fits(o.prompt, answer)]
         if not meant:

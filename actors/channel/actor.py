@@ -6,10 +6,12 @@ import time
 from pathlib import Path
 from typing import Any
 
-from actors.channel.botapi import ApiError, BotApi, deliver
+from actors.channel.botapi import Api, ApiError, BotApi, deliver
 from actors.channel.intake import Intake
 from actors.channel.poller import BAD_TOKEN, SECOND_POLLER, WEBHOOK, Poller
+from actors.channel.source import LongPoll
 from actors.common.base import Shared
+from actors.common.settings import MTPROTO_HINT
 from actors.common.spool import spool_path
 from actors.common.task import Task, TaskActor
 from actors.common.text import size
@@ -19,22 +21,36 @@ from supervisors.actor import Link
 
 WARN_EVERY = 3600
 DOWNLOAD_ATTEMPTS = 3
-TOO_BIG = "Telegram's Bot API gives bots files of up to 20 MB."
+TOO_BIG = f"Telegram's Bot API gives bots files of up to 20 MB. {MTPROTO_HINT}"
 
 
 class TelegramActor(TaskActor):
     def __init__(self, link: Link, shared: Shared) -> None:
         super().__init__(link, shared)
-        self._api = BotApi(self.settings, shared.http)
+        self._api: Api = BotApi(self.settings, shared.http)
         # Once recorded, a turn must reach the router even if this actor has just been replaced.
         self._intake = Intake(shared, lambda event: self.supervisor.send(ROUTER, event, self.name))
-        self._poller = Poller(self.settings, self._intake, self.supervisor.timers, self)
+        self._poller = Poller(self.settings, self._intake, LongPoll(self.settings, self.supervisor.timers), self)
         self._threads: list[threading.Thread] = []
         self._ever_connected = self._menu_set = False
         self._warned_at: dict[str, float] = {}
 
     def open(self) -> None:
-        self._threads.append(self.beside(self._poller.run))
+        if not self.settings.uses_mtproto:
+            self._threads.append(self.beside(self._poller.run))
+            return
+        from actors.channel.mtproto import Mtproto
+
+        self._api = wire = Mtproto(self.settings, self.store)
+        old, self._poller = self._poller, Poller(self.settings, self._intake, wire, self)
+
+        def run() -> None:
+            # A first login starts from now. What was sent before it is still with the Bot API.
+            if wire.feed.is_new:
+                old.drain()
+            self._poller.run()
+
+        self._threads.append(self.beside(run))
 
     def close(self) -> None:
         super().close()
@@ -58,8 +74,17 @@ class TelegramActor(TaskActor):
                 super().receive(message)
 
     def _deliver(self, request: Deliver) -> None:
+        key, shown_at = f"upload.{request.row}", [time.monotonic()]
+
+        def progress(done: int) -> None:
+            if request.file and time.monotonic() - shown_at[-1] > 1:
+                shown_at.append(time.monotonic())
+                self.send(NOTIFIER, Show(request.chat, (f"⬆️ {request.file.name}: {size(done)}",), key, "preview"))
+
         # Reported even if this actor has been replaced meanwhile: the message is in the chat all the same.
-        self.supervisor.send(NOTIFIER, deliver(self._api, self._intake, request))
+        self.supervisor.send(NOTIFIER, deliver(self._api, self._intake, request, progress))
+        if shown_at[1:]:
+            self.supervisor.send(NOTIFIER, Show(request.chat, (), key))
 
     @tool(Risk.PRIVATE, "Fetch a file that the owner sent", origins=BY_PARTS, audited=False)
     def download(self, task: Task, *, upload: Upload) -> Reply:

@@ -2,9 +2,9 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, Protocol
 
 import httpx
 
@@ -24,6 +24,16 @@ class ApiError(Exception):
         super().__init__(description)
         self.code = code
         self.parameters = parameters or {}
+
+
+class Api(Protocol):
+    """A wire's side of the Bot API's calls."""
+
+    def call(self, method: str, fields: dict[str, Any], *, seconds: float = 15) -> Any: ...
+    def upload(
+        self, kind: str, fields: dict[str, Any], path: str, name: str, progress: Callable[[int], None]
+    ) -> Any: ...
+    def download(self, file_id: str) -> Iterator[bytes]: ...
 
 
 class BotApi:
@@ -53,6 +63,10 @@ class BotApi:
             # A proxy or a captive portal spoke, not Telegram. Only "too large" says anything about the request.
             raise ApiError(413 if response.status_code == 413 else 0, f"HTTP {response.status_code}") from None
 
+    def upload(self, kind: str, fields: dict[str, Any], path: str, name: str, progress: Callable[[int], None]) -> Any:
+        with open(path, "rb") as content:
+            return self.call(f"send{kind.title()}", fields, files={kind: (name, content)}, seconds=UPLOAD_SECONDS)
+
     def download(self, file_id: str) -> Iterator[bytes]:
         path = self.call("getFile", {"file_id": file_id})["file_path"]
         try:
@@ -78,7 +92,7 @@ def _markup(buttons: Keyboard) -> dict[str, Any]:
     return {"inline_keyboard": rows}
 
 
-def _perform(api: BotApi, request: Deliver, chat_id: int, topic: int | None) -> Any:
+def _perform(api: Api, request: Deliver, chat_id: int, topic: int | None, progress: Callable[[int], None]) -> Any:
     existing = {"chat_id": chat_id, "message_id": request.message}
     new: dict[str, Any] = {
         "chat_id": chat_id,
@@ -95,8 +109,7 @@ def _perform(api: BotApi, request: Deliver, chat_id: int, topic: int | None) -> 
         new["reply_parameters"] = {"message_id": request.quote, "allow_sending_without_reply": True}
     if file := request.file:
         kind = "photo" if file.photo else "voice" if file.voice else "document"
-        with open(file.path, "rb") as content:
-            return api.call(f"send{kind.title()}", new, files={kind: (file.name, content)}, seconds=UPLOAD_SECONDS)
+        return api.upload(kind, new, file.path, file.name, progress)
     text = {
         "text": request.text,
         "parse_mode": "HTML" if request.html else None,
@@ -122,13 +135,20 @@ def _judge(request: Deliver, error: ApiError) -> Delivered:
     return Delivered(request, "markup" if fancy and error.code == 400 else "refused", reason=reason)
 
 
-def deliver(api: BotApi, intake: Intake, request: Deliver, *, in_topic: bool = True) -> Delivered:
+def deliver(
+    api: Api,
+    intake: Intake,
+    request: Deliver,
+    progress: Callable[[int], None] = lambda _: None,
+    *,
+    in_topic: bool = True,
+) -> Delivered:
     address = intake.address(request.chat)
     if address is None:
         return Delivered(request, "refused", reason="that chat is no longer configured")
     chat_id, topic = address
     try:
-        result = _perform(api, request, chat_id, topic if in_topic else None)
+        result = _perform(api, request, chat_id, topic if in_topic else None, progress)
     except OSError as error:
         return Delivered(request, "refused", reason=error.strerror or str(error))
     except ApiError as error:
@@ -136,6 +156,6 @@ def deliver(api: BotApi, intake: Intake, request: Deliver, *, in_topic: bool = T
             intake.moved(chat_id, moved_to)
             return Delivered(request, "offline", reason=str(error))
         if in_topic and topic and "thread not found" in str(error):
-            return deliver(api, intake, request, in_topic=False)
+            return deliver(api, intake, request, progress, in_topic=False)
         return _judge(request, error)
     return Delivered(request, "done", result.get("message_id") if isinstance(result, dict) else request.message)

@@ -9,14 +9,13 @@ from typing import Protocol
 
 import structlog
 
-from actors.channel.botapi import ApiError, BotApi
+from actors.channel.botapi import ApiError
 from actors.channel.intake import Intake, addressed_to_us, join_album
+from actors.channel.source import Source
 from actors.channel.updates import Json, read_message, read_press
-from actors.common.http import Hangup, new_client
 from actors.common.settings import Settings
 from actors.common.text import duration
 from actors.messages import Incoming, Pressed
-from supervisors.timers import Timers
 
 log = structlog.get_logger()
 
@@ -56,13 +55,9 @@ def _album(update: Json) -> object:
 
 
 class Poller:
-    def __init__(self, settings: Settings, intake: Intake, timers: Timers, listener: Listener) -> None:
-        self._intake, self._timers, self._listener = intake, timers, listener
+    def __init__(self, settings: Settings, intake: Intake, source: Source, listener: Listener) -> None:
+        self._intake, self._source, self._listener = intake, source, listener
         self._seconds = settings.telegram_poll_seconds
-        # A client of its own, so that hanging up on a poll cannot cut a reply short.
-        self._client = new_client(settings.proxy)
-        self._api = BotApi(settings, self._client)
-        self._hangup = Hangup()
         self._closed = threading.Event()
         self._offset: int | None = None
         self._bot_name = ""
@@ -75,15 +70,23 @@ class Poller:
 
     def close(self) -> None:
         self._closed.set()
-        self._hangup.now()
+        self._source.hang_up()
 
     def run(self) -> None:
-        with self._client:
+        with contextlib.closing(self._source):
             if not self._persist(self._introduce):
                 return
             while self._persist(self._poll):
                 pass
             self._intake.secure()
+
+    def drain(self) -> None:
+        """Take what is waiting, as far as that works, and no more."""
+        with contextlib.closing(self._source), contextlib.suppress(ApiError):
+            self._seconds = 2
+            self._introduce()
+            while self._take(self._fetch(0)):
+                pass
 
     def _persist(self, step: Callable[[], None]) -> bool:
         """Try until it works, or the poller is closed."""
@@ -108,13 +111,7 @@ class Poller:
         return False
 
     def _call(self, method: str, fields: Json, wait: float = 0) -> object:
-        limit = wait + min(10, 2 * self._seconds)
-        # A read timeout alone would not end an answer that trickles.
-        deadline = self._timers.after(limit + 1, lambda: self._hangup.now(for_good=False))
-        try:
-            return self._api.call(method, fields, seconds=limit, extensions=self._hangup.extensions)
-        finally:
-            deadline.cancel()
+        return self._source.poll(method, fields, wait + min(10, 2 * self._seconds))
 
     def _introduce(self) -> None:
         me = self._call("getMe", {})
@@ -136,11 +133,14 @@ class Poller:
         seen = 0
         while len(updates) > seen and _album(updates[-1]) and not self._closed.wait(ALBUM_PAUSE):
             seen, updates = len(updates), self._fetch(0)
+        self._take(updates)
+
+    def _take(self, updates: list[Json]) -> bool:
         groups = [list(group) for _, group in itertools.groupby(updates, lambda u: _album(u) or u["update_id"])]
         patience = PATIENCE
         for group in groups:
             if self._closed.is_set():
-                return
+                return False
             self._offset = group[-1]["update_id"] + 1
             if event := self._read(group):
                 last = group is groups[-1]
@@ -148,6 +148,7 @@ class Poller:
                     patience = PATIENCE_ONCE_SLOW
         if updates:
             self._intake.secure()
+        return bool(updates)
 
     def _acknowledge(self) -> bool:
         def confirm() -> None:
@@ -161,7 +162,7 @@ class Poller:
                 if pressed := read_press(self._intake, query):
                     self._listener.pressed(query["id"])
                 return pressed
-            offset = self._api.clock_offset()
+            offset = self._source.clock_offset()
             read = (read_message(self._intake, update["message"], offset) for update in group if "message" in update)
             parts = [part for part in read if part]
             return addressed_to_us(join_album(parts), self._bot_name) if parts else None

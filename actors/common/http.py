@@ -1,5 +1,6 @@
 """HTTP clients that share one proxy setting, one TLS context and one way to connect."""
 
+import contextlib
 import functools
 import socket
 import ssl
@@ -19,8 +20,9 @@ CONNECT_SECONDS = 3.0
 class Connector(httpcore.SyncBackend):
     """Gives each address a few seconds, and tries the family that last worked first: IPv6 often stalls."""
 
-    def __init__(self, vet: Callable[[str], None] | None = None) -> None:
-        self._vet = vet
+    def __init__(self, vet: Callable[[str, str, int], None] | None = None) -> None:
+        """`vet` is given the host, address and port before each connection, and raises to forbid it."""
+        self.vet = vet
         self._family: int | None = None
 
     def connect_tcp(
@@ -43,8 +45,8 @@ class Connector(httpcore.SyncBackend):
             ranks[family] = ranks.get(family, 0) + 1
             order.append((ranks[family], family != first, family, str(address[0])))
         for *_, family, ip in sorted(order)[:4]:
-            if self._vet:
-                self._vet(ip)
+            if self.vet:
+                self.vet(host, ip, port)
             try:
                 stream = super().connect_tcp(ip, port, timeout, local_address, socket_options)
             except (httpcore.ConnectError, httpcore.ConnectTimeout) as error:
@@ -81,11 +83,20 @@ class Transport(httpx.BaseTransport):
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         proxy = self.proxy_for(f"{request.url.scheme}://{request.url.netloc.decode()}")
+        if proxy and self._connector.vet:
+            # The proxy makes the connection, so the best that can be vetted is what the name means here.
+            host, port = (
+                request.url.raw_host.decode(),
+                request.url.port or (443 if request.url.scheme == "https" else 80),
+            )
+            with contextlib.suppress(socket.gaierror):
+                for *_, address in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM):
+                    self._connector.vet(host, str(address[0]), port)
         if proxy not in self._routes:
             limits = httpx.Limits(max_connections=None, max_keepalive_connections=8, keepalive_expiry=50)
             route = httpx.HTTPTransport(verify=_tls(), proxy=proxy, limits=limits)
             # httpx has no parameter for this.
-            route._pool._network_backend = self._connector
+            route._pool._network_backend = Connector() if proxy else self._connector
             self._routes.setdefault(proxy, route)
         return self._routes[proxy].handle_request(request)
 

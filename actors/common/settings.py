@@ -5,6 +5,8 @@ from pathlib import Path
 
 from actors.messages import TERMINAL, telegram_chat
 
+MTPROTO_HINT = "With FRIDAY_TELEGRAM_API_ID and FRIDAY_TELEGRAM_API_HASH set, I use MTProto, which takes 2 GB."
+
 
 @dataclass(frozen=True)
 class TriggerSetting:
@@ -28,6 +30,10 @@ class Settings:
     telegram_user_id: tuple[int, ...] = ()
     telegram_api_url: str = "https://api.telegram.org"
     telegram_poll_seconds: float = 25
+    telegram_api_id: int = 0
+    telegram_api_hash: str = field(default="", repr=False)
+    # "host:port" instead of Telegram's own addresses.
+    telegram_mtproto_address: str = ""
     proxy: str = field(default="", repr=False)
     timezone: str = ""
     log_level: str = "info"
@@ -70,6 +76,10 @@ class Settings:
     worker_idle_seconds: float = 120
     stall_seconds: float = 60
 
+    search_url: str = ""
+    web_private_hosts: tuple[str, ...] = ()
+    research_folder: str = "~/friday-research"
+
     units: str = "metric"
     weather_url: str = "https://api.open-meteo.com"
     geocoding_url: str = "https://geocoding-api.open-meteo.com"
@@ -81,8 +91,12 @@ class Settings:
         return bool(self.llm_provider or self.llm_base_url)
 
     @property
+    def uses_mtproto(self) -> bool:
+        return bool(self.telegram_api_id and self.telegram_api_hash)
+
+    @property
     def largest_upload(self) -> int:
-        return 50 << 20
+        return (2000 if self.uses_mtproto else 50) << 20
 
     @property
     def questions_chat(self) -> int | None:

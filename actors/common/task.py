@@ -70,7 +70,15 @@ class Task:
             # By way of the mailbox, so that it cannot arrive after the answer.
             self.actor.soon(lambda: self.actor.show_progress(call, show))
 
-    def ask(self, tool: str, args: Mapping[str, Any], origin: Origin = Origin.PART, *, tainted: bool = False) -> Reply:
+    def ask(
+        self,
+        tool: str,
+        args: Mapping[str, Any],
+        origin: Origin = Origin.PART,
+        *,
+        tainted: bool = False,
+        seconds: float | None = None,
+    ) -> Reply:
         """Call another tool through the gate, and wait for its reply."""
         own = self.call
         call = Call(tool, args, origin, own.chat, own.turn, self.actor.name, tainted=tainted, watched=own.watched)
@@ -79,7 +87,9 @@ class Task:
         try:
             with self.interruptible(lambda: replies.put(Reply())):
                 self.actor.send(GATE, call)
-                return replies.get()
+                return replies.get(timeout=seconds)
+        except queue.Empty:
+            return fail("The answer did not come in time.")
         finally:
             del self.actor.awaited[call.id]
 

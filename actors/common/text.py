@@ -39,8 +39,12 @@ def lines(*rows: Body | str | Span) -> Body:
     return tuple(body[:-1])
 
 
+def paragraphs(blocks: Iterable[Body | str]) -> Body:
+    return lines(*(row for block in blocks for row in ("", block)))[2:]
+
+
 def cited(quotes: Iterable[tuple[str, str]]) -> Body:
-    return lines(*(row for text, source in quotes for row in ("", (text, "\n", italic(f"— {source}")))))[2:]
+    return paragraphs((text, "\n", italic(f"— {source}")) for text, source in quotes)
 
 
 def plain(body: Body) -> str:

@@ -8,7 +8,7 @@ from actors.common import clock
 from actors.common.events import Event, Events
 from actors.common.settings import Settings
 from actors.common.store import Store
-from actors.common.text import bar, bold, clip, code, duration, italic, lines
+from actors.common.text import bar, bold, clip, code, duration, italic, lines, paragraphs
 from actors.messages import Body, Button, Keyboard
 
 DAY = 86400
@@ -79,7 +79,7 @@ def all_goals(store: Store) -> list[Goal]:
 
 
 def overview(goals: list[Goal], now: float, zone: tzinfo) -> tuple[Body, Keyboard]:
-    body = lines(*(row for goal in goals for row in ("", goal.shown(now, zone))))[2:]
+    body = paragraphs(goal.shown(now, zone) for goal in goals)
     return body, tuple(filter(None, (goal.buttons() for goal in goals)))[:20]
 
 

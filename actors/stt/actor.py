@@ -1,12 +1,11 @@
 """The speech actor. Audio stays on this machine, and only for as long as it is being transcribed."""
 
-import importlib.util
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from actors.common.base import Shared
-from actors.common.extras import install_hint
+from actors.common.extras import install_hint, is_installed
 from actors.common.models import fetch_model, model_folder
 from actors.common.pool import Pool
 from actors.common.spool import spool_path
@@ -26,8 +25,8 @@ _FAILURES = {
 }
 
 
-def _require(module: str, extra: str, purpose: str) -> None:
-    if importlib.util.find_spec(module) is None:
+def _require(extra: str, purpose: str) -> None:
+    if not is_installed(extra):
         raise Refusal(f"{purpose}, {install_hint(extra)}.")
 
 
@@ -64,7 +63,7 @@ class SttActor(TaskActor):
         name = self._model_name(language)
         source = model_folder(self.shared, name)
         if self.settings.speech_engine == "vosk":
-            _require("vosk", "vosk", "For Vosk")
+            _require("vosk", "For Vosk")
             if not source.is_dir():
                 raise Refusal(
                     "Vosk needs FRIDAY_SPEECH_MODEL set to the folder of a model from alphacephei.com/vosk/models."
@@ -125,7 +124,7 @@ class SttActor(TaskActor):
             return self._work(task, "transcribe", progress, path=str(path), language=language, **model)
 
     def _voice_file(self, task: Task) -> Path:
-        _require("piper", "speak", "For spoken replies")
+        _require("speak", "For spoken replies")
         name = self.settings.speak_voice
         if name.endswith(".onnx"):
             return Path(name).expanduser()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from actors.common.guard import Guard, existing, regular
 from actors.common.phrases import FOLDER, phrase, with_folders
+from actors.common.settings import MTPROTO_HINT
 from actors.common.spool import spool_path
 from actors.common.task import Task
 from actors.common.text import code, count, fail, lines, size
@@ -33,7 +34,7 @@ def _holds_secret(task: Task, path: Path | str) -> bool:
 def _check_size(task: Task, path: Path, amount: int) -> None:
     if amount > task.settings.largest_upload:
         raise Refusal(
-            f"{path} comes to more than the {size(task.settings.largest_upload)} that Telegram takes from me."
+            f"{path} comes to more than the {size(task.settings.largest_upload)} that Telegram takes from me. {MTPROTO_HINT * (not task.settings.uses_mtproto)}".strip()
         )
 
 

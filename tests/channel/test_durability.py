@@ -77,7 +77,7 @@ def test_files_are_private(friday, telegram):
     telegram.ask("!true", "[exit 0]")
     assert stat.S_IMODE(friday.data.stat().st_mode) == 0o700
     modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in friday.data.iterdir() if not path.is_dir()}
-    assert modes == dict.fromkeys(["friday.db", "friday.db-wal", "friday.db-shm", "control.sock"], 0o600)
+    assert modes == dict.fromkeys(["friday.db", "friday.db-wal", "friday.lock", "friday.db-shm", "control.sock"], 0o600)
 
 
 def test_a_damaged_database_is_set_aside_and_old_commands_ask(friday, telegram):

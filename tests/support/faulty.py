@@ -16,6 +16,10 @@ def build_and_listen(*args, **options):
 
     shift = Path(os.environ["FAULT_FIFO"]).with_name("clock")
     clock.now = lambda: time.time() + (float(os.readlink(shift)) if shift.is_symlink() else 0)
+    if "FRIDAY_TELEGRAM_API_ID" in os.environ:
+        from tests.support.mtproto import skip_key_exchange
+
+        skip_key_exchange()
     service = build_service(*args, **options)
 
     def listen():

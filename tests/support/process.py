@@ -52,6 +52,8 @@ class Friday:
             **{
                 variable(name): NOWHERE for name, default in vars(Settings).items() if str(default).startswith("https:")
             },
+            "FRIDAY_SEARCH_URL": NOWHERE,
+            "FRIDAY_TELEGRAM_MTPROTO_ADDRESS": NOWHERE.removeprefix("http://"),
             "FAULT_FIFO": str(self.folder / "faults"),
         }
         os.mkfifo(self.env["FAULT_FIFO"])

@@ -53,3 +53,22 @@ def open_meteo():
         )
 
     return {"/v1/search": search, "/v1/forecast": forecast}
+
+
+def article(title, text, links=()):
+    menu = "".join(f'<li><a href="{link}">{link}</a></li>' for link in links)
+    filler = "<p>Visitors come by boat in summer, when the sea is calm enough to land on the rocks below.</p>" * 3
+    return (
+        f"<html><head><title>{title}</title><script>track()</script></head><body><nav><ul><li>Subscribe now</li>{menu}</ul></nav>"
+        f"<article><h1>{title}</h1><p>{text}</p>{filler}</article><footer>Subscribe today</footer></body></html>"
+    ).encode()
+
+
+def searxng(urls):
+    names = [url.rpartition("/")[2] for url in urls]
+    return {
+        "results": [
+            {"url": url, "title": name.title(), "content": f"About {name}"}
+            for url, name in zip(urls, names, strict=True)
+        ]
+    }

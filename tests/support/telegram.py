@@ -56,6 +56,8 @@ class Telegram(Loopback):
         self.counts = Counter()
         # A function of (method, fields) that returns a fault to inject, or None.
         self.meddle = lambda method, fields: None
+        # Another wire's ear for updates.
+        self.overheard = lambda update: None
         self._faults = []
         self._ids = itertools.count(1)
         self._update_ids = itertools.count(500)
@@ -98,6 +100,7 @@ class Telegram(Loopback):
     def push(self, update):
         with self.changed:
             self.updates.append({"update_id": next(self._update_ids), **update})
+            self.overheard(update)
             self.changed.notify_all()
 
     def fail(self, method, fault, times=1):
@@ -175,6 +178,16 @@ class Telegram(Loopback):
             return request.reset()
         return request.answer(answer, answer.get("error_code", 200))
 
+    def perform(self, method, fields):
+        """For a call that came over another wire."""
+        with self.changed:
+            self.calls.append((method, fields))
+            self.changed.notify_all()
+            if fault := next((fault for fault in self._faults if fault[0] == method), None):
+                self._faults.remove(fault)
+                raise fault[1]
+            return getattr(self, f"api_{method}")(request=None, **fields)
+
     def api_getMe(self, request):
         return {"id": int(TOKEN.split(":")[0]), "is_bot": True, "username": BOT_NAME}
 
@@ -243,10 +256,10 @@ class Telegram(Loopback):
         self._find(chat_id, message_id, "delete").deleted = True
         return True
 
-    def api_sendDocument(self, request, chat_id, document, kind="document", **fields):
+    def api_sendDocument(self, request, chat_id, document, kind="document", limit=50 << 20, **fields):
         if not document[1]:
             raise bad("file must be non-empty")
-        if len(document[1]) > 50 << 20:
+        if len(document[1]) > limit:
             raise Refused(413, "Request Entity Too Large")
         return self._add(Message(0, int(chat_id), "", file=document, kind=kind, fields=fields))
 

@@ -1,0 +1,1 @@
+"""Search, fetch and read: one pipeline, at several depths."""

@@ -1,0 +1,185 @@
+"""The web actor."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import httpx
+
+from actors.common.base import Shared
+from actors.common.phrases import phrase
+from actors.common.pool import Pool
+from actors.common.spool import spool
+from actors.common.task import Task, TaskActor
+from actors.common.text import bold, clip, code, italic, lines, one_line, paragraphs, say
+from actors.common.tool import BY_OWNERS_WORD, Refusal, Risk, tool
+from actors.messages import Attachment, Body, Origin, Reply
+from actors.web import research
+from actors.web.addresses import web_address
+from actors.web.answers import answer, source_lines
+from actors.web.crawling import Crawl
+from actors.web.pipeline import Pipeline
+from supervisors.actor import Link
+
+JOB = "actors.web.jobs:Reader"
+WORKER_MEMORY_MB = 1500
+SHOWN_OF_A_PAGE = 3000
+TOLD_OF_A_PAGE = 40_000
+# /fast answers within two minutes, so a model that is slower gives way to extracts.
+FAST_SECONDS = 105
+_NOT_BY_MODEL = BY_OWNERS_WORD | {Origin.SCHEDULE}
+_TOPIC = {"topic": "What is the topic?"}
+
+
+class WebActor(TaskActor):
+    def __init__(self, link: Link, shared: Shared) -> None:
+        super().__init__(link, shared)
+        # A search waits on the network, and must not keep pages from being read.
+        self._readers, self._searchers = Pool(self, JOB, 1, memory_mb=WORKER_MEMORY_MB), Pool(self, JOB, 1)
+
+    def close(self) -> None:
+        super().close()
+        self._readers.close()
+        self._searchers.close()
+
+    def child_pid(self) -> int | None:
+        return self._readers.pid or self._searchers.pid
+
+    def _pipeline(self, task: Task, url: httpx.URL | None = None) -> Pipeline:
+        return Pipeline(task, self._readers, self._searchers, url if task.call.origin is Origin.TYPED else None)
+
+    @tool(
+        Risk.PRIVATE,
+        "Search the web",
+        command="web <query>",
+        example="search the web for tide times in Brest",
+        asks={"query": "What shall I search for?"},
+        phrases=(
+            phrase(
+                r"(?:search (?:the web|online|the internet)|web search|google|do a web search)(?: for)? (?P<query>\S.*)",
+                verbatim=True,
+            ),
+        ),
+    )
+    def web_search(self, task: Task, *, query: str) -> Reply:
+        if not (hits := self._pipeline(task).search(query, 6)):
+            return say("The search found nothing.")
+        body = paragraphs(lines(hit.link(), *[clip(hit.text, 200)] * bool(hit.text)) for hit in hits)
+        return Reply(
+            body,
+            links=tuple(hit.url for hit in hits),
+            told="\n".join(f"{hit.title} {hit.url}\n{hit.text}" for hit in hits),
+        )
+
+    @tool(
+        Risk.PRIVATE,
+        "The main text of a web page or PDF",
+        command="fetch <url>",
+        wary=True,
+        asks={"url": "Which address?"},
+        phrases=(phrase(r"(?:fetch|read|get)(?: the page)?(?: at)? (?P<url>https?://\S+)", verbatim=True),),
+    )
+    def fetch_url(self, task: Task, *, url: str) -> Reply:
+        pipeline = self._pipeline(task, address := web_address(url))
+        pipeline.warm(ranking=False)
+        page = pipeline.read(address, 30)
+        if not page.text:
+            raise Refusal(
+                f"That page at {page.host} has no text that I can read. It may need JavaScript, or be a scan."
+            )
+        files: tuple[Attachment, ...] = ()
+        if len(page.text) > SHOWN_OF_A_PAGE and task.call.origin is not Origin.MODEL:
+            files = (spool(self.settings, f"{page.host}.txt", f"{page.url}\n\n{page.text}\n".encode(errors="replace")),)
+        more = [italic(f"📎 The file has {'the first' if page.cut else 'all'} {len(page.text):,} characters.")] * bool(
+            files
+        )
+        body = lines(page.link(), "", clip(page.text, SHOWN_OF_A_PAGE), *more)
+        return Reply(body, files=files, told=f"{page.title}\n{clip(page.text, TOLD_OF_A_PAGE)}")
+
+    @tool(
+        Risk.PRIVATE,
+        "A short answer from the web, with sources",
+        command="quick <question>",
+        origins=_NOT_BY_MODEL,
+        wary=True,
+        asks={"question": "What is the question?"},
+    )
+    def quick(self, task: Task, *, question: str) -> Reply:
+        pipeline = self._pipeline(task)
+        pipeline.warm()
+        pipeline.gather([question], 5, 5)
+        return answer(pipeline, f"Answer in at most three sentences: {question}", question, 600)
+
+    @tool(
+        Risk.PRIVATE,
+        "A summary of several web sources",
+        command="fast <topic>",
+        origins=_NOT_BY_MODEL,
+        wary=True,
+        asks=_TOPIC,
+    )
+    def fast(self, task: Task, *, topic: str) -> Reply:
+        pipeline, deadline = self._pipeline(task), time.monotonic() + FAST_SECONDS
+        pipeline.warm()
+        pipeline.gather([topic], 10, 12)
+        task.progress(f"📚 Reading {len(pipeline.sources)} sources", after=1)
+        return answer(
+            pipeline,
+            f"Summarise in about 200 words what the sources say on: {topic}.",
+            topic,
+            2200,
+            max(deadline - time.monotonic(), 1),
+        )
+
+    @tool(
+        Risk.PRIVATE,
+        "A cited briefing from several rounds of search",
+        command="deep <topic>",
+        origins=_NOT_BY_MODEL,
+        asks=_TOPIC,
+    )
+    def deep(self, task: Task, *, topic: str) -> Reply:
+        pipeline = self._pipeline(task)
+        pipeline.warm()
+        text, basis = research.brief(pipeline, topic)
+        kept: Body
+        try:
+            path = research.save(Path(self.settings.research_folder).expanduser(), topic, text)
+        except OSError as error:
+            kept, file = (
+                (f"I could not save it ({error.strerror}).",),
+                spool(self.settings, "briefing.md", text.encode(errors="replace")),
+            )
+        else:
+            kept, file = ("Saved as ", code(str(path))), Attachment(str(path), path.name)
+        return Reply(
+            lines(("📑 ", bold(one_line(topic, 200))), basis, kept), files=(file,), told=clip(text, TOLD_OF_A_PAGE)
+        )
+
+    @tool(
+        Risk.PRIVATE,
+        "The same as /deep",
+        name="research",
+        command="research <topic>",
+        origins=_NOT_BY_MODEL,
+        asks=_TOPIC,
+    )
+    def deep_by_another_name(self, task: Task, *, topic: str) -> Reply | None:
+        return self.deep.function(self, task, topic=topic)
+
+    @tool(
+        Risk.PRIVATE,
+        "Follow a site's links, and report what is there",
+        command="crawl <url> [what to look for]",
+        from_slash=lambda rest: dict(zip(("url", "wanted"), rest.split(maxsplit=1), strict=False)),
+        origins=_NOT_BY_MODEL,
+        asks={"url": "Which site?"},
+    )
+    def crawl(self, task: Task, *, url: str, wanted: str = "") -> Reply:
+        pipeline = self._pipeline(task, address := web_address(url))
+        pipeline.warm(ranking=bool(wanted))
+        report = italic(Crawl(pipeline, address, wanted).run())
+        if not wanted:
+            return Reply(lines(report, *source_lines(pipeline, range(1, len(pipeline.sources) + 1))))
+        found = answer(pipeline, f"Say briefly what this site says on: {wanted}.", wanted, 1500)
+        return replace(found, body=lines(found.body, "", report))
