@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from friday import __version__, asking, notifying, paths
+from friday import __version__, asking, caring, notifying, paths
 from friday.client import Connection, NotRunning
 from friday.failure import EXIT_SETTINGS, EXIT_UNREACHABLE, EXIT_USAGE, Failure, load_settings
 
@@ -139,32 +139,6 @@ def stop() -> None:
 
 
 @main.command()
-def pin() -> None:
-    """Set the PIN for /unlock, from a prompt or standard input."""
-    from actors.common.lock import SHORTEST_PIN, Lock
-
-    typed = (
-        click.prompt("New PIN", hide_input=True, confirmation_prompt=True)
-        if sys.stdin.isatty()
-        else sys.stdin.readline()
-    )
-    chosen = typed.strip()
-    if len(chosen) < SHORTEST_PIN:
-        raise Failure(f"A PIN needs at least {SHORTEST_PIN} characters.", EXIT_USAGE)
-    Lock(paths.private(paths.data_dir())).set_pin(chosen)
-    click.echo("The PIN is set.")
-
-
-@main.command()
-def unlock() -> None:
-    """Open the lock that /lock closed."""
-    from actors.common.lock import Lock
-
-    Lock(paths.private(paths.data_dir())).set(locked=False)
-    click.echo("Unlocked.")
-
-
-@main.command()
 def route() -> None:
     """Show which tool each line of standard input would reach. Runs nothing."""
     from actors.router.rules import Rules
@@ -174,15 +148,6 @@ def route() -> None:
     for line in io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "replace"):
         found = rules.decide(line.strip())
         click.echo(json.dumps({"tool": found.tool.name if found else None, "args": found.args if found else {}}))
-
-
-@main.command()
-@click.argument("action", required=False, type=click.Choice(["slack", "discord", "telegram", "status", "disconnect"]))
-def remote(action: str | None) -> None:
-    """Choose where jobs ask their questions."""
-    from friday import remote_setup
-
-    remote_setup.run(action, load_settings(whole=False))
 
 
 @main.command()
@@ -197,5 +162,7 @@ def mcp() -> None:
     server.run()
 
 
-for command in (notifying.notify, notifying.watch, asking.approve, asking.ask):
-    main.add_command(command)
+for module in (asking, caring, notifying):
+    for command in vars(module).values():
+        if isinstance(command, click.Command):
+            main.add_command(command)

@@ -27,7 +27,7 @@ def _remove(mapping: dict[Any, Any], name: str, prefix: str = "") -> None:
                 del mapping[key]
 
 
-def save(values: dict[str, Any]) -> None:
+def save(values: dict[str, Any], *, warn: bool = True) -> None:
     """An empty value removes its setting."""
     path = paths.private(paths.config_dir()) / "config.yaml"
     yaml, before = YAML(), path.read_bytes() if path.exists() else b""
@@ -61,7 +61,7 @@ def save(values: dict[str, Any]) -> None:
         vault.write_secrets(secrets)
     # It may be a link into a repository of dotfiles.
     write_private(path.resolve(), text.getvalue())
-    for name, (value, where) in overriding().items():
+    for name, (value, where) in overriding().items() if warn else ():
         wanted = values.get(name)
         if name in values and value != (",".join(map(str, wanted)) if isinstance(wanted, tuple) else wanted):
             click.echo(f"Note: {where.removesuffix(', ' + variable(name))} overrides what was saved for {name}.")

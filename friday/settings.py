@@ -1,5 +1,6 @@
 """Loading settings: the environment first, then .env, the saved secrets and config.yaml. No error repeats a value."""
 
+import contextlib
 import difflib
 import math
 import os
@@ -155,10 +156,12 @@ def convert(name: str, text: str) -> Any:
     if name == "timezone":
         import zoneinfo
 
-        try:
-            zoneinfo.ZoneInfo(text)
-        except (KeyError, ValueError, OSError):
-            raise ValueError("an IANA time zone, like Europe/Berlin") from None
+        with contextlib.suppress(KeyError, ValueError, OSError):
+            return zoneinfo.ZoneInfo(text).key
+        spelled = [zone for zone in zoneinfo.available_timezones() if zone.lower() == text.lower().replace(" ", "_")]
+        if not spelled:
+            raise ValueError("an IANA time zone, like Europe/Berlin")
+        return spelled[0]
     return text
 
 

@@ -49,6 +49,9 @@ class Said:
 class Board(Protocol):
     place: str
 
+    def check(self) -> str:
+        """The bot's name, if it can read the channel."""
+
     def post(self, heading: str, text: str, footer: str, nonce: str) -> str: ...
     def close(self, message: str, text: str, ending: str) -> None: ...
     def react(self, message: str, number: int | None) -> None:

@@ -82,6 +82,10 @@ class Discord:
     def identity(self) -> str:
         return str(self._call("GET", "/users/@me")["username"])
 
+    def check(self) -> str:
+        self._call("GET", self._messages, "Read Message History", limit=1)
+        return self.identity()
+
     def servers(self) -> dict[str, str]:
         return {guild["id"]: guild["name"] for guild in self._pages("/users/@me/guilds", limit=200)}
 

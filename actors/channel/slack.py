@@ -93,6 +93,10 @@ class Slack:
         self._own_id = answer["user_id"]
         return f"{answer.get('user', '')} in {answer.get('team', '')}"
 
+    def check(self) -> str:
+        self._call("conversations.history", channel=self._channel, oldest="0", limit=1)
+        return self.identity()
+
     def channels(self) -> dict[str, str]:
         listed = self._pages(
             "conversations.list", "channels", types="public_channel,private_channel", exclude_archived="true"

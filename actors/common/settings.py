@@ -110,6 +110,10 @@ class Settings:
         )
 
     @property
+    def searxng_url(self) -> str:
+        return f"{self.search_url.rstrip('/').removesuffix('/search')}/search"
+
+    @property
     def spool_dir(self) -> Path:
         return self.data_dir / "spool"
 

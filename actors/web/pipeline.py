@@ -84,9 +84,8 @@ class Pipeline:
     def _hits(self, query: str, count: int) -> Any:
         settings = self.task.settings
         if settings.search_url:
-            url = f"{settings.search_url.rstrip('/').removesuffix('/search')}/search"
             try:
-                answer = get_json(self.task.shared.http, "SearXNG", url, q=query, format="json")
+                answer = get_json(self.task.shared.http, "SearXNG", settings.searxng_url, q=query, format="json")
             except Refusal as refusal:
                 raise Refusal(
                     f"{refusal}{' Add json to search.formats in its settings.' * ('403' in str(refusal))}"

@@ -15,6 +15,7 @@ from actors.web.pipeline import Pipeline, Quote
 ROUNDS, QUERIES_A_ROUND, PAGES_A_QUERY = 3, 2, 5
 PAGE_SECONDS = 15
 SECTION_ROOM = 1500
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
 # Words that any text has, and that therefore lead nowhere.
 _COMMON = (
     "about after also been before being between could during every first from have however into more most much other over "
@@ -41,9 +42,7 @@ def _follow_ups(pipeline: Pipeline, topic: str, asked: list[str]) -> list[str]:
     # Without a model: the words that most sources use about the topic, and that no search has had yet.
     used = set(re.findall(r"\w+", f"{' '.join(asked)} {_COMMON}".lower()))
     stems = {word[:5] for word in used}
-    sentences = [
-        (sentence, number) for text, number in quotes for sentence in re.split(r"(?<=[.!?])\s|\n", text.lower())
-    ]
+    sentences = [(sentence, number) for text, number in quotes for sentence in _SENTENCE_END.split(text.lower())]
     on_topic = [pair for pair in sentences if any(word[:5] in pair[0] for word in re.findall(r"\w{4,}", topic.lower()))]
     uses = dict.fromkeys((word, number) for text, number in on_topic for word in re.findall(r"[^\W\d]{5,}", text))
     common = Counter(word for word, _ in uses if word[:5] not in stems).most_common(QUERIES_A_ROUND)
@@ -54,8 +53,11 @@ def _section(pipeline: Pipeline, query: str, numbers: list[int], quoted: set[str
     written = pipeline.write(
         f"Write one section of a briefing, in one to three paragraphs with no heading, on: {query}.", query, numbers
     )
-    quotes: list[Quote] = [quote for quote in pipeline.rank(query, numbers, SECTION_ROOM) if quote[0] not in quoted]
-    quoted.update(text for text, _ in quotes)
+    quotes: list[Quote] = []
+    for passage, number in pipeline.rank(query, numbers, SECTION_ROOM):
+        fresh = [sentence for sentence in _SENTENCE_END.split(passage) if sentence not in quoted]
+        quoted.update(fresh)
+        quotes += [(" ".join(fresh), number)] * any(map(str.isalpha, "".join(fresh)))
     # A picture in the file would be fetched by whatever opens it.
     text = (
         written.replace("![", "[").replace("<", "\\<")

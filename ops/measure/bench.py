@@ -3,7 +3,7 @@ import os
 import platform
 import sys
 
-SECTIONS = ("core", "phrases", "requests", "documents", "speech")
+SECTIONS = ("core", "phrases", "requests", "documents", "speech", "automation", "web", "everything")
 
 if unknown := set(sys.argv[1:]) - set(SECTIONS):
     sys.exit(f"No section {min(unknown)}. There are: {', '.join(SECTIONS)}")

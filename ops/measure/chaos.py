@@ -38,8 +38,15 @@ class Storm:
     def send(self, number):
         mark = f"t{number}x"
         run = f"echo {mark} >> ~/runs; echo {mark}"
-        kinds = [f"!{run}", f"!{run}; sleep 0.05", f"!{run}; sleep 0.4", f"/run {run}", f"/{mark}"]
-        self.sent[mark] = self.telegram.say(self.random.choices(kinds, [50, 10, 2, 8, 30])[0])
+        kinds = [
+            f"!{run}",
+            f"!{run}; sleep 0.05",
+            f"!{run}; sleep 0.4",
+            f"/run {run}",
+            f"/{mark}",
+            f"/remind in 1 second {mark}",
+        ]
+        self.sent[mark] = self.telegram.say(self.random.choices(kinds, [45, 10, 2, 8, 20, 15])[0])
 
     def approve(self):
         for message in self.telegram.sent():
@@ -74,13 +81,19 @@ class Storm:
             mark = marks.get(message.fields.get("reply_parameters", {}).get("message_id")) or (found and found[0])
             if re.search(r"Interrupted|part failed|Nothing was run", message.text):
                 reports[mark] += 1
-            elif re.search(r"\[exit \d+\]|no command", message.text):
+            elif re.search(r"\[exit \d+\]|no command|I will remind you", message.text):
                 results[mark] += 1
         return results, reports
 
     def unanswered(self):
         results, reports = self.answers()
         return [mark for mark in self.sent if not results[mark] and not reports[mark]]
+
+    def reminders(self, words):
+        return Counter(re.findall(rf"{words} (t\d+x)", "\n".join(message.text for message in self.telegram.sent())))
+
+    def lost_reminders(self):
+        return self.reminders("remind you:").keys() - self.reminders("⏰").keys()
 
     def wait_for_answers(self, seconds):
         deadline = time.monotonic() + seconds
@@ -113,6 +126,8 @@ def storm(turns, seed):
                     run.wait_for_answers(3)
             telegram.meddle = lambda method, fields: None
             run.wait_for_answers(60)
+            with telegram.changed:
+                telegram.changed.wait_for(lambda: not run.lost_reminders(), 60)
         finally:
             friday.stop()
         runs = Counter((friday.home / "runs").read_text().split())
@@ -120,6 +135,7 @@ def storm(turns, seed):
         failures = {
             "commands run twice": sum(times > 1 for times in runs.values()),
             "messages neither answered nor reported": len(run.unanswered()),
+            "reminders lost": len(run.lost_reminders()),
             "leftover processes": len(leftovers(friday)),
             "unplanned crashes": len(friday.unplanned_crashes()),
         }
@@ -127,6 +143,10 @@ def storm(turns, seed):
         print(f"  answered: {sum(bool(results[mark]) for mark in run.sent)}")
         print(f"  reported as interrupted: {sum(bool(reports[mark]) and not results[mark] for mark in run.sent)}")
         print(f"  replies repeated after a lost confirmation: {sum(results[mark] > 1 for mark in run.sent)}")
+        rung = run.reminders("⏰")
+        print(
+            f"  reminders delivered: {len(rung)}, of them repeated likewise: {sum(times > 1 for times in rung.values())}"
+        )
         for name, number in failures.items():
             print(f"  {name}: {number}")
         for mark in run.unanswered()[:5]:

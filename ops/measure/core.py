@@ -5,6 +5,7 @@ import signal
 import time
 
 from ops.measure.tools import (
+    cli_seconds,
     doit_fm,
     idle_cpu_percent,
     median_ms,
@@ -59,13 +60,12 @@ def run():
         for lines in (10_000, 1_000_000):
             report(f"!seq {lines}", median_ms(lambda: reply_seconds(telegram, f"!seq {lines}", "[exit"), 3), "ms")
         for arguments in (["--help"], ["status"], ["chat", "!true"]):
-
-            def command(arguments=arguments):
-                start = time.perf_counter()
-                friday.cli(*arguments)
-                return time.perf_counter() - start
-
-            report(f"friday {' '.join(arguments)}", median_ms(command, 9), "ms", "" if arguments[1:] else "goal 150")
+            report(
+                f"friday {' '.join(arguments)}",
+                median_ms(lambda: cli_seconds(friday, *arguments), 9),
+                "ms",
+                "" if arguments[1:] else "goal 150",
+            )
     with doit_fm() as (process, telegram):
         beyond = median_ms(lambda: reply_seconds(telegram, "/help", "Commands"), 100) - round_trip_ms(telegram)
         report("doit-fm: /help, beyond a round trip", beyond, "ms")

@@ -38,6 +38,12 @@ def reply_seconds(telegram, text, expected, **extra):
     return telegram.expect(expected, sent, timeout=120).at - sent.at
 
 
+def cli_seconds(friday, *arguments):
+    start = time.perf_counter()
+    friday.cli(*arguments)
+    return time.perf_counter() - start
+
+
 def median_ms(measure, times):
     return 1000 * statistics.median(measure() for _ in range(times))
 

@@ -73,6 +73,8 @@ class Discord(Loopback):
     def _hook(self, request):
         if not self.hook_exists:
             raise Refused(404, 10015, "Unknown Webhook")
+        if request.command == "GET":
+            return {"id": "42"}
         fields = request.fields()
         body = json.loads(fields["payload_json"]) | {"file": fields["files[0]"]} if "payload_json" in fields else fields
         check_message(body)

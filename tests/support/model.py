@@ -34,10 +34,11 @@ class Model(Loopback):
     def __init__(self):
         self.script, self.requests, self.sizes, self.complaints = [], [], [], []
         self.otherwise, self.delay, self.models = "Unscripted.", 0, ["small", "large"]
+        self.needs_key = True
         super().__init__()
 
     def serve(self, request):
-        if request.headers.get("authorization") != f"Bearer {KEY}":
+        if self.needs_key and request.headers.get("authorization") != f"Bearer {KEY}":
             return request.answer({"error": {"message": f"bad key {request.headers.get('authorization')}"}}, 401)
         if request.route.endswith("/models"):
             return request.answer({"data": [{"id": name} for name in self.models]})

@@ -42,8 +42,9 @@ class Friday:
         self.home.mkdir()
         self.bin.mkdir()
         self.process = None
-        # So that /lock cannot lock the screen of whoever runs the tests.
+        # So that no test can lock the screen, or touch the services, of whoever runs it.
         self.program("loginctl", "exit 1")
+        self.program("systemctl", "exit 1")
         self.env = {
             "PATH": f"{self.bin}:{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
             "HOME": str(self.home),
@@ -54,6 +55,7 @@ class Friday:
             },
             "FRIDAY_SEARCH_URL": NOWHERE,
             "FRIDAY_TELEGRAM_MTPROTO_ADDRESS": NOWHERE.removeprefix("http://"),
+            "OLLAMA_HOST": NOWHERE,
             "FAULT_FIFO": str(self.folder / "faults"),
         }
         os.mkfifo(self.env["FAULT_FIFO"])

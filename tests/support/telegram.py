@@ -51,6 +51,7 @@ class Telegram(Loopback):
         self.commands = []
         self.files = {}
         self.webhook = False
+        self.headers = {}
         self.conflicts = 0
         self.polls_open = 0
         self.counts = Counter()
@@ -176,7 +177,7 @@ class Telegram(Loopback):
             self.changed.notify_all()
         if fault in ("reset", "hang", "lost"):
             return request.reset()
-        return request.answer(answer, answer.get("error_code", 200))
+        return request.answer(answer, answer.get("error_code", 200), self.headers)
 
     def perform(self, method, fields):
         """For a call that came over another wire."""
