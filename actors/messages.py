@@ -165,6 +165,8 @@ class Answer:
 
     incoming: Incoming
     verdict: Literal["approve", "deny", "cancel", "text", "request"]
+    # Something else in the chat is waiting for an answer too, so only a reply can be meant for a job.
+    contested: bool = False
 
     @property
     def chat(self) -> str:

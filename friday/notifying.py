@@ -61,7 +61,9 @@ def watch(command: tuple[str, ...]) -> None:
         f"{'❌ Failed' if status else '✅ Finished'} after {duration(took)} on {socket.gethostname()} [exit {status}]"
     )
     try:
-        send_notification(f"{ending}\n$ {one_line(Redactor().strictly(shlex.join(command)), 500)}", listing=tail)
+        send_notification(
+            f"{ending}\n$ {one_line(Redactor().strictly(shlex.join(command)), 500)}", listing=Redactor().strictly(tail)
+        )
     except (Failure, NotRunning) as error:
         click.echo(f"friday watch: the result was not sent. {error}", err=True)
     sys.exit(status)

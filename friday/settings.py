@@ -41,7 +41,7 @@ def _unknown(name: str, where: str) -> SettingsError:
 
 def setting_name(prefix: str, key: str) -> str:
     """A key of config.yaml may be nested, so `telegram: {chat_id: 1}` is telegram_chat_id."""
-    name = key.lower().replace("-", "_").removeprefix("friday_")
+    name = key.strip().lower().replace("-", "_").removeprefix("friday_")
     return f"{prefix}_{name}" if prefix else name
 
 

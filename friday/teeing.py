@@ -57,6 +57,9 @@ def run_keeping_tail(command: Sequence[str]) -> tuple[int, str]:
                     continue
             os.close(ours)
             del targets[ours]
+    for ours, target in targets.items():
+        # What it left running must still have somewhere to write.
+        subprocess.Popen(["cat"], stdin=ours, stdout=target, stderr=subprocess.DEVNULL)
     status = child.wait()
     return 128 - status if status < 0 else status, _last_lines(kept)
 

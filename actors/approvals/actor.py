@@ -1,5 +1,6 @@
 """The gate. Every call passes here, whoever made it."""
 
+import contextlib
 import time
 from dataclasses import replace
 
@@ -71,6 +72,8 @@ class GateActor(FridayActor):
         if not self.restarted:
             self._audit.abandon_running()
         self._prune()
+        if self.settings.auto_lock_minutes:
+            self._watch_idleness()
 
     def close(self) -> None:
         for prompt_id in list(self.desk.open) if BOARD in self.supervisor else ():
@@ -141,6 +144,7 @@ class GateActor(FridayActor):
         action = one_line(
             self.shared.redact.strictly(call.tool if withheld else self._tool(call).action(call.args)), 1000
         )
+        action = action.encode(errors="replace").decode()
         self._audit.record(call, action, decision)
         return action
 
@@ -272,6 +276,8 @@ class GateActor(FridayActor):
         return [question for question in self._questions.values() if question.call.chat == chat]
 
     def _typed_answer(self, answer: Answer) -> None:
+        with contextlib.suppress(Refusal):
+            self._locked(untooled(answer))
         here = self._open_in(answer.chat) if answer.verdict in _DECISIONS and not answer.turn.guest else []
         asked = self.desk.answerable(answer.chat, answer.turn)
         if waiting := [q.early for q in here if q.message is None] + [o.early for o in asked if o.message is None]:
@@ -325,16 +331,33 @@ class GateActor(FridayActor):
     # The lock
 
     def _locked(self, call: Call) -> bool:
-        state, limit = self._lock.state(), self.settings.auto_lock_minutes * 60
-        if state.locked or not limit or not is_remote(call):
-            return state.locked
-        last_seen, now = self.store.get("remote_seen_at"), time.time()
-        if last_seen and now - max(float(last_seen), state.changed_at) > limit:
+        if (
+            self.settings.auto_lock_minutes
+            and is_remote(call)
+            and not self._lock_if_idle()
+            and call.origin in BY_OWNER
+            and not call.turn.guest
+        ):
+            self.store.set("remote_seen_at", str(time.time()))
+        return self._lock.state().locked
+
+    def _lock_if_idle(self) -> bool:
+        """Whether it is locked now."""
+        state, limit, last_seen = (
+            self._lock.state(),
+            self.settings.auto_lock_minutes * 60,
+            self.store.get("remote_seen_at"),
+        )
+        idle = bool(limit and last_seen and time.time() - max(float(last_seen), state.changed_at) > limit)
+        if idle and not state.locked:
             self._engage_lock()
-            return True
-        if call.origin in BY_OWNER:
-            self.store.set("remote_seen_at", str(now))
-        return False
+        return state.locked or idle
+
+    def _watch_idleness(self) -> None:
+        """An answer on Slack or Discord makes no call, so the lock cannot wait for one."""
+        with contextlib.suppress(Refusal):
+            self._lock_if_idle()
+        self.later(10, self._watch_idleness)
 
     def _engage_lock(self) -> None:
         try:

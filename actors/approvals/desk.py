@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from actors.approvals.questions import DELIVER_WITHIN
 from actors.common import prompts
-from actors.common.answers import Hint, read_answer
+from actors.common.answers import Hint, read_answer, stands_alone
 from actors.common.base import FridayActor
 from actors.common.lock import Lock
 from actors.common.prompts import Prompts, channel_of
@@ -173,7 +173,7 @@ class Desk:
         """None if the message is not for any of these. The gate's own open `confirmations` make a bare one unclear."""
         incoming = answer.incoming
         meant = [opened for opened in here if opened.message == incoming.replied_to]
-        if incoming.replied_to is None:
+        if incoming.replied_to is None and not answer.contested:
             # Message ids rise, so this leaves out what was asked after it was sent.
             meant = [o for o in here if (o.message or 0) < (incoming.turn.message or 0) and _fits(o.prompt, answer)]
         if not meant:
@@ -210,8 +210,6 @@ class Desk:
 
 def _fits(prompt: Prompt, answer: Answer) -> bool:
     """Whether a message that replies to nothing is meant for a prompt. A request that the rules know is not."""
-    try:
-        choices = read_answer(prompt, answer.incoming.text)
-    except Hint:
-        return not prompt.approval and answer.verdict not in ("request", "cancel")
-    return any(choice.picked for choice in choices) or answer.verdict not in ("request", "cancel")
+    if prompt.approval and answer.verdict == "cancel":
+        return False
+    return stands_alone(prompt, answer.incoming.text, free_text=answer.verdict not in ("request", "cancel"))

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from actors.common import prompts
-from actors.common.answers import Hint, read_answer
+from actors.common.answers import Hint, read_answer, stands_alone
 from actors.common.lock import Lock
 from actors.common.prompts import Prompts
 from actors.common.settings import Settings
@@ -219,6 +219,8 @@ class Asking:
             ):
                 continue
             self._seen.add(message.id)
+            if not (message.reply_to or message.text is None or stands_alone(self._prompt, message.text)):
+                continue
             earlier = [rival for rival in rivals if position(rival) < position(message.id)]
             try:
                 if earlier and not message.reply_to:

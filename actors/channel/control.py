@@ -171,7 +171,13 @@ class ControlActor(FridayActor):
                 uploads = tuple(map(_local_upload, request.get("files", ())))
                 self.send(
                     ROUTER,
-                    Incoming(TERMINAL, turn, str(request["text"]), replied_to_key=request.get("key"), uploads=uploads),
+                    Incoming(
+                        TERMINAL,
+                        turn,
+                        str(request["text"]).encode(errors="replace").decode(),
+                        replied_to_key=request.get("key"),
+                        uploads=uploads,
+                    ),
                 )
             case "press":
                 self.send(ROUTER, Pressed(TERMINAL, Turn(str(request["turn"])), str(request["data"])))

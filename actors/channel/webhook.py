@@ -56,7 +56,7 @@ class WebhookActor(FridayActor):
         if not isinstance(message, Deliver):
             super().receive(message)
         elif self._gone:
-            self.send(NOTIFIER, Delivered(message, "refused", reason=GONE))
+            self.send(NOTIFIER, self._for_a_dead_hook(message))
         else:
             self.beside(lambda: self._post(message))
 
@@ -66,4 +66,10 @@ class WebhookActor(FridayActor):
         if report.reason == GONE and not self._gone:
             self._gone = True
             self.send(NOTIFIER, Show(self.settings.home_chat, (f"⚠️ {GONE}",)))
-        self.supervisor.send(NOTIFIER, report)
+        self.supervisor.send(NOTIFIER, self._for_a_dead_hook(request) if report.reason == GONE else report)
+
+    def _for_a_dead_hook(self, request: Deliver) -> Delivered:
+        """With no other destination, notifications wait for a start with a new webhook."""
+        if self.settings.telegram_chat_id:
+            return Delivered(request, "refused", reason=GONE)
+        return Delivered(request, "wait", seconds=86400, reason=GONE)

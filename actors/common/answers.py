@@ -1,5 +1,6 @@
 """Reading what a person typed in answer to a prompt."""
 
+import contextlib
 import re
 from dataclasses import replace
 from typing import Literal
@@ -48,6 +49,10 @@ def read_choice(query: Query, typed: str) -> Choice:
         return Choice(text=typed)
     if whole := _option(query, typed):
         return Choice((whole,))
+    if query.multi and re.fullmatch(r"[\d\s,-]+", typed):
+        typed = re.sub(
+            r"\b(\d\d?) ?- ?(\d\d?)\b", lambda m: ",".join(map(str, range(int(m[1]), int(m[2]) + 1))) or m[0], typed
+        )
     numbers_only = re.fullmatch(r"(?:[#\d\s,&+\ufe0f\u20e3]|and)+", typed)
     parts = [part for part in re.split(r"[\s,&+]+|and" if numbers_only else r",|\band\b", typed) if part.strip()]
     worded = [part for part in parts if not re.fullmatch(r"[#\d\s\ufe0f\u20e3]+", part)]
@@ -73,15 +78,30 @@ def read_answer(prompt: Prompt, typed: str) -> tuple[Choice, ...]:
         raise Hint(
             f"I need {count(len(queries), 'answer')}, separated by ; or one to a line, and found {sum(map(bool, parts))}."
         )
+    numbered = [re.fullmatch(rf"(?i)\s*(?:q{n}[:.)]?|{n}[:.)])\s+(.*)", part) for n, part in enumerate(parts, 1)]
+    if len(parts) > 1 and all(numbered):
+        parts = [found[1] for found in numbered if found]
     return tuple(
         read_choice(query, part) if part.strip() else fallback(query)
         for query, part in zip(queries, parts, strict=True)
     )
 
 
+def stands_alone(prompt: Prompt, typed: str, *, free_text: bool = True) -> bool:
+    """Whether a message that replies to nothing can be meant for a prompt, rather than be talk in the channel."""
+    with contextlib.suppress(Hint):
+        if any(choice.picked for choice in read_answer(prompt, typed)):
+            return True
+    return free_text and not (prompt.approval or typed.rstrip().endswith("?") or re.search(r"<@|(?<!\S)@\w", typed))
+
+
 def fallback(query: Query) -> Choice:
     """For a question that got no answer."""
     if query.default is None:
         return Choice()
-    given = Choice((query.default,)) if query.default in query.options else read_choice(query, query.default)
+    if query.default in query.options:
+        return Choice((query.default,), default=True)
+    # Among options that are numbers, a number is a value and not a position.
+    is_value = query.default.isdecimal() and any(map(str.isdecimal, query.options))
+    given = Choice(text=query.default) if is_value else read_choice(query, query.default)
     return replace(given, default=True)

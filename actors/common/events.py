@@ -40,17 +40,18 @@ def script_event(settings: Settings, request: Mapping[str, Any]) -> Event:
     """What `friday notify` asks for. Its files are copied, since the script may remove them."""
     if not (settings.telegram_chat_id or settings.discord_webhook_url):
         raise Refusal("There is nowhere to send it. Run friday init for Telegram, or set FRIDAY_DISCORD_WEBHOOK_URL.")
-    files = []
+    files, notes = [], []
     for source in map(Path, request["files"]):
         try:
-            if not 0 < (length := source.stat().st_size) <= settings.largest_upload:
-                raise Refusal(
-                    f"{source} is {size(length)}; a file must be from 1 B to {size(settings.largest_upload)}."
-                )
-            files.append(Attachment(str(shutil.copyfile(source, spool_path(settings))), source.name))
+            if 0 < (length := source.stat().st_size) <= settings.largest_upload:
+                files.append(Attachment(str(shutil.copyfile(source, spool_path(settings))), source.name))
+            else:
+                notes.append(f"📎 {source} is {f'{size(length)}, too large to send' if length else 'empty'}.")
         except OSError as error:
             raise Refusal(f"{source}: {error.strerror}.") from None
-    body = lines(*[request["text"]] * bool(request["text"]), *[pre(request["listing"])] * bool(request["listing"]))
+    body = lines(
+        *[request["text"]] * bool(request["text"]), *[pre(request["listing"])] * bool(request["listing"]), *notes
+    )
     return Event("script", settings.home_chat, body, clock.now(), files=tuple(files))
 
 

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import time
 from dataclasses import asdict, replace
 from typing import Any, Literal
 
@@ -62,7 +63,7 @@ class RouterActor(FridayActor):
                 self._route(incoming, None if verdict in ("text", "request") else verdict)
             case Incoming():
                 if answer := grammar.verdict(message) or self._may_answer_prompt(message):
-                    self.send(GATE, Answer(message, answer))
+                    self.send(GATE, Answer(message, answer, self._awaits_other_answer(message.chat)))
                 else:
                     self._route(message)
             case Prompting(chat, waiting):
@@ -79,18 +80,28 @@ class RouterActor(FridayActor):
                 super().receive(message)
 
     def _may_answer_prompt(self, incoming: Incoming) -> Literal["text", "request"] | None:
-        """A reply to a job's question answers it, however it looks. Other plain text may, unless something else awaits it."""
+        """Plain text may answer a job's question; so may a reply to it that is no command of FRIDAY's."""
+        parsed = grammar.parse(incoming)
         if incoming.forwarded or incoming.uploads or incoming.chat == TERMINAL or not incoming.text.strip():
             return None
-        if incoming.replied_to is None and grammar.parse(incoming).kind != "plain":
+        if parsed.kind != "plain" and (
+            incoming.replied_to is None or parsed.command in self.shared.catalogue.by_command
+        ):
             return None
         if not self.store.execute("SELECT 1 FROM prompts WHERE state = 'open'"):
             return None
-        if incoming.replied_to is not None:
-            return None if incoming.text.strip().lower() == "/cancel" else "text"
-        if incoming.chat in self._asked or self.inbox.password_state(incoming.chat):
-            return None
-        return "request" if self._rules.match(incoming.text) else "text"
+        return "request" if incoming.replied_to is None and self._rules.match(incoming.text) else "text"
+
+    def _awaits_other_answer(self, chat: str) -> bool:
+        """A command does, or a question of FRIDAY's own that is newer than any job's."""
+        newer = "SELECT 1 FROM prompts WHERE state = 'open' AND at > ?"
+        asked = self._asked.get(chat)
+        own = (
+            asked
+            and time.time() - asked.turn.sent_at < ANSWER_WITHIN
+            and not self.store.execute(newer, (asked.turn.sent_at + 1,))
+        )
+        return bool(chat in self._prompting or own or self.inbox.password_state(chat))
 
     def _route(self, incoming: Incoming, verdict: str | None = None) -> None:
         if incoming.turn.guest:

@@ -181,7 +181,7 @@ class SchedulerActor(TaskActor):
     def _fire(self, trigger: Trigger, news: News, at: float, /, **columns: object) -> None:
         setting, found = trigger.setting, news.data.splitlines()
         missed = clock.now() - at > LATE_AFTER
-        shown = "\n".join(found[:LINES_SHOWN] + ["…"] * (len(found) > LINES_SHOWN))
+        shown = self.shared.redact.strictly("\n".join(found[:LINES_SHOWN] + ["…"] * (len(found) > LINES_SHOWN)))
         title = news.text or (setting.message if not setting.name else "") or trigger.title
         heading = lines(
             ("✅ " if news.clears else "🔔 ", bold(f"{setting.name}: ") if setting.name and news.text else "", title),
@@ -221,12 +221,8 @@ class SchedulerActor(TaskActor):
         self.log.info("trigger", trigger=trigger.id, outcome=outcome)
         files = reply.files if reply else ()
         if trigger.setting.notify_remote:
-            # What repeats by the clock piles up in an outage, so only its latest is kept.
-            key = (
-                f"trigger.{trigger.id}"
-                if trigger.condition.kind == "time" and not files and outcome in ("fired", "done", "exit 0")
-                else new_id()
-            )
+            # What repeats by the clock piles up in an outage, so only the latest of each outcome is kept.
+            key = f"trigger.{trigger.id}.{outcome}" if trigger.condition.kind == "time" and not files else new_id()
             body = lines(body, *[italic(f"Trigger {trigger.id}: {trigger.title}")] * (outcome == "interrupted"))
             self._events.publish(Event("trigger", trigger.chat, body, clock.now(), key, files=files))
             self.soon(lambda: self.send(NOTIFIER, Published()))

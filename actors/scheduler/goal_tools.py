@@ -13,7 +13,7 @@ from actors.common.text import say
 from actors.common.tool import Missing, Refusal, Risk, tool
 from actors.messages import Reply
 from actors.scheduler.goals import all_goals, overview
-from actors.scheduler.time_words import read
+from actors.scheduler.time_words import MONTHS, read
 from actors.scheduler.when import end_of_day
 
 MOST_GOALS = 500
@@ -30,7 +30,8 @@ def _new(text: str) -> Arguments:
     """Further lines are sub-goals."""
     title, newline, steps = text.strip().partition("\n")
     for lead in re.finditer(r"(?i),? (?:by|before|due|until|(?=in |within ))\s*", title):
-        if read(deadline := title[lead.end() :].rstrip(".")):
+        deadline = title[lead.end() :].rstrip(".")
+        if read(deadline) or (lead[0].strip(", ") and re.fullmatch(rf"(?i){MONTHS}|20\d\d", deadline)):
             return {"action": "add", "text": title[: lead.start()] + newline + steps, "deadline": deadline}
     return {"action": "add", **({"text": text} if text else {})}
 
@@ -42,8 +43,8 @@ def _from_words(text: str) -> Arguments:
     verb, _, argument = rest.partition(" ")
     if re.fullmatch(rf"(?i){_VERB}", rest):
         return {"action": _VERBS.get(rest.lower(), rest.lower()), "which": which}
-    if re.fullmatch(r"[+-]?\d+ ?%?", rest):
-        return {"action": "progress", "which": which, "text": rest}
+    if amount := re.fullmatch(r"(?i)(?:(?:progress|is|at|to) )*([+-]?\d+) ?(?:%|percent)?(?: done| complete)?", rest):
+        return {"action": "progress", "which": which, "text": amount[1]}
     if verb.lower() in ("add", "rename"):
         return {"action": verb.lower(), "which": which, "text": argument}
     return {"action": "deadline", "which": which, "deadline": argument} if verb.lower() == "by" else _new(text)
@@ -127,6 +128,8 @@ def _change(task: Task, row: sqlite3.Row, changes: dict[str, Any]) -> None:
 def goal(
     task: Task, *, action: Action = "add", which: str = "", text: str = "", deadline: str = "", choice: str = ""
 ) -> Reply:
+    if action == "add" and not which and text.lower() in ("list", "show", "status", "help"):
+        return list_goals.function(task) or Reply()
     if choice:
         return goal.function(task, **_from_words(choice)) or Reply()
     if action == "add" and not deadline:
@@ -167,6 +170,7 @@ def goal(
     Risk.PRIVATE,
     "Your goals and their progress",
     command="goals",
+    from_slash=lambda rest: {"choice": rest} if rest else {},
     own_words=True,
     example="show my goals",
     phrases=(
@@ -175,7 +179,9 @@ def goal(
         ),
     ),
 )
-def list_goals(task: Task) -> Reply:
+def list_goals(task: Task, *, choice: str = "") -> Reply:
+    if choice:
+        raise Refusal(_USAGE)
     goals = all_goals(task.store)
     done = [goal for goal in goals if goal.row["state"] == "done"]
     body, buttons = overview(

@@ -37,7 +37,10 @@ def _remind_me(args: Arguments) -> Arguments | None:
     found = sentence(args)
     if not found or not found.keys() & {"text", "when"}:
         return found
-    asks = re.match(r"(?:again )?(?:of |about )?(?:what|how|when|where|who|why|which|if|whether)\b", said)
+    asks = re.match(
+        r"again in [\w. ]+(?<![a-z]) ?(?:min|hour|day)\w*\W*$|(?:again )?(?:of |about )?(?:what|how|when|where|who|why|which|if|whether)\b",
+        said,
+    )
     return found if not asks and ("when" in found or re.match(r"to |that |about |later |:", said)) else None
 
 
@@ -64,6 +67,12 @@ def _only_a_time(args: Arguments) -> Arguments | None:
     return args if read(args["when"]) or ("kind" in args and read_loosely(args["when"])) else None
 
 
+def _waking(args: Arguments) -> Arguments | None:
+    parts = read_loosely(args["when"])
+    bare = parts and not parts.daypart and parts.clocks and all(not c.half and 4 <= c.hour < 12 for c in parts.clocks)
+    return _only_a_time({**args, "when": f"{args['when']} in the morning"} if bare else args)
+
+
 _LENGTH = r"(?:(?P<length>(?:[\w.]+[ -]){1,4}?(?:sec(?:ond)?|min(?:ute)?|hour|[ap]m|o'clock)s?|\d[\d:]*(?:[ap]m)?) )?"
 
 REMIND = (
@@ -76,7 +85,7 @@ REMIND = (
     phrase(r"(?:start |begin )?(?:count(?:ing)? ?down(?: from| for)?|time(?: me)?(?: for)?) (?P<when>.+ (?:sec|min|hour)\w*)", _only_a_time, kind="timer"),
     phrase(r"(?:tell me|let me know|alert me|notify me) (?:when|once|after) (?:it'?s been |it has been )?(?P<when>.+? (?:sec|min|hour)\w*)(?: (?:have|has|is|are) (?:passed|up|over|elapsed|gone by))?", _only_a_time, kind="timer"),
     phrase(rf"{_WANT}{_SET}(?:two |2 )?{_A}{_LENGTH}alarms?(?: clock)?{_DONE}(?P<rest> (?:for|to|on|at|in|every|tomorrow|one for|\d).*)?", _timed, kind="alarm"),
-    phrase(rf"{_WANT}(?:wake me(?: up)?|get me up|be woken(?: up)?|(?:wake|get) up) (?P<when>.+)", _only_a_time, kind="alarm"),
+    phrase(rf"{_WANT}(?:wake me(?: up)?|get me up|be woken(?: up)?|(?:wake|get) up) (?P<when>.+)", _waking, kind="alarm"),
     phrase(r"(?:alert me|ping me|notify me|let me know|buzz me|ring (?:me|my phone)) (?P<when>(?:in|at|after) .+)", _only_a_time, kind="alarm"),
     phrase(rf"(?P<when>.+?) {_WANT}(?:wake me(?: up)?|{_SET}{_A}alarm)", _only_a_time, kind="alarm"),
 )  # fmt: skip

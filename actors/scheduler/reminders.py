@@ -1,5 +1,6 @@
 """Reminders, timers and alarms. One that has fired has no `due`, and is kept a while for its buttons."""
 
+import re
 import sqlite3
 from dataclasses import replace
 from datetime import datetime, tzinfo
@@ -64,8 +65,8 @@ def remind(
         text, when = what_and_when(text)
     if not (text or when) and kind == "reminder":
         raise Missing("text", "What shall I remind you of, and when?")
-    if not when and kind == "timer":
-        raise Missing("when", "For how long?")
+    if kind == "timer" and (not when or re.fullmatch(r"[\d:]+:\d\d", when)):
+        raise Missing("when", "For how long?" + " Say the units, like “1 min 30” or “1 h 30 min”." * bool(when))
     sent_at, zone = task.call.turn.sent_at, clock.owners_zone(task.shared)
     dues = resolve(
         f"{when} minutes" if kind == "timer" and when.isdecimal() else when, sent_at, zone, waking=kind == "alarm"
@@ -156,6 +157,7 @@ def list_reminders(task: Task, *, words: str = "", choice: str = "") -> Reply:
     wary=True,
     own_words=True,
     doubt=lambda call: "That is every reminder." if call.args.get("which", "").lower() == "all" else None,
+    shown_as=lambda which="": f"cancel reminder {which}".replace("reminder all", "all reminders"),
     example="cancel reminder 3",
     phrases=(
         phrase(
@@ -187,6 +189,7 @@ def cancel_reminder(task: Task, *, which: str = "") -> Reply:
     own_words=True,
     phrases=(
         phrase(r"snooze(?: it| that)?(?: for (?P<when>[\w. ]{1,30} (?:min|hour|day)\w*)| (?P<when2>\d[\w ]{1,12}))?"),
+        phrase(r"remind me again (?P<when>in [\w. ]{1,30} (?:min|hour|day)\w*)"),
     ),
 )
 def snooze(task: Task, *, choice: str = "", when: str = "10 min") -> Reply:
@@ -196,6 +199,12 @@ def snooze(task: Task, *, choice: str = "", when: str = "10 min") -> Reply:
     row, zone = next(iter(task.store.execute(sql, (number,))), None), clock.owners_zone(task.shared)
     if row is None:
         return Reply(("There is no reminder to snooze.",), ok=False, spent=True)
+    if (
+        not choice
+        and len(task.store.execute("SELECT DISTINCT text FROM reminders WHERE fired_at > ?", (row["fired_at"] - 3600,)))
+        > 1
+    ):
+        raise Refusal("Several reminders came lately. Use the buttons of the one that you mean.")
     if minutes == "0":
         task.store.execute("DELETE FROM reminders WHERE snooze_of = ? AND due", (row["id"],), keep=True)
         return Reply(("✅ Done.",), spent=True)

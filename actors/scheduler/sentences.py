@@ -1,24 +1,27 @@
 """Telling the time in a sentence from the rest of it."""
 
+import difflib
 import re
 
-from actors.scheduler.time_words import joined, read
+from actors.scheduler.time_words import MONTHS, WEEKDAYS, joined, read
 
 LONGEST_TIME = 14
 # In the owner's own words, a time must announce itself: "run 30 minutes" and "buy 2" hold none.
 _ANNOUNCED = re.compile(
     r"(?:in|at|on|by|after|every|each|next|this|tonight|today|tom+or+ow|the day|daily|everyday|(?:hour|week|month|year|night)ly"
-    r"|weekdays|weekends|noon|midnight|(?:mon|tues|wednes|thurs|fri|satur|sun)days?)\b|\d[\d:.]* ?[ap]\.?m|\d\d?:\d\d|\d{4}-\d|.* from now",
+    r"|weekdays|weekends|noon|midnight|(?:mon|tues|wednes|thurs|fri|satur|sun)days?)\b|\d[\d:.]* ?[ap]\.?m|\d\d?:\d\d|\d{4}-\d|.* from now"
+    rf"|tmrw?\b|(?:mon|tues?|wed|thur?s?|fri) |(?:{MONTHS}) \d|\d\d?(?:st|nd|rd|th)? (?:of )?(?:{MONTHS})\b|\d\d?/\d",
     re.IGNORECASE,
 )
 # After one of these, what follows is only part of the time.
 _UNFINISHED = re.compile(
     r"(?i)\b(?:before|after|until|till|and|or|except|from|than|not|between|of|every|last|next|to|starting)$"
 )
-# The first word belongs to what came before: "turn the oven on at 6", "look at the sun".
-_DANGLING = re.compile(
-    r"(?i)(?:on|in|at|by) (?:at|in|on|every|tomorrow|today|tonight|this|next|(?:the )?(?:sun|sat)$)\b"
-)
+# The first word belongs to what came before: "turn the oven on at 6".
+_DANGLING = re.compile(r"(?i)(?:on|in|at|by) (?:at|in|on|every|tomorrow|today|tonight|this|next)\b")
+# Left over in the text, these would have changed the time that was found; and so would these, if it has no day.
+_SHIFTS = re.compile(r"(?i)\b(?:every|next (?:week|month|year)|(?:min|hour|day|week)\w* (?:before|after|early))\b")
+_A_DAY = re.compile(rf"(?i)\b(?:tomorrow|weekend|(?<!the )s(?:at|un)$|{'|'.join(WEEKDAYS)}|(?:{MONTHS}) \d|\d+(?:st|nd|rd|th)\b)")
 _LINK = re.compile(r"(?i)^(?:to|that|about|of|for|regarding)\s+|^[:,–—-]+\s*")
 
 
@@ -62,4 +65,11 @@ def what_and_when(sentence: str) -> tuple[str, str]:
         )
         if complete or not joined(early, late) or (early.clocks and late.clocks) or late.seconds:
             second, what = "", rest
-    return _LINK.sub("", what), f"{first} {second}".strip()
+    when = f"{first} {second}".strip()
+    if (parts := read(when)) and not (
+        early and not second and (early.clocks or early.seconds) and not _SHIFTS.match(rest)
+    ):
+        misspelt = difflib.get_close_matches("".join(what.lower().split()[-1:]), (*WEEKDAYS, "tomorrow"), cutoff=0.8)
+        if _SHIFTS.search(what) or (parts.said() <= {"clocks", "daypart"} and (misspelt or _A_DAY.search(what))):
+            return _LINK.sub("", sentence), ""
+    return _LINK.sub("", what), when

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields, replace
 from actors.common.numbers import with_digits
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_MONTHS = "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+MONTHS = "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 _WEEKDAY = r"(?:mon(?:day)?|tue(?:s|sday)?|wed(?:nesday)?|thu(?:r|rs|rsday)?|fri(?:day)?|sat(?:urday)?|sun(?:day)?)"
 _UNIT = r"(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|wks?|weeks?|fortnights?|months?|years?)(?![a-z])"
 _AMOUNT = rf"(\d{{1,7}}(?:\.\d+)?) ?-?({_UNIT})"
@@ -26,7 +26,8 @@ _SPELLINGS = (
     (r"(\d) (\w+) and a half", r"\1.5 \2"),
     (r"(\d) and a half", r"\1.5"),
     (r"(\d),(\d) ?(?=h)", r"\1.\2"),
-    (r"\b(in \d+h)(\d\d)\b", r"\1 \2m"),
+    (r"\b(in \d+h|\d ?(?:hours?|hrs?) (?:and )?)(\d\d?)$", r"\1 \2m"),
+    (r"(\d ?min\w* (?:and )?)(\d\d?)$", r"\1\2s"),
     (r"(\d) oh? (\d)\b", r"\1:0\2"),
     (r"(\d{4}-\d\d-\d\d)t", r"\1 "),
     (r"\b(?:12 )?(?:noon|midday)\b", "12:00pm"),
@@ -98,9 +99,9 @@ def _duration(found: re.Match[str]) -> Parts | None:
 def _weekdays(found: re.Match[str]) -> Parts:
     text = found[0]
     numbers = [[day[:3] for day in WEEKDAYS].index(name[:3]) for name in re.findall(rf"\b{_WEEKDAY}", text)]
-    if re.search(r"-| to | through ", text):
+    if ranged := re.search(r"-| to | through ", text):
         numbers = [(numbers[0] + step) % 7 for step in range((numbers[-1] - numbers[0]) % 7 + 1)]
-    every = (14, "days") if "other" in text else (7, "days") if re.search(r"every|days\b", text) else None
+    every = (14, "days") if "other" in text else (7, "days") if ranged or re.search(r"every|days\b", text) else None
     return Parts(weekdays=tuple(sorted(set(numbers))), every=every, following=True if "next" in text else None)
 
 
@@ -128,7 +129,7 @@ def _past_or_to(found: re.Match[str]) -> Parts | None:
 
 
 def _month(name: str) -> int:
-    return next(number for number, pattern in enumerate(_MONTHS.split("|"), 1) if re.fullmatch(pattern, name))
+    return next(number for number, pattern in enumerate(MONTHS.split("|"), 1) if re.fullmatch(pattern, name))
 
 
 def _numeric_date(found: re.Match[str]) -> Parts:
@@ -141,16 +142,16 @@ def _numeric_date(found: re.Match[str]) -> Parts:
 _READERS: tuple[tuple[str, Callable[[re.Match[str]], Parts | None]], ...] = (
     (r"(?:(?:every|on) (?:weekday|work ?day|working day)s?|weekdays)", lambda _: Parts(weekdays=(0, 1, 2, 3, 4), every=(7, "days"))),
     (r"every weekend|(?:on |at )?weekends", lambda _: Parts(weekdays=(5, 6), every=(7, "days"))),
-    (rf"(?:every (?:other )?|next |this (?:coming )?)?{_WEEKDAY}s?(?:(?: and | to | through | ?- ?|/| ){_WEEKDAY}s?\b)*", _weekdays),
+    (rf"(?!(?<=the )s(?:un|at)\b)(?:every (?:other )?|next |this (?:coming )?)?{_WEEKDAY}s?(?:(?: and | to | through | ?- ?|/| ){_WEEKDAY}s?\b)*", _weekdays),
     (rf"every ({_DAYPART})", lambda m: Parts(every=(1, "days"), daypart=m[1])),
     (rf"(?:every|once(?= 1 )) (?:(\d{{1,6}}(?:\.\d+)?|other) ?)?({_UNIT})", lambda m: Parts(every=_length((m[1] or "1").replace("other", "2"), m[2]))),
     (r"(?:at )?(?:a )?(half|quarter|\d\d?)(?: min\w*)? (past|after|to) (\d\d?)(?: ?([ap]m))?(?![:\d])", _past_or_to),
     (rf"(?:(?:in|after|within) (?:about )?)?{_AMOUNT}(?: ?(?:and )?{_AMOUNT})*(?: from now| later|'? time)?", _duration),
     (r"(\d{4})[-/](\d\d?)[-/](\d\d?)", lambda m: Parts(date=(int(m[1]), int(m[2]), int(m[3])))),
     (r"(\d\d?)(/|\.(?=\d\d?\.))(\d\d?)(?:[/.](\d{4}|\d\d)|\.)?", _numeric_date),
-    (rf"(\d\d?)(?:{_NTH}|\.)? (?:of )?({_MONTHS})\b(?: (\d{{4}}))?", lambda m: Parts(date=(int(m[3] or 0), _month(m[2]), int(m[1])))),
-    (rf"({_MONTHS}) (?:the )?(\d\d?){_NTH}?(?![:\d])(?: (\d{{4}}))?", lambda m: Parts(date=(int(m[3] or 0), _month(m[1]), int(m[2])))),
-    (rf"(?:end of )({_MONTHS})\b(?: (\d{{4}}))?", lambda m: Parts(date=(int(m[2] or 0), _month(m[1]), -1))),
+    (rf"(\d\d?)(?:{_NTH}|\.)? (?:of )?({MONTHS})\b(?: (\d{{4}}))?", lambda m: Parts(date=(int(m[3] or 0), _month(m[2]), int(m[1])))),
+    (rf"({MONTHS}) (?:the )?(\d\d?){_NTH}?(?![:\d])(?: (\d{{4}}))?", lambda m: Parts(date=(int(m[3] or 0), _month(m[1]), int(m[2])))),
+    (rf"(?:end of )({MONTHS})\b(?: (\d{{4}}))?", lambda m: Parts(date=(int(m[2] or 0), _month(m[1]), -1))),
     (r"end of (?:the |this )?year", lambda _: Parts(date=(0, 12, 31))),
     (r"(?:last day|end)(?: of (?:the|this) month|(?= of every month))", lambda _: Parts(date=(0, 0, -1))),
     (rf"(\d\d?){_NTH}(?: day)?(?: of the month)?", lambda m: Parts(date=(0, 0, int(m[1])))),

@@ -13,6 +13,7 @@ from actors.common.settings import TriggerSetting
 from actors.common.task import Task
 from actors.common.text import bold, code, italic, lines, say
 from actors.common.tool import BY_OWNERS_WORD, Refusal, Risk, tool
+from actors.common.units import find_unit
 from actors.messages import Body, Button, Origin, Reply
 from actors.scheduler import conditions
 from actors.scheduler.conditions import Condition
@@ -82,6 +83,8 @@ def _first_look(task: Task, condition: Condition) -> State:
         path = Guard(task).allow(Path(condition.subject), whole_tree=True)
         if not path.parent.is_dir() or (condition.kind == "log" and not (path.is_file() and os.access(path, os.R_OK))):
             raise Refusal(f"There is no {'log that I can read at ' * (condition.kind == 'log')}{path}.")
+    if condition.kind == "unit" and condition.subject.lower() not in ("any", "a"):
+        find_unit(condition.subject)
     if condition.kind == "time":
         return {}
     watcher = watcher_for(condition, {})
@@ -177,8 +180,8 @@ def add_trigger(
     phrases=(phrase(rf"{SHOW}(?:all )?{MY}(?:triggers|alerts)|what (?:triggers|alerts) (?:do i have|are set)"),),
 )
 def list_triggers(task: Task, *, choice: str = "") -> Reply:
-    if choice:
-        action, _, number = choice.lower().replace("cancel", "delete").replace("remove", "delete").partition(" ")
+    action, _, number = choice.lower().replace("cancel", "delete").replace("remove", "delete").partition(" ")
+    if number:
         return task.ask(
             "change_trigger", {"action": action, "number": number}, task.call.origin, tainted=task.call.tainted
         )

@@ -2,6 +2,7 @@
 
 import calendar
 import contextlib
+import re
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta, tzinfo
 
@@ -9,7 +10,7 @@ from actors.common.clock import on_the_wall, spelled
 from actors.common.text import clip
 from actors.common.tool import Missing, Refusal
 from actors.scheduler import repeats
-from actors.scheduler.time_words import Clock, Parts, read_loosely
+from actors.scheduler.time_words import MONTHS, Clock, Parts, read_loosely
 
 FURTHEST_YEARS = 50
 SHORTEST_REPEAT = 1
@@ -24,6 +25,10 @@ class Due:
     rule: str = ""
 
 
+class _NoTime(Refusal):
+    pass
+
+
 class _Unclear(Exception):
     """The message is a question."""
 
@@ -33,7 +38,7 @@ def _parts(text: str) -> Parts:
     parts = Parts()
     for piece in filter(str.strip, text.split(";")):
         if not (newer := read_loosely(piece)):
-            raise Refusal(f"I do not understand “{clip(piece.strip(), 80)}” as a time. Try {_EXAMPLES}.")
+            raise _NoTime(f"I do not understand “{clip(piece.strip(), 80)}” as a time. Try {_EXAMPLES}.")
         outdated = _DAY_PARTS | {"seconds"} if newer.said() & (_DAY_PARTS | {"seconds"}) else set()
         outdated |= {"foreign_zone", "seconds"} if newer.clocks else {"clocks", "daypart"} if newer.seconds else set()
         parts = replace(parts, **{**dict.fromkeys(outdated), **{name: getattr(newer, name) for name in newer.said()}})
@@ -151,7 +156,13 @@ def resolve(text: str, now: float, zone: tzinfo, *, waking: bool = False) -> lis
     try:
         dues = _dues(_parts(text), datetime.fromtimestamp(now, zone), zone, waking=waking)
     except _Unclear as question:
-        raise Missing("when", str(question), so_far=f"{text}; " if text else "") from None
+        raise Missing("when", str(question), so_far=f"{text}; ") from None
+    except _NoTime as refusal:
+        earlier, answered, _ = text.rpartition(";")
+        # An answer that was not understood gets one more try, which a doubled semicolon marks.
+        if answered and not earlier.endswith(";"):
+            raise Missing("when", str(refusal), so_far=f"{earlier};; ") from None
+        raise
     except (OverflowError, ValueError):
         dues = [Due(float("inf"))]
     if any(due.at - now > FURTHEST_YEARS * 366 * 86400 for due in dues):
@@ -161,6 +172,8 @@ def resolve(text: str, now: float, zone: tzinfo, *, waking: bool = False) -> lis
 
 def end_of_day(text: str, now: float, zone: tzinfo) -> float:
     """For a deadline, which needs no time of day."""
+    if re.fullmatch(rf"(?i){MONTHS}|\d{{4}}", text):
+        raise Missing("deadline", "By which day?")
     try:
         return resolve(text if _parts(text).said() & {"clocks", "seconds"} else f"{text}; 23:59", now, zone)[0].at
     except Missing as question:

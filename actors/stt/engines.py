@@ -25,7 +25,7 @@ class Engine(Protocol):
 class Whisper:
     """Most of Whisper's time goes on encoding 30 s, however short the speech. CTranslate2 encodes less if given less."""
 
-    SHORTEST_WINDOW, PADDING, FULL_WINDOW = 10, 3, 30
+    SHORTEST_WINDOW, PADDING, FULL_WINDOW = 10, 1.5, 30
     # Mean log probability of the tokens.
     DOUBTFUL, UNSURE = -0.6, -0.8
 
@@ -45,7 +45,7 @@ class Whisper:
         seconds = max(map(len, pieces)) / RATE
         window = min(max(self.SHORTEST_WINDOW, seconds + self.PADDING), self.FULL_WINDOW)
         # The multilingual model gains from a beam on short speech; the English one does not.
-        first = self._decode(pieces, language, window, 5 if self._model.is_multilingual and seconds < 15 else 1)
+        first = self._decode(pieces, language, window, 5 if self._model.is_multilingual and len(pieces) <= 2 else 1)
         heard = []
         for piece, (text, score, fits) in zip(pieces, first, strict=True):
             if score < self.DOUBTFUL or not fits:

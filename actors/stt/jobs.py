@@ -13,7 +13,7 @@ from actors.stt.engines import ENGINES, Engine
 from supervisors.job import Job
 
 # Decoding is bound by memory, not arithmetic, so a few pieces together cost little more than one.
-BATCH = 3
+BATCH = 8
 
 
 @functools.lru_cache(1)

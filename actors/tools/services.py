@@ -1,36 +1,20 @@
 """systemd's services."""
 
-import contextlib
 import os
-import re
 import shlex
 
 from actors.common.phrases import HERE, MY, NOW, SHOW, phrase
 from actors.common.programs import output_of
 from actors.common.task import Task
 from actors.common.text import bold, pre, say
-from actors.common.tool import Refusal, Risk, tool
+from actors.common.tool import Risk, tool
+from actors.common.units import find_unit
 from actors.messages import Reply
 
 _UNIT = r"(?!(?:the|my|this|that|a|customer|web|it)\b)(?P<name%d>[\w@.:-]+)"
 _WELL_KNOWN = r"(?P<name%d>sshd?|nginx|apache2|httpd|docker|postgresql|mysql|mariadb|redis|cron|caddy|tailscaled|cups|[\w@.-]+\.service)"
 _SERVICE = rf"{MY}(?:{_UNIT % 1} (?:service|daemon|unit)|(?:service|unit) {_UNIT % 2}|{_WELL_KNOWN % 3}(?: server)?)"
 _ASKS = {"name": "Which service?"}
-
-
-def _find(name: str) -> tuple[list[str], dict[str, str]]:
-    """The flags that reach the unit, and its properties. The system's unit comes before the user's own."""
-    if not re.fullmatch(r"\w[\w@.:\\-]*", name):
-        raise Refusal(f"{name} is not the name of a unit.")
-    for scope in ([], ["--user"]):
-        for spelling in dict.fromkeys((name, name.lower())):
-            with contextlib.suppress(*[Refusal] * bool(scope)):
-                wanted = "Id,Description,LoadState,ActiveState,SubState,StateChangeTimestamp"
-                shown = output_of("systemctl", *scope, "show", "-p", wanted, spelling)
-                properties = dict(line.partition("=")[::2] for line in shown.splitlines())
-                if properties.get("LoadState") != "not-found":
-                    return scope, properties
-    raise Refusal(f"There is no service named {name}.")
 
 
 @tool(
@@ -52,7 +36,7 @@ def service_status(task: Task, *, name: str = "") -> Reply:
     if not name:
         failed = output_of("systemctl", "--failed", "--plain", "--no-legend").splitlines()
         return say("\n".join(f"🔴 {line.split()[0]}" for line in failed if line.strip()) or "No service has failed.")
-    _, unit = _find(name)
+    _, unit = find_unit(name)
     mark = {"active": "🟢", "failed": "🔴"}.get(unit["ActiveState"], "⚪")
     since = f" since {unit['StateChangeTimestamp']}" if unit.get("StateChangeTimestamp") else ""
     return say(
@@ -71,7 +55,7 @@ def service_status(task: Task, *, name: str = "") -> Reply:
     ),
 )
 def service_logs(task: Task, *, name: str, lines: int = 30) -> Reply:
-    scope, unit = _find(name)
+    scope, unit = find_unit(name)
     amount = str(max(1, min(lines, 200)))
     log = output_of("journalctl", *scope, "-u", unit["Id"], "-n", amount, "--no-pager", "--no-hostname", "-q").strip()
     return say(pre(log[-7000:])) if log else say(f"{unit['Id']} has no log lines that I may read.")
@@ -85,7 +69,7 @@ def service_logs(task: Task, *, name: str, lines: int = 30) -> Reply:
     phrases=(phrase(rf"restart {_SERVICE}{NOW}|restart (?:a|the) service"),),
 )
 def restart_service(task: Task, *, name: str) -> Reply:
-    scope, unit = _find(name)
+    scope, unit = find_unit(name)
     command = ["systemctl", *scope, "restart", unit["Id"]]
     if scope or os.geteuid() == 0:
         output_of(*command, seconds=100)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actors.common.answers import Hint, read_answer
+from actors.common.answers import Hint, fallback, read_answer
 from actors.common.prompts import is_approved
 from actors.messages import Outcome, Prompt, Query, approval
 
@@ -25,6 +25,8 @@ NUMBERS = Query("?", ("2", "4", "80"))
         ([MANY], "1, 3", [("postgres", "rock and roll")]),
         ([MANY], "2 and 1 2", [("SQLite", "postgres")]),
         ([MANY], "sqlite, 1", [("SQLite", "postgres")]),
+        ([MANY], "1-2", [("postgres", "SQLite")]),
+        ([ONE, ONE], "1. 2\nQ2: bob", [("SQLite",), "bob"]),
         ([Query("Port?")], "8080", ["8080"]),
         ([NUMBERS], "80", [("80",)]),
         ([NUMBERS], "#2", [("4",)]),
@@ -67,3 +69,7 @@ def test_any_text_is_a_hint_or_one_choice_for_each_question(queries, typed):
 def test_yes_with_anything_more_approves_nothing(more):
     with contextlib.suppress(Hint):
         assert not is_approved(Outcome("answered", read_answer(approval("?", 1), f"yes {more}")))
+
+
+def test_a_default_among_numbers_is_a_value():
+    assert fallback(Query("?", NUMBERS.options, default="3")).said == "3"

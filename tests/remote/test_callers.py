@@ -1,3 +1,4 @@
+import contextlib
 import re
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import pytest
 import yaml
 from mcp import Client, StdioServerParameters
 
+from actors.common.store import open_store
 from tests.support import discord, slack
 from tests.support.model import call
 from tests.support.telegram import TOKEN
@@ -43,6 +45,28 @@ def test_the_owners_requests_and_confirmations_go_on_beside_a_question(friday, t
         assert approving.wait(20) == 4
     friday.start()
     assert not telegram.expect("Closed: FRIDAY restarted").buttons
+
+
+def test_what_is_meant_for_something_else_answers_no_job(friday, telegram):
+    friday.cli("pin", input="4321")
+    with job(friday, "ask", "Caf\udce9?") as asking:
+        prompt = telegram.expect("Caf")
+        telegram.ask("what does this mean?", "did not understand")
+        telegram.ask("!read -p 'Overwrite? [y/n] '", "Awaiting")
+        telegram.ask("y", "A command is waiting")
+        telegram.ask("/lock", "Locked", reply_to_message={"message_id": prompt.id})
+        assert asking.poll() is None
+        asking.terminate()
+
+
+def test_a_typed_yes_does_not_get_past_the_auto_lock(stopped, telegram):
+    stopped.start(auto_lock_minutes=10)
+    with job(stopped, "approve", "Deploy?") as approving:
+        telegram.expect("Deploy?")
+        with contextlib.closing(open_store(stopped.data)) as store:
+            store.set("remote_seen_at", "1")
+        telegram.say("yes")
+        assert approving.wait(20) == 1
 
 
 @pytest.mark.parametrize("place", ["telegram"], indirect=True)

@@ -46,6 +46,7 @@ def test_a_reminder_is_confirmed_arrives_and_can_be_snoozed_while_locked(stopped
 def test_questions_fill_in_what_is_missing(friday, telegram):
     telegram.ask("set a reminder", "What shall I remind you of")
     telegram.ask("water the plants tomorrow", "At what time?")
+    telegram.ask("aftr lunch", "I do not understand")
     telegram.ask("5", "Is that 05:00 or 17:00?")
     assert " 17:00 " in telegram.ask("pm", "I will remind you: water the plants").text
     telegram.ask("set a timer", "For how long?")
@@ -102,6 +103,17 @@ def test_a_dead_webhook_is_reported_and_left_alone(stopped, telegram, discord):
     telegram.expect("no longer knows the webhook")
     stopped.settle()
     assert discord.calls == 1
+
+
+def test_with_discord_alone_a_dead_webhook_loses_nothing(local, discord):
+    discord.hook_exists = False
+    local.start(discord_webhook_url=discord.webhook)
+    local.cli("notify", "kept")
+    eventually(lambda: local.status()["channel.discord"]["detail"])
+    local.stop()
+    discord.hook_exists = True
+    local.start()
+    discord.expect_hooked("kept")
 
 
 def test_with_no_destination_a_reminder_waits_for_the_terminal(local):

@@ -81,6 +81,7 @@ def test_what_is_no_time_is_refused(text):
     ("text", "start", "expected"),
     [
         ("every weekday at 8", "2027-01-07 09:00", "01-08 08:00, 01-11 08:00, 01-12 08:00"),
+        ("Mon-Fri at 8", "2027-01-07 09:00", "01-08 08:00, 01-11 08:00, 01-12 08:00"),
         ("on Mondays and Thursdays at 6pm", "2027-01-04 14:00", "01-04 18:00, 01-07 18:00, 01-11 18:00"),
         ("every other Friday at 9", "2027-01-04 14:00", "01-08 09:00, 01-22 09:00, 02-05 09:00"),
         ("every month on the 31st at 9", "2027-01-04 14:00", "01-31 09:00, 02-28 09:00, 03-31 09:00"),
@@ -109,6 +110,10 @@ def test_repeats_across_daylight_saving(text, start, expected):
         ("at 9pm that the bins go out tomorrow", "the bins go out tomorrow", "at 9pm"),
         ("in 10 min about the meeting at 4pm", "the meeting at 4pm", "in 10 min"),
         ("to call Ann at 5pm about the lease", "call Ann about the lease", "at 5pm"),
+        ("to call Tom Jan 15 at 5pm", "call Tom", "Jan 15 at 5pm"),
+        ("to call Tom Fri at 5pm", "call Tom", "Fri at 5pm"),
+        ("in 1 hour 30 to eat", "eat", "in 1 hour 30"),
+        ("to look at the sun at 5pm", "look at the sun", "at 5pm"),
         ("to run 30 minutes", "run 30 minutes", ""),
         ("to leave 10 minutes before 5pm", "leave 10 minutes before 5pm", ""),
         ("to look at the sun", "look at the sun", ""),
@@ -118,6 +123,21 @@ def test_repeats_across_daylight_saving(text, start, expected):
 )
 def test_the_time_is_told_from_the_text(sentence, what, when):
     assert what_and_when(sentence) == (what, when)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "next week on Tuesday at 9 to call",
+        "to leave 20 minutes before the train at 17:30",
+        "to call on Thurdsay at 5pm",
+        "to pay rent on Friday because the bank closes at 5pm",
+        "to renew it next year on March 3 at 9am",
+        "to pay every 2nd Tuesday at 9am",
+    ],
+)
+def test_a_time_that_is_only_half_understood_is_none(sentence):
+    assert what_and_when(sentence)[1] == ""
 
 
 WORDS = "in at on every other next the of and tomorrow tonight friday weekday 0 1 9 12 24 31 99 2030 9:30 3/4 1st feb pm noon midnight half past min days month year morning ; 1.5"
