@@ -133,6 +133,10 @@ class Upload:
     seconds: int = 0
 
 
+def kind_of_file(name: str) -> Literal["audio", "document"]:
+    return "audio" if name.lower().endswith((".ogg", ".oga", ".opus", ".wav", ".mp3", ".m4a", ".flac")) else "document"
+
+
 @dataclass(frozen=True)
 class Incoming:
     chat: str

@@ -36,6 +36,7 @@ from actors.messages import (
     Result,
     Turn,
     Upload,
+    kind_of_file,
     prompt_from,
 )
 from supervisors.actor import Link
@@ -81,8 +82,7 @@ def _same_user(connection: socket.socket) -> bool:
 
 
 def _local_upload(path: str) -> Upload:
-    spoken = path.lower().endswith((".ogg", ".oga", ".opus", ".wav", ".mp3", ".m4a", ".flac"))
-    return Upload(path, os.path.basename(path), os.path.getsize(path), "audio" if spoken else "document")
+    return Upload(path, os.path.basename(path), os.path.getsize(path), kind_of_file(path))
 
 
 class ControlActor(FridayActor):

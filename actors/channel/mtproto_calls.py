@@ -1,12 +1,13 @@
 """The Bot API calls that FRIDAY makes, as MTProto requests. Methods and arguments keep the Bot API's names."""
 
+import asyncio
 import html
 import mimetypes
 import re
 from collections.abc import Callable
 from typing import Any
 
-from pyrogram import raw, utils
+from pyrogram import errors, raw, utils
 
 from actors.common.text import units
 
@@ -108,7 +109,13 @@ class Calls:
         return await self._send(messages.SendMessage, _content(**fields), **fields)
 
     async def upload(self, kind: str, path: str, name: str, progress: Callable[[int], None], **fields: Any) -> Json:
-        file = await self.client.save_file(path, progress=lambda done, _: progress(done))
+        file = None
+        while file is None:
+            try:
+                file = await self.client.save_file(path, progress=lambda done, _: progress(done))
+            except errors.Flood as error:
+                # This wait is for uploads alone, and must not silence the chat.
+                await asyncio.sleep(getattr(error, "seconds", None) or 5)
         file.name = name
         attributes = [
             types.DocumentAttributeAudio(duration=0, voice=True)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from actors.channel.intake import Intake, code_points
-from actors.messages import Entity, Incoming, Pressed, Turn, Upload
+from actors.messages import Entity, Incoming, Pressed, Turn, Upload, kind_of_file
 
 Json = dict[str, Any]
 
@@ -34,7 +34,15 @@ def _uploads(message: Json) -> tuple[Upload, ...]:
         if file := message.get(field):
             file = file[-1] if field == "photo" else file
             name = file.get("file_name") or {"photo": "photo.jpg", "voice": "voice.ogg"}.get(field, field)
-            return (Upload(file["file_id"], name, file.get("file_size", 0), kind, file.get("duration", 0)),)
+            return (
+                Upload(
+                    file["file_id"],
+                    name,
+                    file.get("file_size", 0),
+                    kind_of_file(name) if kind == "document" else kind,
+                    file.get("duration", 0),
+                ),
+            )
     return ()
 
 

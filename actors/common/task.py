@@ -19,6 +19,7 @@ R = TypeVar("R")
 
 MOST_TASKS = 64
 PROGRESS_EVERY = 0.25
+STOPPED = fail("🛑 Stopped.", outcome="cancelled")
 
 
 class Cancelled(BaseException):
@@ -145,7 +146,7 @@ class TaskActor(FridayActor):
             case Cancel(chat):
                 for task in [task for task in self._tasks.values() if task.call.chat == chat]:
                     task.cancel()
-                    self._done(task, fail("🛑 Stopped.", outcome="cancelled"))
+                    self._done(task, STOPPED)
             case _:
                 super().receive(message)
 
@@ -173,7 +174,7 @@ class TaskActor(FridayActor):
             task.check()
             return tool.function(*[self] * tool.method, task, **task.call.args) or Reply()
         except Cancelled:
-            return Reply()
+            return STOPPED
         except Refusal as refusal:
             return refused(refusal)
         except OSError as error:

@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 import threading
+import time
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -106,7 +107,7 @@ class RagActor(TaskActor):
         name = clip(visible(" ".join(upload.name.split())), 200)
         if upload.size > limits.LARGEST_FILE:
             return fail(f"⚠️ {name} is {size(upload.size)}, and my limit is {size(limits.LARGEST_FILE)}.")
-        folder, kept = self._shelf.new_folder(task.call.chat), False
+        folder, kept, began = self._shelf.new_folder(task.call.chat), False, time.time()
         try:
             with task.downloaded(upload) as path, path.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
@@ -120,6 +121,9 @@ class RagActor(TaskActor):
             )
             self._shelf.add(task.call.chat, folder, name, facts["extent"], digest, wants_vectors=wants_vectors)
             kept = True
+            # Photos all come under one name.
+            if upload.kind == "document" and self._shelf.set_aside_namesakes(task.call.chat, name, digest, began):
+                facts["warnings"].append("I set the earlier file of that name aside; /docs brings it back.")
         except Refusal as refusal:
             return fail(f"⚠️ {refusal}")
         finally:
@@ -224,7 +228,7 @@ class RagActor(TaskActor):
         Risk.PRIVATE,
         "Compute over all rows of a sheet or CSV",
         origins=_BY_MODEL,
-        hint='Compute over all rows of a sheet. where: ["Region = North", "Price > 5", "Date has 2024"]',
+        hint='Compute over all rows of a sheet. where: ["Region = North", "Price > 5", "Date >= 2024-03-01", "Name has tesco"]',
     )
     def query_sheet(
         self,

@@ -14,6 +14,7 @@ _FITS = {
     "point": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d+)?"),
     "comma": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?"),
 }
+ISO_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d)?(?![\d/.])")
 _BLANKS = {"", "-", "–", "—", "n/a", "na", "null", "none", "nan", "#n/a", "?"}
 
 
@@ -59,3 +60,8 @@ def number_in(cell: str, style: Style) -> float | None:
     )
     negative = found["open"] or found["inner"] or found["after"] or found["sign"] in ("-", "−")
     return -value if negative else value
+
+
+def currency_of(cell: str) -> str:
+    found = None if cell[:1].isdigit() and cell[-1:].isdigit() else re.search(_UNIT, cell)
+    return {"USD": "$", "EUR": "€", "GBP": "£"}.get(found[0], found[0]) if found else ""

@@ -10,6 +10,7 @@ from typing import Any
 from actors.common.numbers import with_digits
 from actors.rag import index, table_questions, tables
 from actors.rag.answers import Hit, Question, Quote, overview
+from actors.rag.figures import compute
 from actors.rag.index import Document
 from actors.rag.readers.blocks import Text, Unreadable
 from supervisors.job import Job
@@ -78,8 +79,8 @@ class Library(Job):
         figures, doubts = [], []
         for document, table in _sheets(documents):
             try:
-                if query := table_questions.understand(text, document.db, table):
-                    figures.append((tables.compute(document.db, table, query), _cite(document, table)))
+                for query in table_questions.understand(text, document.db, table, document.name):
+                    figures.append((compute(document.db, table, query), _cite(document, table)))
             except table_questions.NotComputable as error:
                 doubts.append(
                     (
@@ -99,7 +100,7 @@ class Library(Job):
             try:
                 if sheet.lower() in _cite(document, table).lower():
                     query = table_questions.from_arguments(table, **arguments)
-                    results.append((tables.compute(document.db, table, query), _cite(document, table)))
+                    results.append((compute(document.db, table, query), _cite(document, table)))
             except Unreadable as error:
                 failure = error
         if not results:
@@ -130,7 +131,9 @@ class Library(Job):
         blocks = (Text(line, label) for label, body in sources for line in body.splitlines())
         question = Question(text, [Document.in_memory(blocks)])
         hits = question.rank(None)
-        return [(hit.passage.text, hit.passage.place) for hit in hits] if whole else question.quote(hits, room)
+        if whole:
+            return [(hit.passage.text, hit.passage.place) for hit in hits]
+        return question.quote(hits, room) if question.is_answered_by(hits) else []
 
 
 def _sheets(documents: list[Document]) -> list[tuple[Document, tables.Table]]:

@@ -44,6 +44,10 @@ class Shelf:
         for twin in twins:
             self.forget(twin)
 
+    def set_aside_namesakes(self, chat: str, name: str, digest: str, before: float) -> bool:
+        sql = "UPDATE documents SET active = 0 WHERE chat = ? AND name = ? AND digest != ? AND at < ? AND active RETURNING id"
+        return bool(self._store.execute(sql, (chat, name, digest, before)))
+
     def forget(self, row: sqlite3.Row) -> None:
         self._store.execute("DELETE FROM documents WHERE id = ?", (row["id"],), keep=True)
         shutil.rmtree(self._root / row["folder"], ignore_errors=True)

@@ -6,14 +6,17 @@ from actors.common.task import Task
 from actors.common.tool import Refusal
 
 MOST_SECTIONS = 400
+_DOCUMENT = r"(?:(?:this|that|the|these|my|both)(?: whole| entire| attached)?(?: (?:file|doc|document|pdf|sheet|spreadsheet|deck|slide|presentation|picture|photo|text|report|paper|article|contract|thing)s?)?|it|them|everything|\S+\.\w{2,4})"
 _WANTED = re.compile(
-    r"(?i)\b(?:summar(?:y|i[sz]e)|tl;?dr|overview|gist|main points|key points)\b(?! (?:of|for|on) (?!th|it\b))(?! (?:page|slide|section))"
-    r"|^what(?:'s| is| does) (?:in )?(?:this|it|the)(?: (?:file|document|doc|pdf|spreadsheet|sheet|deck|picture|photo))?(?: about| say| contain)?\W*$"
+    r"(?i)(?:(?:please|can|could|would|you|give|write|make|me|i|need|want|an?|the|what|are|is|short|brief|quick|briefly) )*"
+    rf"(?:summar(?:y|i[sz]e)|tl;?dr|overview|gist|main points|key points)(?: (?:of |in |from )?{_DOCUMENT})?"
+    r"(?:,? (?:please|briefly|for me|(?:in|as|with) (?!the |page|section|slide)[\w -]{1,40}))*\W*"
+    rf"|what(?:'s| is| does| are) (?:in )?{_DOCUMENT}(?: about| say| contain)?\W*"
 )
 
 
 def wants_summary(question: str) -> bool:
-    return bool(_WANTED.search(question.strip()))
+    return bool(_WANTED.fullmatch(question.strip()))
 
 
 def summarise(task: Task, name: str, sections: list[str], length: int, request: str) -> str:

@@ -1,10 +1,14 @@
 """From a question in English to a query on a table. Every word must be accounted for, or nothing is computed."""
 
+import calendar
 import re
 import sqlite3
+from dataclasses import replace
 
+from actors.rag.cells import ISO_DATE
+from actors.rag.figures import Condition, Query
 from actors.rag.readers.blocks import Unreadable
-from actors.rag.tables import Condition, Query, Table, value_key
+from actors.rag.tables import WORD, Table, value_key
 from actors.rag.words import analyzer
 
 _OPERATIONS = {
@@ -28,6 +32,9 @@ _IDLE = (
     "row record entry line item sheet spreadsheet table csv column data value overall across whole entire listed list "
     "grand give show find calculate compute s spend spent paid pay sold made make won got earned equal every single us"
 )
+# What a row of any sheet might be called. "How many vegans" is not asking for the number of rows.
+_ROW_NOUNS = "transactions orders sales payments purchases expenses invoices people persons customers employees students guests members contacts users results times"
+_MONTHS = [name.lower() for name in calendar.month_name[1:]]
 
 
 class NotComputable(Exception):
@@ -36,7 +43,7 @@ class NotComputable(Exception):
 
 class _Reading:
     def __init__(self, question: str) -> None:
-        words = re.findall(r"[<>]=?|(?<!\w)-?\d+(?:[.,]\d+)+|(?<!\w)-\d+|[^\W_]+", question.casefold())
+        words = re.findall(rf"[<>]=?|(?<!\w)-?\d+(?:[.,]\d+)+|(?<!\w)-\d+|{WORD}", question.casefold())
         self.left = f" {' '.join(words)} "
 
     def take(self, pattern: str, mark: str = "|") -> re.Match[str] | None:
@@ -69,11 +76,14 @@ def _mark_columns(reading: _Reading, table: Table) -> None:
 
 def _value_conditions(reading: _Reading, db: sqlite3.Connection, table: Table) -> list[Condition]:
     found: dict[tuple[int, str], list[str]] = {}
+    negated = re.search(rf" {_NEGATION} (.*)", reading.left)
     for length in range(6, 0, -1):
         words = reading.left.split()
         for gram in (" ".join(words[at : at + length]) for at in range(len(words) - length + 1)):
             labelled = re.search(rf"#(\d+) (?:is )?(?:not )?{re.escape(gram)} ", reading.left)
-            if not (analyzer("en").terms(gram) or labelled) or any(re.fullmatch(p, gram) for p in _OPERATIONS.values()):
+            if not (analyzer("en").terms(gram) or labelled or gram.endswith(("+", "-", "#"))) or any(
+                re.fullmatch(p, gram) for p in _OPERATIONS.values()
+            ):
                 continue
             sql = "SELECT position FROM cell_values WHERE value = ? AND sheet = ?"
             columns = [position for (position,) in db.execute(sql, (gram, table.number))]
@@ -84,14 +94,55 @@ def _value_conditions(reading: _Reading, db: sqlite3.Connection, table: Table) -
                 column = (named or columns)[0]
                 if taken := reading.take(rf"(?:#{column} (?:is )?)?({_NEGATION} )?{re.escape(gram)}(?: #{column})?"):
                     found.setdefault((column, "!=" if taken[1] else "="), []).append(gram)
+    # "Excluding fuel and home" excludes both.
+    for column in [column for column, test in found if test == "!=" and (column, "=") in found]:
+        if negated and all(f" {value} " in negated[0] for value in found[column, "="]):
+            found[column, "!="] += found.pop((column, "="))
+    if (
+        negated
+        and len(found) > 1
+        and re.search(r" \| (?:and|or) \| ", reading.left)
+        and not any(len(v) > 1 for v in found.values())
+    ):
+        raise NotComputable("I cannot tell what is to be left out")
     return [Condition(column, test, tuple(values)) for (column, test), values in found.items()]
 
 
-def understand(question: str, db: sqlite3.Connection, table: Table) -> Query | None:
-    """None if it asks for no figure that this table could give."""
+def _read_dates(reading: _Reading, db: sqlite3.Connection, table: Table, query: Query) -> None:
+    dated = [at for at, label in enumerate(table.header) if re.search(r"(?i)date|year|time", label)]
+    if len(dated) != 1:
+        return
+    (sample,) = db.execute(f"SELECT max(c{dated[0]}) FROM t{table.number} WHERE c{dated[0]} GLOB '*[0-9]*'").fetchone()
+    month = reading.take(rf"(?:in|for|during) ({'|'.join(_MONTHS)})", "in")
+    year = reading.take(r"(?:in|for|during) (?:#\d+ )?((?:19|20)\d\d)")
+    period = reading.take(r"(?:per|by|(?:for |in )?each) (month|year)")
+    if ((month or period) and not ISO_DATE.match(sample or "")) or (year and not re.search(r"\d{4}", sample or "")):
+        raise NotComputable(f"I will not guess at the parts of dates like {sample}")
+    query.conditions += [Condition(dated[0], "in month", (f"{_MONTHS.index(month[1]) + 1:02}",))] if month else []
+    query.conditions += [Condition(dated[0], "has", (year[1],))] if year else []
+    if period:
+        query.group_by, query.group_length = dated[0], 7 if period[1] == "month" else 4
+
+
+def _variants(
+    query: Query, asked: list[str], subject: int | None, listed: bool, db: sqlite3.Connection, table: Table
+) -> list[Query]:
+    """ "Min and max" asks for two figures, and "which year had the highest sales" may mean either of two."""
+    if subject is None:
+        several = listed and query.operation not in ("count", "distinct") and not {"count", "distinct"} & set(asked)
+        return [replace(query, operation=operation) for operation in asked] if several else [query]
+    (kinds,) = db.execute(f"SELECT count(DISTINCT c{subject}) FROM t{table.number}").fetchone()
+    return [
+        query,
+        *[replace(query, operation="sum", group_by=subject)] * (query.group_by is None and kinds < table.rows),
+    ]
+
+
+def understand(question: str, db: sqlite3.Connection, table: Table, file_name: str) -> list[Query]:
+    """Empty if it asks for no figure that this table could give."""
     reading = _Reading(question[:500])
     if not any(re.search(rf" (?:{pattern}) ", reading.left) for pattern in _OPERATIONS.values()):
-        return None
+        return []
     numeric = [position for position, style in enumerate(table.styles) if style != "text"]
     # "Total" may be a column, but "the total" on its own is still asking for a sum.
     asks_total = " total " in reading.left
@@ -105,9 +156,7 @@ def understand(question: str, db: sqlite3.Connection, table: Table) -> Query | N
             if not (found[1] or found[3] or len(set(implied)) == 1):
                 raise NotComputable(f"I cannot tell which column should be {test} {found[2]}")
             query.conditions.append(Condition(int(found[1] or found[3] or implied[0]), test, (found[2],)))
-    dated = [at for at, label in enumerate(table.header) if re.search(r"(?i)date|year|time", label)]
-    if len(dated) == 1 and (year := reading.take(r"(?:in|for|during) (?:#\d+ )?((?:19|20)\d\d)")):
-        query.conditions.append(Condition(dated[0], "has", (year[1],)))
+    _read_dates(reading, db, table, query)
     if group := reading.take(r"(?:per|by|(?:for |in )?each) #(\d+)"):
         query.group_by = int(group[1])
     counted = re.search(r" (?:how many|number of|count(?: of)?|most|fewest)(?: the)? ([^\W\d]+) ", reading.left)
@@ -117,10 +166,12 @@ def understand(question: str, db: sqlite3.Connection, table: Table) -> Query | N
     measures = [
         position
         for position in mentioned
-        if position in numeric and not re.search(r"(?i)\bid\b|index", table.header[position])
+        if position in numeric and not re.search(r"(?i)\bid\b|index|^year$", table.header[position])
     ]
+    if asks_total and len(measures) > 1:
+        measures = [position for position in measures if table.header[position].lower() != "total"]
     if not asked:
-        return None
+        return []
     query.operation, query.column = asked[0], next(iter(measures), None)
     if query.operation == "distinct" or (query.operation == "count" and mentioned and not measures):
         query.operation, query.column = "distinct", next(iter(mentioned), None)
@@ -134,24 +185,26 @@ def understand(question: str, db: sqlite3.Connection, table: Table) -> Query | N
             query.operation, query.group_by = "count", subject
         elif len(asked) > 1 or re.search(r"\b(?:most|least|fewest)\b(?! exp)", question.lower()):
             query.operation, query.group_by = "sum" if len(asked) == 1 else query.operation, subject
-    # "How many orders" counts rows, whatever the asker calls one.
-    idle = set(
-        analyzer("en").terms(f"{_IDLE} {table.name} {counted[1] if counted and query.operation == 'count' else ''}")
-    )
+    names = f"{table.name} {value_key(file_name)} {_ROW_NOUNS if query.operation == 'count' else ''}"
+    idle = set(analyzer("en").terms(f"{_IDLE} {names}"))
     rest = re.findall(r"(?<![#\w])\w[\w.,]*", reading.left)
     unknown = [
         w for w in rest if set(analyzer("en").terms(w)) - idle or w in ("not", "before", "after", "between", "no")
     ]
     if query.column is None and query.operation != "count":
-        return None
+        return []
     if unknown or len(measures) > 1:
         if query.operation == "count" or "count" in asked or "how much" in question.lower():
             # Most likely it asks what one row says.
-            return None
+            return []
         raise NotComputable(
             f"I cannot tell what “{' '.join(unknown)}” refers to" if unknown else "it names several columns"
         )
-    return query
+    if re.search(r" (?:more|less|fewer|than) ", reading.left):
+        raise NotComputable("I do not compare figures; ask for each")
+    if reading.left.count(" or ") > sum(len(condition.values) - 1 for condition in query.conditions):
+        raise NotComputable("I take “or” only between values of one column")
+    return _variants(query, asked, int(which[1]) if which else None, " and " in reading.left, db, table)
 
 
 def from_arguments(table: Table, operation: str, column: str, where: list[str], group_by: str) -> Query:

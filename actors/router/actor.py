@@ -234,9 +234,17 @@ class RouterActor(FridayActor):
             self._plain(Incoming(call.chat, replace(call.turn, heard=reply.data), reply.data, Origin.VOICE))
         else:
             self.send(NOTIFIER, Result(call, reply))
+        if reply.outcome == "cancelled":
+            self._drop_held(call.chat)
         for waiting in self._order.note_ended(call.chat, call.turn.id):
             self._plain(waiting)
             self.release(waiting.turn.id)
+
+    def _drop_held(self, chat: str) -> None:
+        for held in self._order.drop(chat):
+            dropped = fail("🚫 Dropped, while it waited behind a voice note. Nothing was run.")
+            self.finish(untooled(held), replace(dropped, apart=True))
+            self.release(held.turn.id)
 
     def _plain(self, incoming: Incoming) -> None:
         asked = self._take_question(incoming)
@@ -348,6 +356,7 @@ class RouterActor(FridayActor):
     @tool(Risk.PRIVATE, "Start afresh: a new conversation and shell", command="new", origins=BY_OWNER)
     def new(self, call: Call) -> Reply:
         self._uploading.discard(call.chat)
+        self._drop_held(call.chat)
         for actor in {declared.actor for declared in self.shared.catalogue if declared.group}:
             self.send(actor, Reset(call.chat))
         return say("🆕 Started afresh.")

@@ -27,3 +27,6 @@ class VoiceOrder:
         while line and isinstance(first := line[0], Incoming):
             line.popleft()
             yield first
+
+    def drop(self, chat: str) -> list[Incoming]:
+        return [waiting for waiting in self._lines.pop(chat, ()) if isinstance(waiting, Incoming)]

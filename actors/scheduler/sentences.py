@@ -21,7 +21,9 @@ _UNFINISHED = re.compile(
 _DANGLING = re.compile(r"(?i)(?:on|in|at|by) (?:at|in|on|every|tomorrow|today|tonight|this|next)\b")
 # Left over in the text, these would have changed the time that was found; and so would these, if it has no day.
 _SHIFTS = re.compile(r"(?i)\b(?:every|next (?:week|month|year)|(?:min|hour|day|week)\w* (?:before|after|early))\b")
-_A_DAY = re.compile(rf"(?i)\b(?:tomorrow|weekend|(?<!the )s(?:at|un)$|{'|'.join(WEEKDAYS)}|(?:{MONTHS}) \d|\d+(?:st|nd|rd|th)\b)")
+_A_DAY = re.compile(
+    rf"(?i)\b(?:tomorrow|weekend|(?<!the )s(?:at|un)$|{'|'.join(WEEKDAYS)}|(?:{MONTHS}) \d|\d+(?:st|nd|rd|th)\b)"
+)
 _LINK = re.compile(r"(?i)^(?:to|that|about|of|for|regarding)\s+|^[:,–—-]+\s*")
 
 

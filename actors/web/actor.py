@@ -77,7 +77,7 @@ class WebActor(TaskActor):
         command="fetch <url>",
         wary=True,
         asks={"url": "Which address?"},
-        phrases=(phrase(r"(?:fetch|read|get)(?: the page)?(?: at)? (?P<url>https?://\S+)", verbatim=True),),
+        phrases=(phrase(r"(?:(?:fetch|read|get)(?: the page)?(?: at)? )?(?P<url>https?://\S+)", verbatim=True),),
     )
     def fetch_url(self, task: Task, *, url: str) -> Reply:
         pipeline = self._pipeline(task, address := web_address(url))

@@ -30,7 +30,7 @@ def is_public(ip: str) -> bool:
 def web_address(text: str) -> httpx.URL:
     """As people type one, with or without its scheme."""
     text = text.strip().strip("<>")
-    if "://" not in text:
+    if not re.match(r"[\w+.-]+://", text):
         local = re.match(r"(?:localhost|[\d.]+|\[.*\]|[\w-]+|.*\.(?:local|lan))(?::\d+)?(?:/|$)", text)
         text = f"{'http' if local else 'https'}://{text}"
     try:

@@ -3,7 +3,7 @@
 import contextlib
 import re
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import httpx
 
@@ -95,7 +95,12 @@ class Crawl:
         return None
 
     def _take(self, page: Page, depth: int, seen: set[str]) -> None:
-        if all(page.url != known.url and (page.text != known.text or not page.text) for known in self.pipeline.sources):
+        if not self.pipeline.sources:
+            # A site's footer is the same on each page, so once is enough.
+            self.pipeline.sources.append(replace(page, text=f"{page.text}\n{page.contact}"))
+        elif all(
+            page.url != known.url and (page.text != known.text or not page.text) for known in self.pipeline.sources
+        ):
             self.pipeline.sources.append(page)
         seen.add(page.url)
         stems = [word[:5] for word in re.findall(r"\w{3,}", self.wanted.lower())]

@@ -37,6 +37,7 @@ def _html(content: bytes | str, url: str) -> dict[str, Any]:
     tree.make_links_absolute(url, handle_failures="discard")
     found = {
         "title": " ".join((tree.findtext(".//title") or "").split()),
+        "contact": " ".join(" ".join(tree.xpath("//footer//text() | //address//text()")).split())[:2000],
         "links": [
             (a.get("href"), a.text_content()[:100])
             for a in tree.xpath("//a[@href][not(contains(@rel, 'nofollow'))]")[:MOST_LINKS]
@@ -65,7 +66,14 @@ class Reader(Job):
         else:
             raise NotText
         text = page.get("text", "").strip()
-        return {"title": "", "links": [], **page, "text": text[:LONGEST_TEXT], "cut": len(text) > LONGEST_TEXT}
+        return {
+            "title": "",
+            "contact": "",
+            "links": [],
+            **page,
+            "text": text[:LONGEST_TEXT],
+            "cut": len(text) > LONGEST_TEXT,
+        }
 
     def search(self, query: str, count: int, proxy: str) -> list[dict[str, str]]:
         from ddgs import DDGS

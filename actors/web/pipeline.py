@@ -37,6 +37,8 @@ class Page:
     text: str = field(repr=False)
     links: tuple[tuple[str, str], ...] = ()
     cut: bool = False
+    # Its footer, which is no part of its main text.
+    contact: str = ""
     # The page could not be read, so this is what the search said of it.
     snippet_only: bool = False
 
@@ -124,6 +126,7 @@ class Pipeline:
             found["text"],
             tuple(map(tuple, found["links"])),
             found["cut"],
+            found["contact"],
         )
 
     def gather(self, queries: Iterable[str], count: int, seconds: float) -> list[list[int]]:

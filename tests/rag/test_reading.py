@@ -1,15 +1,20 @@
+import io
 import itertools
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from actors.rag import index, limits
 from actors.rag.cells import number_in, style_of
+from actors.rag.figures import compute
 from actors.rag.jobs import Library
 from actors.rag.passages import LONGEST, cut
 from actors.rag.readers import ocr, pdf
 from actors.rag.readers.blocks import Text, Unreadable
+from actors.rag.summaries import wants_summary
+from actors.rag.table_questions import from_arguments
 from tests.support import documents
 
 HTML = b"""<!doctype html><nav>Otters menu</nav><script>otters()</script><h2>Care</h2><div>Feed <b>ot</b>ters twice a day.</div>
@@ -172,3 +177,82 @@ def test_passages_keep_every_character(paragraphs):
 def test_numbers_read_back_in_any_convention(cents, marks):
     cells = [f"{amount / 100:,.2f}".translate(str.maketrans(",.", marks)) for amount in cents]
     assert [number_in(cell, style_of(cells, None)) for cell in cells] == [amount / 100 for amount in cents]
+
+
+SPENDING = """Date,Merchant,Category,Amount,Grade
+2024-01-02,Total,Fuel,60.00,A+
+2024-03-05,Tesco,Food,40,A
+2024-03-09,Tesco Express,food,5,A-
+2025-03-01,Ikea,Home,200,A
+2025-04-01,Tesco,Food,-15,B
+"""
+AWKWARD = [
+    (SPENDING, "total amount", "290, over 5 rows\nPositive: 305; negative: -15"),
+    (SPENDING, "total excluding fuel and home", "30, over 3 rows"),
+    (SPENDING, "total at tesco", "Not counted, though alike: tesco express"),
+    (SPENDING, "total by category", "Home: 200\nFuel: 60\nFood: 30 @"),
+    (SPENDING, "how many have grade A+?", "1 row where"),
+    (SPENDING, "how many transactions over 50 or under 15", "I did not work that out"),
+    (SPENDING, "how much more did I spend on home than food?", "I did not work that out"),
+    (SPENDING, "how much did I spend in March 2024?", "45, over 2 rows"),
+    (SPENDING, "total per month", "2025-03: 200\n2024-01: 60\n2024-03: 45"),
+    (SPENDING, "min and max amount", "Min of Amount: -15"),
+    (SPENDING, "which merchant had the highest amount", "Sum of Amount by Merchant"),
+    ("Date,Amount\n01/02/24,5\n02/02/24,6\n", "total for 2024", "will not guess"),
+    (
+        "Item,Cost\nRent,1000\nFood,300\nTotal expenses,1300\n",
+        "total cost",
+        "1,300, over 2 rows\nRow 4: left out as a total",
+    ),
+    ("Item,Note,Cost\nRent,,1000\nFood,,300\n,,1300\n", "highest cost", "Max of Cost: 1,000"),
+    ("Name,Phone,Email\nAnna Smith,,\nBob Jones,123,b@x\nCy Young,,\n", "how many people", "3 rows"),
+    ("Item,Cost\nA,$10\nB,€20\n", "total cost", "mixes $ and €"),
+    ("Date,Cost\n2024-01-01,5\n2024-01-02,1,200\n2024-01-03,7\n", "total cost", "Row 3: more cells than the header"),
+    (
+        "Source,Income\nJob,2000\nRent,1000\n\nCosts\nItem,Expense\nFood,300\nCar,1000\n",
+        "total income",
+        "3,000, over 2 rows",
+    ),
+    ("Item,Qty,Total\nA,2,10\nB,3,20\n", "total qty", "Sum of Qty: 5"),
+]
+
+
+@pytest.mark.parametrize(("content", "question", "expected"), AWKWARD, ids=[case[1] for case in AWKWARD])
+def test_sheets_as_people_keep_them(ask, content, question, expected):
+    assert expected in ask("a.csv", content.encode())(question)
+
+
+def test_an_unknown_thing_is_not_counted_as_rows(ask):
+    assert "5 rows" not in ask("a.csv", SPENDING.encode())("how many bedrooms are there?")
+
+
+def test_a_models_filters_compare_dates_and_numbers(ask, tmp_path):
+    ask("a.csv", SPENDING.encode())
+    document = index.Document.open(tmp_path / "0", "a.csv", print)
+    for where, rows in (("Date >= 2024-03-09", 3), ("Date = 2024-03", 2), ("Amount = 60", 1)):
+        query = from_arguments(document.tables[0], "count", "", [where], "")
+        assert compute(document.db, document.tables[0], query).startswith(f"{rows} row")
+
+
+def test_merged_cells_and_tables_of_names_with_values(ask):
+    sheet = (book := openpyxl.Workbook()).active
+    for row in ([], [None, "Region", "Sales"], [None, "North", 10], [None, None, 20], [None, "South", 5]):
+        sheet.append(row)
+    sheet.merge_cells("B3:B4")
+    book.save(saved := io.BytesIO())
+    assert "30, over 2 rows" in ask("a.xlsx", saved.getvalue())("total sales in North")
+    page = b"<table><tr><th>Plan<th>Term<th>Fee<tr><td rowspan=2>Pro<td>Monthly<td>10<tr><td>Yearly<td>100</table>"
+    answer = ask("a.html", page + b"<table><tr><td>Tenant<td>Anna<tr><td>Landlord<td>Bob<tr><td>Rent<td>900</table>")
+    assert "Plan: Pro; Term: Yearly; Fee: 100" in answer("yearly fee") and "Rent: 900" in answer("what is the rent?")
+
+
+def test_only_a_request_for_a_summary_of_the_document_is_one():
+    assert all(
+        map(
+            wants_summary,
+            ["summarise it", "Give me a short summary of this report in German", "TL;DR?", "what's this about?"],
+        )
+    )
+    assert not any(
+        map(wants_summary, ["give me an overview of the French revolution", "write an overview email to my landlord"])
+    )

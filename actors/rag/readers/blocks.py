@@ -50,10 +50,17 @@ def row_text(header: Sequence[str], cells: Sequence[str]) -> str:
     )
 
 
-def table_rows(rows: Iterable[Sequence[str | None]], place: str, heading: str = "") -> Iterator[Text]:
-    """Each row with its headers, as one paragraph that is never cut into sentences."""
+def table_rows(
+    rows: Iterable[Sequence[str | None]], place: str, heading: str = "", *, marked: bool = False
+) -> Iterator[Text]:
+    """Each row with its headers, as one paragraph that is never cut into sentences. `marked` says that it has some."""
     cleaned = [cells for row in rows if any(cells := [" ".join((cell or "").split()) for cell in row])]
     headed = len(cleaned) > 1 and len(set(filter(None, cleaned[0]))) > 1
+    if not marked and {len(cells) for cells in cleaned} == {2}:
+        # Two columns are names with their values, unless words stand over figures.
+        figures = [any(map(str.isdigit, cells[1][:2])) for cells in cleaned]
+        if figures[0] or not all(figures[1:]):
+            cleaned, headed = [[": ".join(filter(None, (name.rstrip(":"), value)))] for name, value in cleaned], False
     for number, cells in enumerate(cleaned):
         yield Text(ROW + row_text(cleaned[0] if headed and number else (), cells), place, heading)
 

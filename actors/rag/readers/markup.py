@@ -23,10 +23,28 @@ def _is_data_table(node: "LexborNode") -> bool:
     return node.tag == "table" and len(node.css("table")) == 1 and not node.css_first("h1, h2, h3")
 
 
-def _cells(row: "LexborNode") -> Iterator[str]:
-    for cell in row.css("th, td"):
-        span = cell.attributes.get("colspan") or ""
-        yield from [cell.text(separator=" ")] + [""] * (min(int(span), 50) - 1 if span.isdecimal() else 0)
+def _span(cell: "LexborNode", name: str) -> int:
+    span = cell.attributes.get(name) or ""
+    return max(min(int(span[:4]), 50), 1) if span.isdecimal() else 1
+
+
+def _rows(table: "LexborNode") -> Iterator[list[str]]:
+    # By row and column, the text of cells that reach down from above.
+    hanging: dict[tuple[int, int], str] = {}
+    for number, row in enumerate(table.css("tr")):
+        cells: list[str] = []
+        for cell in (*row.css("th, td"), None):
+            while (number, len(cells)) in hanging:
+                cells.append(hanging.pop((number, len(cells))))
+            if cell:
+                spread = [cell.text(separator=" "), *[""] * (_span(cell, "colspan") - 1)]
+                hanging |= {
+                    (number + down, at): text
+                    for down in range(1, _span(cell, "rowspan"))
+                    for at, text in enumerate(spread, len(cells))
+                }
+                cells += spread
+        yield cells
 
 
 def read_html(html: str) -> Iterator[Text]:
@@ -58,7 +76,9 @@ def read_html(html: str) -> Iterator[Text]:
         elif _is_data_table(node):
             rows = [[caption.text()] for caption in node.css("caption")]
             yield from table_rows(rows, heading_place(heading), heading)
-            yield from table_rows((list(_cells(row)) for row in node.css("tr")), heading_place(heading), heading)
+            yield from table_rows(
+                _rows(node), heading_place(heading), heading, marked=bool(node.css_first("tr > th + th"))
+            )
         else:
             stack += [*[None] * (node.tag not in inline), *reversed(list(node.iter(include_text=True)))]
 

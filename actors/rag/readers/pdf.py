@@ -15,7 +15,7 @@ from actors.rag.readers.blocks import Source, Text, Unreadable, row_text
 from actors.rag.readers.markup import unwrapped
 
 # A scan may carry a stamped page number or the scanner's name.
-_LEAST_TEXT = 30
+_LEAST_TEXT, _LONGEST_STAMP = 30, 200
 _OCR_PIXELS = 2000
 _LEAST_RULES = 4
 
@@ -46,9 +46,7 @@ def read(source: Source) -> Iterator[Text]:
             with contextlib.closing(_page(document, number)) as page:
                 # \x02 and U+FFFE stand for a hyphen at the end of a line.
                 lines = re.sub("[\x02\ufffe]", "", page.get_textpage().get_text_range()).splitlines()
-                if len("".join(lines).strip()) < _LEAST_TEXT and _has(
-                    page, 1, pdfium.raw.FPDF_PAGEOBJ_IMAGE, None if lines else pdfium.raw.FPDF_PAGEOBJ_PATH
-                ):
+                if _is_scan(page, len("".join(lines).strip())):
                     if ocr.available() and (scanned := scanned + 1) <= MOST_OCR_PAGES:
                         lines = ocr.lines_of(page.render(_OCR_PIXELS / max(page.get_size())).to_pil()) or lines
                     else:
@@ -57,6 +55,16 @@ def read(source: Source) -> Iterator[Text]:
         if unread:
             why = f"I scan at most {MOST_OCR_PAGES} pages." if ocr.available() else ocr.MISSING
             source.warnings.append(f"No text on {'pages' if unread[1:] else 'page'} {_ranges(unread)}. {why}")
+
+
+def _is_scan(page: pdfium.PdfPage, letters: int) -> bool:
+    if letters < _LEAST_TEXT:
+        return _has(page, 1, pdfium.raw.FPDF_PAGEOBJ_IMAGE, None if letters else pdfium.raw.FPDF_PAGEOBJ_PATH)
+    boxes = (image.get_bounds() for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]))
+    half = page.get_width() * page.get_height() / 2
+    return letters < _LONGEST_STAMP and any(
+        (right - left) * (top - bottom) > half for left, bottom, right, top in boxes
+    )
 
 
 def _page(document: pdfium.PdfDocument, number: int) -> pdfium.PdfPage:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
+from typing import Any
 
 from actors.common.text import count
 from actors.rag.readers.blocks import Sheet, Source, Unreadable
@@ -20,6 +21,22 @@ def _shown(value: object) -> str:
     return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else str(value)
 
 
+def _rows(sheet: Any, first_column: int) -> Iterator[tuple[int, list[str]]]:
+    """A label that is merged over several rows belongs to each. A number does not, or it would count twice."""
+    starts: dict[int, list[tuple[int, int]]] = {}
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        starts.setdefault(top, []).append((left - first_column, bottom))
+    carried: dict[int, tuple[object, int]] = {}
+    # The rows begin with the sheet's first, whether or not it is empty.
+    for index, row in enumerate(sheet.iter_rows()):
+        for column, (label, bottom) in carried.items():
+            row[column] = label if index <= bottom else row[column]
+        for column, bottom in starts.get(index, ()):
+            if 0 <= column < len(row) and not isinstance(row[column], int | float):
+                carried[column] = (row[column], bottom)
+        yield index + 1, list(map(_shown, row))
+
+
 def read_workbook(source: Source) -> Iterator[Sheet]:
     from python_calamine import CalamineWorkbook, PasswordError
 
@@ -30,10 +47,9 @@ def read_workbook(source: Source) -> Iterator[Sheet]:
         raise Unreadable("is protected by a password. Send a copy without one") from None
     source.extent = count(len(workbook.sheet_names), "sheet")
     for name in workbook.sheet_names:
-        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
         if sheet.start:
-            # The rows begin with the sheet's first, whether or not it is empty.
-            yield Sheet(name, ((number, list(map(_shown, row))) for number, row in enumerate(sheet.iter_rows(), 1)))
+            yield Sheet(name, _rows(sheet, sheet.start[1]))
 
 
 def _agreement(sample: str, delimiter: str) -> tuple[float, int]:

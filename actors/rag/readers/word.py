@@ -7,6 +7,7 @@ import docx
 from docx.oxml import parse_xml
 from docx.oxml.ns import qn
 
+from actors.common.text import count
 from actors.rag.readers.blocks import Source, Text, table_rows
 from actors.rag.readers.markup import heading_place
 
@@ -69,6 +70,8 @@ def read(source: Source) -> Iterator[Text]:
         document = docx.Document(file)
     headings = {style.style_id for style in document.styles if (style.name or "").startswith(("Heading", "Title"))}
     yield from _blocks(document.element.body, headings)
+    if pictures := sum(relation.reltype.endswith("/image") for relation in document.part.rels.values()):
+        source.warnings.append(f"I did not read its {count(pictures, 'picture')}. Send as a photo any that holds text.")
     for relation in document.part.rels.values():
         if place := _ASIDES.get(relation.reltype.rpartition("/")[2]):
             yield from _blocks(parse_xml(relation.target_part.blob), set(), place)
