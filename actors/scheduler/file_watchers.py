@@ -2,9 +2,10 @@
 
 import contextlib
 import os
-import threading
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Generator
 from pathlib import Path
+from typing import Any
 
 from actors.common.text import count, one_line
 from actors.common.tool import Refusal
@@ -23,7 +24,10 @@ class LogWatcher(Watcher):
         self._lines: list[str] = []
         self._matches = 0
         self._search: Callable[[str], object] = lambda line: condition.detail.casefold() in line.casefold()
-        if condition.regex:
+        if condition.regex and re.fullmatch(r"[\w |]+", condition.detail):
+            # Plain alternatives cannot run away.
+            self._search = re.compile(condition.detail).search
+        elif condition.regex:
             import regex
 
             try:
@@ -75,19 +79,20 @@ class LogWatcher(Watcher):
 class ChangeWatcher(Watcher):
     """A file is told by its size and date, which holds across restarts; a folder by the kernel's notices."""
 
+    every = 2
     LONGEST_SETTLING = 10
 
     def __init__(self, condition: Condition, state: State) -> None:
         super().__init__(condition, state)
         self._names: set[str] = set()
         self._since: float | None = None
-        self._noticed: set[str] = set()
-        self._stop = threading.Event()
+        self._notices: Generator[set[tuple[Any, str]], None, None] | None = None
         self._inode: int | None = None
-        self._trouble: OSError | None = None
 
     def close(self) -> None:
-        self._stop.set()
+        if self._notices:
+            self._notices.close()
+        self._notices = None
 
     def look(self, now: float, readings: Readings, *, may_tell: bool) -> News | None:
         path, mark, inode = Path(self.condition.subject), [], None
@@ -95,9 +100,7 @@ class ChangeWatcher(Watcher):
             status = path.stat()
             inode = status.st_ino if path.is_dir() else None
             mark = [status.st_ino] if inode else [status.st_ino, status.st_size, status.st_mtime_ns]
-        if inode != self._inode:
-            self._follow(inode)
-        fresh = {self._noticed.pop() for _ in range(len(self._noticed))}
+        fresh = self._noticed(inode)
         fresh |= {str(path)} if self.state.setdefault("mark", mark) != mark else set()
         self.state["mark"] = mark
         if fresh and len(self._names) < MOST_NAMES:
@@ -106,30 +109,26 @@ class ChangeWatcher(Watcher):
         # A file that is still being written is not ready for a command.
         settled = self._since and (not fresh or now - self._since > self.LONGEST_SETTLING)
         if not (settled and may_tell and Cooldown(self.state).allows(now)):
-            if self._trouble:
-                raise self._trouble
             return None
         names, self._names, self._since = sorted(self._names), set(), None
         if names == [str(path)]:
             return News(f"{path} {'has changed' if mark else 'is gone'}.", str(path))
         return News(f"{count(len(names), 'change')} in {path}:", "\n".join(names))
 
-    def _follow(self, inode: int | None) -> None:
-        self._stop.set()
-        self._inode, self._stop, self._trouble = inode, threading.Event(), None
+    def _noticed(self, inode: int | None) -> set[str]:
+        """What has changed in the folder since the last look. A folder that was replaced is watched anew."""
+        if inode != self._inode:
+            self.close()
+            self._inode = inode
         if inode is None:
-            return
-        import watchfiles
+            return set()
+        if self._notices is None:
+            import watchfiles
 
-        changes = watchfiles.watch(
-            self.condition.subject, stop_event=self._stop, step=500, ignore_permission_denied=True
-        )
-
-        def listen() -> None:
-            try:
-                for batch in changes:
-                    self._noticed.update(name for _, name in batch)
-            except (OSError, RuntimeError) as error:
-                self._trouble = OSError(str(error))
-
-        threading.Thread(target=listen, name="folder", daemon=True).start()
+            quickly: dict[str, Any] = {"step": 1, "debounce": 20, "rust_timeout": 1, "yield_on_timeout": True}
+            self._notices = watchfiles.watch(self.condition.subject, ignore_permission_denied=True, **quickly)
+        try:
+            return {name for _, name in next(self._notices)}
+        except (OSError, RuntimeError) as error:
+            self.close()
+            raise OSError(str(error)) from None

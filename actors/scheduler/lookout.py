@@ -53,7 +53,7 @@ class Lookout:
             for number, trigger in wanted.items():
                 post = self._posts.setdefault(number, _Post())
                 # Rounds are counted on the clock, so that watchers of one kind share their readings.
-                every = post.watcher.every if post.watcher else 60
+                every = post.watcher.every if post.watcher and not post.trouble else 60
                 if every == ROUND_SECONDS or now // every != post.looked_at // every:
                     self._look(trigger, post, now, readings)
 

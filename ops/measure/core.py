@@ -25,8 +25,9 @@ def first_reply():
 
 
 def peers_first_reply():
-    with doit_fm(first_message="/help") as (_, telegram):
-        return telegram.expect("Commands", telegram.first).at - telegram.first.at
+    with doit_fm() as (_, telegram):
+        sent = telegram.say("/help")
+        return telegram.expect("Commands", sent).at - sent.at
 
 
 def replaced(friday, telegram, number):

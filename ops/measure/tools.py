@@ -92,7 +92,7 @@ DOIT_LAUNCHER = """
 import sys
 import doit_fm.bot, doit_fm.cli, doit_fm.store
 telegram, model, token, owner = sys.argv[1:]
-settings = dict(telegram_token=token, telegram_user_id=owner, ai_provider="openai", ai_model="m", ai_api_key="sk-test-model-key",
+settings = dict(telegram_token=token, telegram_user_id=int(owner), ai_provider="openai", ai_model="m", ai_api_key="sk-test-model-key",
                 ai_base_url=model, setup_complete="true")
 for name, value in settings.items():
     doit_fm.store.get_store().set(name, value)
@@ -113,10 +113,9 @@ class LenientTelegram(Telegram):
 
 
 @contextlib.contextmanager
-def doit_fm(model_url="http://127.0.0.1:9", first_message=None):
+def doit_fm(model_url="http://127.0.0.1:9"):
     python = peer_python("doit-fm==3.0.6")
     with tempfile.TemporaryDirectory() as home, LenientTelegram() as telegram:
-        telegram.first = telegram.say(first_message) if first_message else None
         command = [python, "-c", DOIT_LAUNCHER, telegram.url, model_url, TOKEN, str(OWNER)]
         quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         with subprocess.Popen(command, env={"HOME": home, "PATH": "/usr/bin:/bin"}, cwd=home, **quiet) as process:
