@@ -1,5 +1,7 @@
 """Starting, running and stopping the whole service."""
 
+import contextlib
+import ctypes
 import faulthandler
 import fcntl
 import gc
@@ -29,6 +31,13 @@ class AlreadyRunning(Exception):
     pass
 
 
+def _share_one_heap() -> None:
+    """glibc would give each thread a heap of its own, though only one runs Python at a time."""
+    m_arena_max = -8
+    with contextlib.suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(m_arena_max, 1)
+
+
 class Service:
     def __init__(self, settings: Settings, mode: Mode, log_to: TextIO = sys.stderr) -> None:
         # The kernel drops this lock with the process, however that ends.
@@ -38,6 +47,7 @@ class Service:
         except BlockingIOError:
             os.close(self._instance)
             raise AlreadyRunning from None
+        _share_one_heap()
         # No child process inherits what is no longer there.
         for name in SECRET_FIELDS:
             os.environ.pop(variable(name), None)

@@ -4,6 +4,8 @@ import contextlib
 import functools
 import itertools
 import json
+import math
+import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -93,6 +95,7 @@ class Document:
     ) -> None:
         self.name, self.db, self.facts, self.folder = name, db, facts, folder
         self.terms = analyzer(facts["language"]).terms
+        self._scanned: dict[str, list[int]] = {}
         self._searcher = storage.open_index().searcher(weighting=scoring.BM25F(B=0.6, K1=0.9))
 
     @classmethod
@@ -117,7 +120,19 @@ class Document:
         return tables.tables_in(self.db)
 
     def frequency(self, term: str) -> int:
-        return int(self._searcher.doc_frequency("text", term))
+        return max(int(self._searcher.doc_frequency("text", term)), len(self._scan(term)))
+
+    def _scan(self, term: str) -> list[int]:
+        """The passages with a term that long tables leave out of the index."""
+        if not re.search(r"\d", term) or sum(table.rows for table in self.tables) < tables.LONG_TABLE / 2:
+            return []
+        if term not in self._scanned:
+            whole = re.compile(rf"(?i)(?<![^\W_])(?<!\d\.)(?<!row ){re.escape(term)}(?![^\W_]|\.\d)")
+            rows = self.db.execute(
+                "SELECT id, replace(units, ',', '') AS text FROM passages WHERE text LIKE ?", (f"%{term}%",)
+            )
+            self._scanned[term] = [number for number, text in rows if whole.search(text)]
+        return self._scanned[term]
 
     def search(self, terms: Iterable[str]) -> list[tuple[int, float]]:
         """Passage numbers with their BM25 scores, best first."""
@@ -127,7 +142,11 @@ class Document:
             term for at, (found, term) in enumerate(present) if not at or found < max(1500, self.facts["passages"] / 5)
         ]
         either = query.Or([query.Term("text", term) for term in useful])
-        return [(hit.docnum, hit.score) for hit in self._searcher.search(either, limit=CANDIDATES, optimize=False)]
+        scores = {hit.docnum: hit.score for hit in self._searcher.search(either, limit=CANDIDATES, optimize=False)}
+        for holders in filter(None, map(self._scan, useful)):
+            for number in holders:
+                scores[number] = scores.get(number, 0) + math.log(1 + self.facts["passages"] / len(holders))
+        return sorted(scores.items(), key=lambda pair: -pair[1])[:CANDIDATES]
 
     def passages(self, where: str = "1", parameters: tuple[object, ...] = ()) -> Iterator[Passage]:
         for heading, units in self.db.execute(

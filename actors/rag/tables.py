@@ -17,6 +17,9 @@ CREATE TABLE sheets (description TEXT NOT NULL);
 CREATE TABLE cell_values (value TEXT, sheet INTEGER, position INTEGER, PRIMARY KEY (value, sheet, position)) WITHOUT ROWID;
 """
 _HEADER_WITHIN = 30
+# Beyond this row, ids and amounts are left out of the index: nearly each is a new term, and a scan finds one quickly.
+LONG_TABLE = 2000
+_WITH_DIGITS = re.compile(r"\b[a-zA-Z]*\d[a-zA-Z\d]*")
 _TOTAL = re.compile(r"(?i)total|\bsum(?:me)?\b|gesamt|итого|合计")
 _JUST_TOTAL = re.compile(
     r"(?i)(?:grand |sub-? ?)?(?:totals?|sum|summe|gesamt|итого|合计)\b:?(?: for .*| \(.*\))?|.+ total"
@@ -144,10 +147,12 @@ def _store(
             passage.units.append(
                 (ROW + row_text(header if is_data and not lone_remark else (), cells), table.place(row))
             )
-            passage.searchable += " " + " ".join(cells)
+            passage.searchable += " " + (
+                " ".join(cells) if index < LONG_TABLE else _WITH_DIGITS.sub("", " ".join(cells))
+            )
             length += len(passage.units[-1][0])
         # A long table gets longer passages, which keeps its index small.
-        if length > GATHER * (1 if index < 2000 else 8):
+        if length > GATHER * (1 if index < LONG_TABLE else 8):
             progress(f"row {row:,}")
             passage.searchable += " " + " ".join(header)
             yield passage

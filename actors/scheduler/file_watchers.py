@@ -79,7 +79,6 @@ class LogWatcher(Watcher):
 class ChangeWatcher(Watcher):
     """A file is told by its size and date, which holds across restarts; a folder by the kernel's notices."""
 
-    every = 2
     LONGEST_SETTLING = 10
 
     def __init__(self, condition: Condition, state: State) -> None:

@@ -10,7 +10,7 @@ from actors.common.tool import Refusal
 from actors.scheduler.triggers import Trigger
 from actors.scheduler.watchers import News, Readings, Watcher
 
-ROUND_SECONDS = 1
+ROUND_SECONDS = 2
 
 
 @dataclass

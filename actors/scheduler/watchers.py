@@ -41,7 +41,7 @@ class Readings:
 class Watcher:
     """`state` is saved with each piece of news, and given back after a restart."""
 
-    every: float = 1
+    every: float = 2
 
     def __init__(self, condition: Condition, state: State) -> None:
         self.condition, self.state = condition, state
@@ -117,7 +117,6 @@ def _started(pid: int) -> int | None:
 
 
 class ProcessWatcher(Watcher):
-    every = 2
     SEARCH_EVERY = 20
 
     def look(self, now: float, readings: Readings, *, may_tell: bool) -> News | None:

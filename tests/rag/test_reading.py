@@ -256,3 +256,10 @@ def test_only_a_request_for_a_summary_of_the_document_is_one():
     assert not any(
         map(wants_summary, ["give me an overview of the French revolution", "write an overview email to my landlord"])
     )
+
+
+def test_a_row_far_down_a_long_table_is_found_by_its_id(ask):
+    rows = "".join(f"INV{n},{n + 70000},Kim,{n}.25\n" for n in range(6000))
+    answer = ask("a.csv", f"Invoice,Order,Buyer,Amount\n{rows}".encode())
+    for question in ("invoice INV5432", "what is the amount of order 75432?", "who paid 5432.25?"):
+        assert answer(question).startswith("Invoice: INV5432; Order: 75432")

@@ -16,6 +16,7 @@ from actors.rag.readers.markup import unwrapped
 
 # A scan may carry a stamped page number or the scanner's name.
 _LEAST_TEXT, _LONGEST_STAMP = 30, 200
+_BOOK_PAGES = 50
 _OCR_PIXELS = 2000
 _LEAST_RULES = 4
 
@@ -47,7 +48,10 @@ def read(source: Source) -> Iterator[Text]:
                 # \x02 and U+FFFE stand for a hyphen at the end of a line.
                 lines = re.sub("[\x02\ufffe]", "", page.get_textpage().get_text_range()).splitlines()
                 if _is_scan(page, len("".join(lines).strip())):
-                    if ocr.available() and (scanned := scanned + 1) <= MOST_OCR_PAGES:
+                    # Starting OCR takes longer than reading a whole book, whose title page follows anyway.
+                    if number == 1 and len(document) >= _BOOK_PAGES and document[1].get_textpage().count_chars():
+                        source.warnings.append("I skipped the cover, which is a picture.")
+                    elif ocr.available() and (scanned := scanned + 1) <= MOST_OCR_PAGES:
                         lines = ocr.lines_of(page.render(_OCR_PIXELS / max(page.get_size())).to_pil()) or lines
                     else:
                         unread.append(number)
@@ -58,12 +62,13 @@ def read(source: Source) -> Iterator[Text]:
 
 
 def _is_scan(page: pdfium.PdfPage, letters: int) -> bool:
-    if letters < _LEAST_TEXT:
-        return _has(page, 1, pdfium.raw.FPDF_PAGEOBJ_IMAGE, None if letters else pdfium.raw.FPDF_PAGEOBJ_PATH)
+    if not letters:
+        return _has(page, 1, pdfium.raw.FPDF_PAGEOBJ_IMAGE, pdfium.raw.FPDF_PAGEOBJ_PATH)
     boxes = (image.get_bounds() for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]))
-    half = page.get_width() * page.get_height() / 2
-    return letters < _LONGEST_STAMP and any(
-        (right - left) * (top - bottom) > half for left, bottom, right, top in boxes
+    # A title with a logo is no scan.
+    least = page.get_width() * page.get_height() / (6 if letters < _LEAST_TEXT else 2)
+    return (
+        letters < _LONGEST_STAMP and sum((right - left) * (top - bottom) for left, bottom, right, top in boxes) > least
     )
 
 
