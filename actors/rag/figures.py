@@ -2,18 +2,31 @@
 
 import functools
 import math
+import operator
 import re
 import sqlite3
-from collections.abc import Callable
+import statistics
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from actors.common.text import count
-from actors.rag.cells import ISO_DATE, currency_of, is_blank, number_in
+from actors.rag.cells import ISO_DATE, Style, currency_of, is_blank, number_in
 from actors.rag.readers.blocks import Unreadable, row_text
 from actors.rag.tables import Table, value_key
 
 GROUPS_SHOWN = 15
+_TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq, "!=": operator.ne}
+_REDUCERS: dict[str, Callable[[list[float]], float]] = {
+    "sum": math.fsum,
+    "count": len,
+    "average": statistics.fmean,
+    "median": statistics.median,
+    "max": max,
+    "min": min,
+}
 
 
 @dataclass(frozen=True)
@@ -41,22 +54,45 @@ def _shown(value: float) -> str:
     return text + "0" if re.search(r"\.\d$", text) and abs(value) >= 100 else text
 
 
-class _Numbers(dict[str, float | None]):
-    """A column's cells as numbers, each read once."""
+class _Column:
+    """A column in memory, as its different cells and, for each row, which of them it holds."""
 
-    def __init__(self, table: Table, column: int) -> None:
-        self._style = table.styles[column]
-        if self._style == "text":
-            raise Unreadable(f"has no numbers in its column {table.header[column]}")
-        if self._style == "unclear":
+    def __init__(self, db: sqlite3.Connection, number: int, name: str, label: str, style: Style) -> None:
+        known: dict[Any, int] = {}
+        self.codes = np.fromiter(
+            (known.setdefault(cell, len(known)) for (cell,) in db.execute(f"SELECT {name} FROM t{number}")), np.int32
+        )
+        self.cells, self.label, self.style = list(known), label, style
+
+    @functools.cached_property
+    def numbers(self) -> Any:
+        """For each row; NaN where it has none."""
+        if self.style == "text":
+            raise Unreadable(f"has no numbers in its column {self.label}")
+        if self.style == "unclear":
             raise Unreadable(
-                f"has numbers in its column {table.header[column]} where a comma or point could mark either thousands "
+                f"has numbers in its column {self.label} where a comma or point could mark either thousands "
                 "or decimals, so I will not guess. Save it as XLSX, or without thousands separators"
             )
+        return np.array([number_in(cell, self.style) for cell in self.cells], float)[self.codes]
 
-    def __missing__(self, cell: str) -> float | None:
-        self[cell] = number = number_in(cell, self._style)
-        return number
+    @functools.cached_property
+    def currencies(self) -> Any:
+        return np.array(list(map(currency_of, self.cells)), str)[self.codes]
+
+    @functools.cached_property
+    def keys(self) -> list[str]:
+        return list(map(value_key, self.cells))
+
+    def rows_where(self, verdicts: Iterable[bool]) -> Any:
+        return np.fromiter(verdicts, bool)[self.codes]
+
+
+_cached_column = functools.lru_cache(24)(_Column)
+
+
+def _column(db: sqlite3.Connection, table: Table, position: int) -> _Column:
+    return _cached_column(db, table.number, f"c{position}", table.header[position], table.styles[position])
 
 
 def _iso(cell: str) -> str:
@@ -78,95 +114,88 @@ def _near_misses(db: sqlite3.Connection, table: Table, condition: Condition) -> 
     return [f"Not counted, though alike: {', '.join(others)}"] * bool(others)
 
 
-def _filter(table: Table, condition: Condition) -> Callable[[str], bool]:
-    keys = {value_key(value) for value in condition.values}
-    if condition.test == "has":
-        return lambda cell: any(key in value_key(cell) for key in keys)
-    if condition.test == "in month":
-        return lambda cell: cell[5:7] in condition.values
-    signs = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1), "=": (0,), "!=": (-1, 1)}[condition.test]
-    if ISO_DATE.fullmatch(day := condition.values[0]):
-        return lambda cell: bool(cell) and (_iso(cell)[: len(day)] > day) - (cell[: len(day)] < day) in signs
-    if condition.test in ("=", "!=") and table.styles[condition.column] == "text":
-        return lambda cell: (value_key(cell) in keys) == (condition.test == "=")
-    numbers, bound = _Numbers(table, condition.column), number_in(condition.values[0], "point")
-    if bound is None:
-        raise Unreadable(f"cannot be compared with {condition.values[0]}, which is no number")
-    return lambda cell: (value := numbers[cell]) is not None and (value > bound) - (value < bound) in signs
-
-
-def _reduce(operation: str, values: list[float]) -> float:
-    if operation == "median":
-        ordered = sorted(values)
-        return (ordered[len(values) // 2] + ordered[~(len(values) // 2)]) / 2
-    if operation in ("max", "min"):
-        return max(values) if operation == "max" else min(values)
-    return len(values) if operation == "count" else math.fsum(values) / (len(values) if operation == "average" else 1)
+def _matching(column: _Column, condition: Condition) -> Any:
+    keys, test, first = {value_key(value) for value in condition.values}, condition.test, condition.values[0]
+    if test == "has":
+        return column.rows_where(any(key in cell for key in keys) for cell in column.keys)
+    if test == "in month":
+        return column.rows_where(cell[5:7] in condition.values for cell in column.cells)
+    if ISO_DATE.fullmatch(first):
+        return column.rows_where(
+            not is_blank(cell) and _TESTS[test](_iso(cell)[: len(first)], first) for cell in column.cells
+        )
+    if test in ("=", "!=") and column.style == "text":
+        return column.rows_where((cell in keys) == (test == "=") for cell in column.keys)
+    if (bound := number_in(first, "point")) is None:
+        raise Unreadable(f"cannot be compared with {first}, which is no number")
+    return _TESTS[test](column.numbers, bound)
 
 
 def compute(db: sqlite3.Connection, table: Table, query: Query) -> str:
+    chosen = np.ones(table.rows, bool)
+    for condition in query.conditions:
+        chosen &= _matching(_column(db, table, condition.column), condition)
     misses = [note for condition in query.conditions for note in _near_misses(db, table, condition)]
-    return "\n".join([_result(db, table, query), *misses, *table.notes])
+    return "\n".join([*_result(db, table, query, np.flatnonzero(chosen)), *misses, *table.notes])
 
 
-def _result(db: sqlite3.Connection, table: Table, query: Query) -> str:
-    where = ["1"]
-    for number, condition in enumerate(query.conditions):
-        test = functools.cache(_filter(table, condition))
-        # SQLite would hide the reason that a test gives for refusing.
-        for (sample,) in db.execute(f"SELECT c{condition.column} FROM t{table.number} LIMIT 20"):
-            test(sample)
-        db.create_function(f"test{number}", 1, test)
-        where.append(f"test{number}(c{condition.column})")
-    group = "''" if query.group_by is None else f"c{query.group_by}"
-    rows: list[Any] = db.execute(
-        f"SELECT row, {group}, c{query.column or 0} FROM t{table.number} WHERE {' AND '.join(where)}"
-    ).fetchall()
+def _row(db: sqlite3.Connection, table: Table, index: int) -> tuple[int, list[str]]:
+    number, *cells = db.execute(f"SELECT * FROM t{table.number} LIMIT 1 OFFSET ?", (int(index),)).fetchone()
+    return number, cells
+
+
+def _result(db: sqlite3.Connection, table: Table, query: Query, rows: Any) -> Iterator[str]:
     tests = " and ".join(f"{table.header[c.column]} {c.test} {' or '.join(c.values)}" for c in query.conditions)
     scope = f"{count(len(rows), 'row')}{f' where {tests}' * bool(tests)}"
-    name = table.header[query.column or 0]
+    if not len(rows) or (query.operation == "count" and query.group_by is None):
+        yield scope
+        return
+    column, counting = _column(db, table, query.column or 0), query.operation == "count"
     if query.operation == "distinct":
-        return f"{len({value_key(cell) for _, _, cell in rows if cell}):,} different values of {name}, in {scope}"
-    if not rows or (query.operation == "count" and query.group_by is None):
-        return scope
-    counting = query.operation == "count"
-    numbers = {} if counting else _Numbers(table, query.column or 0)
-    groups: dict[str, list[float]] = {}
-    skipped = []
-    spellings: dict[str, str] = {}
-    label = functools.cache(
-        lambda key: spellings.setdefault(value_key(key[: query.group_length]), key[: query.group_length])
-    )
-    for row, key, cell in rows:
-        if (value := 1.0 if counting else numbers[cell]) is not None:
-            groups.setdefault(label(key), []).append(value)
-        elif not is_blank(cell):
-            skipped.append(f"row {row} ({cell})")
-    note = f"\nLeft out, as no number: {count(len(skipped), 'cell')}, first {skipped[0]}" if skipped else ""
-    if len(currencies := {currency_of(cell) for cell, number in numbers.items() if number is not None} - {""}) > 1:
+        yield f"{len({column.keys[code] for code in np.unique(column.codes[rows])} - {''}):,} different values of {column.label}, in {scope}"
+        return
+    values = np.ones(len(rows)) if counting else column.numbers[rows]
+    skipped = [row for row in rows[np.isnan(values)] if not is_blank(column.cells[column.codes[row]])]
+    rows, values = rows[~np.isnan(values)], values[~np.isnan(values)]
+    title = "Rows" if counting else f"{query.operation.title()} of {column.label}"
+    if not counting and len(currencies := set(column.currencies[rows].tolist()) - {""}) > 1:
         raise Unreadable(
-            f"mixes {' and '.join(sorted(currencies))} in its column {name}, so I will not compute over it"
+            f"mixes {' and '.join(sorted(currencies))} in its column {column.label}, so I will not compute over it"
         )
-    values = groups.get("", []) if query.operation == "sum" and query.group_by is None else []
-    if min(values, default=0) < 0 < max(values):
-        above, below = (math.fsum(value for value in values if (value > 0) == side) for side in (True, False))
-        note = f"\nPositive: {_shown(above)}; negative: {_shown(below)}{note}"
-    title = "Rows" if counting else f"{query.operation.title()} of {name}"
+    if not len(rows):
+        yield f"No numbers for {column.label} in {scope}"
+    elif query.group_by is not None:
+        yield f"{title} by {table.header[query.group_by]}, over {scope}:"
+        yield from _by_group(_column(db, table, query.group_by), query, rows, values.tolist())
+    else:
+        figure = _REDUCERS[query.operation](values.tolist())
+        yield f"{title}: {_shown(figure)}, over {scope}"
+        holders = rows[values == figure] if query.operation in ("max", "min") or len(rows) == 1 else ()
+        yield from (
+            f"Row {number}: {row_text(table.header, cells)}"
+            for number, cells in (_row(db, table, row) for row in holders[:3])
+        )
+        yield from [f"… and {len(holders) - 3:,} more with that value"] * (len(holders) > 3)
+        if query.operation == "sum" and values.min() < 0 < values.max():
+            yield f"Positive: {_shown(math.fsum(values[values > 0]))}; negative: {_shown(math.fsum(values[values < 0]))}"
+    if skipped:
+        number, cells = _row(db, table, skipped[0])
+        yield f"Left out, as no number: {count(len(skipped), 'cell')}, first row {number} ({cells[query.column or 0]})"
+
+
+def _by_group(column: _Column, query: Query, rows: Any, values: list[float]) -> Iterator[str]:
+    """Cells that differ only in case or punctuation are one group, named as the first is."""
+    spellings: dict[str, str] = {}
+    labels = [
+        spellings.setdefault(key[: query.group_length], cell[: query.group_length])
+        for key, cell in zip(column.keys, column.cells, strict=True)
+    ]
+    groups: dict[str, list[float]] = {}
+    for code, value in zip(column.codes[rows].tolist(), values, strict=True):
+        groups.setdefault(labels[code], []).append(value)
     results = sorted(
-        ((_reduce(query.operation, values), key) for key, values in groups.items()), reverse=not query.smallest_first
+        ((_REDUCERS[query.operation](group), label) for label, group in groups.items()),
+        reverse=not query.smallest_first,
     )
-    if not results:
-        return f"No numbers for {name} in {scope}"
-    if query.group_by is not None:
-        listed = "".join(f"\n{key or '(empty)'}: {_shown(value)}" for value, key in results[:GROUPS_SHOWN])
-        more = f"\n… and {len(results) - GROUPS_SHOWN:,} more" * (len(results) > GROUPS_SHOWN)
-        return f"{title} by {table.header[query.group_by]}, over {scope}:{listed}{more}{note}"
-    holders = (
-        [row for row, _, cell in rows if numbers[cell] == results[0][0]]
-        if query.operation in ("max", "min") or len(rows) == 1
-        else []
-    )
-    shown = (db.execute(f"SELECT * FROM t{table.number} WHERE row = ?", (row,)).fetchone() for row in holders[:3])
-    quoted = "".join(f"\nRow {row}: {row_text(table.header, cells)}" for row, *cells in shown)
-    ties = f"\n… and {len(holders) - 3:,} more with that value" * (len(holders) > 3)
-    return f"{title}: {_shown(results[0][0])}, over {scope}{quoted}{ties}{note}"
+    yield from (f"{label or '(empty)'}: {_shown(value)}" for value, label in results[:GROUPS_SHOWN])
+    yield from [f"… and {len(results) - GROUPS_SHOWN:,} more"] * (len(results) > GROUPS_SHOWN)
