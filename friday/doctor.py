@@ -126,7 +126,7 @@ def _providers(settings: Settings) -> Findings:
             model = target.model or next(iter(probes.models_of(new_client(settings.proxy), target)), "")
             probes.try_model(new_client(settings.proxy), replace(target, model=model))
             yield Finding("provider", "ok", f"{model} on {target.provider} answers")
-        except Mistake as mistake:
+        except (Mistake, probes.Unreachable) as mistake:
             yield Finding(
                 "provider", "fault", str(mistake), "Run friday init to choose the provider, key and model again."
             )

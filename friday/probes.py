@@ -12,8 +12,14 @@ from actors.common.redaction import Redactor
 from friday.dialogue import Mistake
 
 
-def _mistake(target: Endpoint, error: ModelError) -> Mistake:
-    return Mistake(Redactor([target.api_key])(f"{target.provider}: {error}."))
+class Unreachable(Exception):
+    """Unlike a Mistake, no other key or model would mend it."""
+
+
+def _mistake(target: Endpoint, error: ModelError) -> Mistake | Unreachable:
+    return (Unreachable if "cannot be reached" in str(error) else Mistake)(
+        Redactor([target.api_key])(f"{target.provider}: {error}.")
+    )
 
 
 def models_of(client: httpx.Client, target: Endpoint) -> list[str]:
@@ -37,6 +43,6 @@ def local_ollama() -> str | None:
     host = os.environ.get("OLLAMA_HOST", "").rstrip("/")
     port = "" if ":" in host.removeprefix("http://") else ":11434"
     url = f"{'http://' * ('://' not in host)}{host}{port}/v1" if host else PROVIDERS["ollama"].base_url
-    with new_client("") as client, contextlib.suppress(Mistake, httpx.InvalidURL):
+    with new_client("") as client, contextlib.suppress(Mistake, Unreachable, httpx.InvalidURL):
         return url if models_of(client, endpoint("ollama", url, "", "")) else None
     return None

@@ -1,5 +1,6 @@
 """Saving settings: secrets to the vault, the rest to config.yaml with its comments and layout kept."""
 
+import contextlib
 import io
 from typing import Any
 
@@ -11,27 +12,56 @@ from actors.common.files import write_private
 from actors.common.settings import SECRET_FIELDS, variable
 from friday import paths, vault
 from friday.failure import EXIT_SETTINGS, Failure
-from friday.settings import overriding, setting_name
+from friday.settings import convert, overriding, setting_name
 
 _GROUPS = ("remote_questions", "telegram", "llm")
 
 
-def _remove(mapping: dict[Any, Any], name: str, prefix: str = "") -> None:
-    """In whichever way it was spelled or nested."""
-    for key, value in list(mapping.items()):
+def _holder(mapping: dict[Any, Any], name: str, prefix: str = "") -> tuple[dict[Any, Any], Any] | None:
+    """The mapping and key that hold a setting, in whichever way it was spelled or nested."""
+    for key, value in mapping.items():
         if (found := setting_name(prefix, str(key))) == name:
-            del mapping[key]
-        elif isinstance(value, dict) and name.startswith(f"{found}_"):
-            _remove(value, name, found)
-            if not value:
-                del mapping[key]
+            return mapping, key
+        if isinstance(value, dict) and name.startswith(f"{found}_") and (inner := _holder(value, name, found)):
+            return inner
+    return None
 
 
-def save(values: dict[str, Any], *, warn: bool = True) -> None:
-    """An empty value removes its setting."""
+def _says(name: str, written: Any, value: Any) -> bool:
+    with contextlib.suppress(ValueError):
+        return bool(
+            convert(name, ",".join(map(str, written)) if isinstance(written, list) else str(written).strip()) == value
+        )
+    return False
+
+
+def _put(config: dict[Any, Any], name: str, value: Any) -> bool:
+    """True if that changed anything. A key is emptied rather than removed, since comments hang on it."""
+    stored = list(value) if isinstance(value, tuple) else value
+    if found := _holder(config, name):
+        mapping, key = found
+        changed = not _says(name, mapping[key], value) if value else mapping[key] is not None
+        mapping[key] = stored or None if changed else mapping[key]
+        return changed
+    group = next((group for group in _GROUPS if name.startswith(f"{group}_")), None)
+    if value and group and not config.get(group):
+        config[group] = {}
+    if value:
+        (config[group] if group else config)[name.removeprefix(f"{group}_")] = stored
+    return bool(value)
+
+
+def save(values: dict[str, Any]) -> None:
+    """An empty value clears its setting. Nothing is saved that .env would override with something else."""
+    for name, (written, where) in overriding(environment=False).items():
+        if name in values and not _says(name, written, values[name]):
+            raise Failure(
+                f"{where} says otherwise, and would win. Change or remove that line, and try again.", EXIT_SETTINGS
+            )
     path = paths.private(paths.config_dir()) / "config.yaml"
     yaml, before = YAML(), path.read_bytes() if path.exists() else b""
-    yaml.preserve_quotes = True
+    # Folding a long line can change a command.
+    yaml.preserve_quotes, yaml.width = True, 1 << 30
     yaml.indent(mapping=2, sequence=4, offset=2)
     try:
         config = yaml.load(before)
@@ -43,25 +73,14 @@ def save(values: dict[str, Any], *, warn: bool = True) -> None:
     text = io.BytesIO()
     text.write(before.rstrip() + b"\n" if config is None and before.strip() else b"")
     config = {} if config is None else config
-    for name, value in values.items():
-        if name not in SECRET_FIELDS:
-            _remove(config, name)
-        if name not in SECRET_FIELDS and value:
-            group = next((group for group in _GROUPS if name.startswith(f"{group}_")), None)
-            if group and not config.get(group):
-                config[group] = {}
-            (config[group] if group else config)[name.removeprefix(f"{group}_")] = (
-                list(value) if isinstance(value, tuple) else value
-            )
-    if config:
-        yaml.dump(config, text)
     stored = vault.read_secrets()
     secrets = {name: value for name, value in (stored | values).items() if name in SECRET_FIELDS and value}
     if secrets != stored:
         vault.write_secrets(secrets)
-    # It may be a link into a repository of dotfiles.
-    write_private(path.resolve(), text.getvalue())
-    for name, (value, where) in overriding().items() if warn else ():
-        wanted = values.get(name)
-        if name in values and value != (",".join(map(str, wanted)) if isinstance(wanted, tuple) else wanted):
-            click.echo(f"Note: {where.removesuffix(', ' + variable(name))} overrides what was saved for {name}.")
+    if sum(_put(config, name, value) for name, value in values.items() if name not in SECRET_FIELDS):
+        yaml.dump(config, text)
+        # It may be a link into a repository of dotfiles.
+        write_private(path.resolve(), text.getvalue())
+    for name, (written, where) in overriding().items():
+        if name in values and where == variable(name) and not _says(name, written, values[name]):
+            click.echo(f"Note: in this shell, {where} overrides what was saved. Unset it before you start FRIDAY here.")

@@ -26,6 +26,8 @@ _CHOICES = {
     "llm_fallback_provider": tuple(PROVIDERS),
 }
 
+_ASKED_IN_SET_UP = ("timezone", "llm_provider", "llm_base_url", "telegram_chat_id", "telegram_token")
+
 # A setting's name, its text, and where it was found.
 Found = tuple[str, Any, str]
 
@@ -165,10 +167,10 @@ def convert(name: str, text: str) -> Any:
     return text
 
 
-def overriding() -> dict[str, tuple[str, str]]:
+def overriding(*, environment: bool = True) -> dict[str, tuple[str, str]]:
     """What .env and the environment set, and where."""
     found = list(_from_dotenv(path)) if (path := paths.config_dir() / ".env").exists() else []
-    found += [(name, os.environ.get(variable(name), ""), variable(name)) for name in _KINDS]
+    found += [(name, os.environ.get(variable(name), ""), variable(name)) for name in _KINDS if environment]
     return {name: (text, where) for name, text, where in found if text.strip()}
 
 
@@ -188,7 +190,8 @@ def load(*, whole: bool = True) -> Settings:
         try:
             values[name] = convert(name, given.strip()) if isinstance(given, str) else given
         except ValueError as wanted:
-            raise SettingsError(f"{where} must be {wanted}.") from None
+            if whole or name not in _ASKED_IN_SET_UP:
+                raise SettingsError(f"{where} must be {wanted}.") from None
     settings = Settings(folder, paths.data_dir(), **values)
     if whole:
         _check_together(settings)

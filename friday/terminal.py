@@ -57,7 +57,7 @@ class Chat:
                 typed = getpass.getpass("> ")
                 return typed if typed.startswith("> ") or typed == "/cancel" else f"> {typed}"
             self._at_prompt = True
-            return input(PROMPT)
+            return None if (line := input(PROMPT)).strip() in ("exit", "quit") else line
         except EOFError:
             print()
             return None

@@ -67,7 +67,11 @@ def install() -> None:
         click.echo(
             f"The service cannot see this shell's variables, so I am saving: {', '.join(map(variable, exported))}"
         )
-        save({name: getattr(settings, name) for name in exported}, warn=False)
+        save({name: getattr(settings, name) for name in exported})
+    if not settings.proxy and any(
+        os.environ.get(name) for name in ("HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy")
+    ):
+        click.echo("Note: the service does not see this shell's proxy. If it needs one, put FRIDAY_PROXY in .env.")
     unit_path().parent.mkdir(parents=True, exist_ok=True)
     with replacing(unit_path(), 0o644) as file:
         file.write(unit_text().encode())

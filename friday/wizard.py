@@ -48,6 +48,15 @@ class Wizard:
         self._client = new_client(settings.proxy)
 
     def run(self) -> None:
+        flags = self._flags
+        if (
+            flags.yes
+            and (flags.model or flags.api_key)
+            and not (flags.provider or flags.base_url or self._settings.has_model)
+        ):
+            raise Failure("--model and --api-key need --provider or --base-url.", EXIT_USAGE)
+        if flags.yes and flags.chat_id and not (flags.token or self._settings.telegram_token):
+            raise Failure("--chat-id needs a token.", EXIT_USAGE)
         for finding in machine_findings(self._settings):
             click.echo(finding.line())
         for heading, step in (
@@ -56,11 +65,16 @@ class Wizard:
             ("Time zone and PIN", self._zone_and_pin),
         ):
             click.secho(f"\n{heading}", bold=True)
-            try:
-                step()
-            except Mistake as mistake:
-                raise Failure(f"{mistake} Run friday init again; the earlier steps are saved.", EXIT_USAGE) from None
+            self._persist(step)
         self._service()
+
+    def _persist(self, step: Callable[[], None]) -> None:
+        while True:
+            try:
+                return step()
+            except (Mistake, probes.Unreachable) as mistake:
+                if self._flags.yes or not click.confirm(f"✗ {mistake} Try this step again?", default=True):
+                    raise Failure(f"{mistake} The earlier steps are saved.", EXIT_USAGE) from None
 
     def _ask(
         self, given: str | None, question: str, known: str | None, accept: Callable[[str], T], *, secret: bool = False
@@ -93,7 +107,8 @@ class Wizard:
         if name not in (*PROVIDERS, "none"):
             raise Mistake(f"The provider must be none, or one of {', '.join(PROVIDERS)}.")
         if name == "none":
-            self._save(llm_provider="", llm_base_url="", llm_model="", llm_api_key="")
+            if present:
+                self._save(llm_provider="", llm_base_url="", llm_model="", llm_api_key="")
             click.echo("✓ No model.")
             return
         # One provider's key and address are never offered to another.
@@ -143,7 +158,7 @@ class Wizard:
             click.echo("In Telegram, send /newbot to @BotFather. Leave the token empty to use only the terminal.")
         bot = self._ask(
             flags.token,
-            "Bot token",
+            "Bot token (just that line)",
             settings.telegram_token,
             lambda text: bot_with(settings, text) if text else None,
             secret=True,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from actors.approvals.questions import DELIVER_WITHIN
 from actors.common import prompts
-from actors.common.answers import Hint, read_answer, stands_alone
+from actors.common.answers import Hint, is_cancellation, read_answer, stands_alone
 from actors.common.base import FridayActor
 from actors.common.lock import Lock
 from actors.common.prompts import Prompts, channel_of
@@ -183,6 +183,9 @@ class Desk:
             and len(meant) + confirmations * (answer.verdict in ("approve", "deny", "cancel")) > 1
         ):
             return fail(prompts.SEVERAL_OPEN)
+        if is_cancellation(meant[0].prompt, incoming.text):
+            self.end(meant[0], Outcome("closed", reason="the owner cancelled it"))
+            return Reply()
         try:
             return self._accept(meant[0], read_answer(meant[0].prompt, incoming.text), incoming.turn)
         except Hint as hint:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from actors.common import prompts
-from actors.common.answers import Hint, read_answer, stands_alone
+from actors.common.answers import Hint, is_cancellation, read_answer, stands_alone
 from actors.common.lock import Lock
 from actors.common.prompts import Prompts
 from actors.common.settings import Settings
@@ -231,6 +231,8 @@ class Asking:
                     raise Hint(
                         "I cannot read typed answers until the bot has the Message Content intent. Tap a number."
                     )
+                if is_cancellation(self._prompt, message.text):
+                    return Outcome("closed", reason="the owner cancelled it")
                 if self._lock.state().locked:
                     raise Hint(prompts.LOCKED)
                 return self._accept(read_answer(self._prompt, message.text), message.user, message.name, message.id)

@@ -13,7 +13,7 @@ Verdict = Literal["approve", "deny", "cancel"]
 _VERDICTS: dict[Verdict, tuple[str, ...]] = {
     "approve": ("approve", "approved", "yes", "y", "yes please", "do it", "go ahead"),
     "deny": ("deny", "denied", "no", "n", "nope", "no thanks", "don't", "dont", "don't do it", "do not do it"),
-    "cancel": ("cancel", "stop", "abort"),
+    "cancel": ("cancel", "stop", "abort", "never mind", "nevermind"),
 }
 
 
@@ -85,6 +85,11 @@ def read_answer(prompt: Prompt, typed: str) -> tuple[Choice, ...]:
         read_choice(query, part) if part.strip() else fallback(query)
         for query, part in zip(queries, parts, strict=True)
     )
+
+
+def is_cancellation(prompt: Prompt, typed: str) -> bool:
+    offered = (verdict_of(option) == "cancel" for query in prompt.queries for option in query.options)
+    return not prompt.approval and verdict_of(typed) == "cancel" and not any(offered)
 
 
 def stands_alone(prompt: Prompt, typed: str, *, free_text: bool = True) -> bool:

@@ -96,7 +96,7 @@ def ending(outcome: Outcome) -> str:
     return {
         "answered": f"✅ {outcome.name or outcome.user} answered: {said}",
         "default": f"⌛ No answer in time, so the default was taken: {said}",
-        "timeout": "⌛ No answer in time. The job is paused.",
+        "timeout": "⌛ No answer in time.",
         "unreachable": f"⚠️ {outcome.reason}",
         "locked": "🔒 Denied by the lock.",
         "closed": f"🚫 Closed: {outcome.reason}.",

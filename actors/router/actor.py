@@ -31,7 +31,7 @@ from actors.messages import (
     Working,
 )
 from actors.router import grammar
-from actors.router.help import help_text, suggestions
+from actors.router.help import help_text, small_talk, suggestions
 from actors.router.rules import Found, Rules
 from actors.router.typography import Repair, repair, repair_command
 from actors.router.voice_order import VoiceOrder
@@ -276,6 +276,8 @@ class RouterActor(FridayActor):
             self._call(incoming, tools["ask_documents"], {"question": text})
         elif self.settings.has_model or self.shared.mode == "questions":
             self._call(incoming, tools["converse"], {"text": text})
+        elif courtesy := small_talk(self.shared.catalogue, text):
+            self.finish(untooled(incoming), Reply(courtesy))
         else:
             self.finish(untooled(incoming), fail(*suggestions(self.shared.catalogue, text)))
 

@@ -1,5 +1,7 @@
 """The /help page and suggestions, from the catalogue."""
 
+import re
+
 from actors.common.search_words import nearest
 from actors.common.text import bold, code, italic, lines
 from actors.common.tool import Catalogue
@@ -20,6 +22,16 @@ def help_text(catalogue: Catalogue) -> Body:
     examples = ", ".join(f"“{catalogue.by_name[name].example}”" for name in _FIRST_STEPS)
     sections = (row for group, rows in groups.items() for row in ("", bold(group), *rows))
     return lines(("Ask in plain words: ", italic(examples)), *sections)
+
+
+def small_talk(catalogue: Catalogue, text: str) -> Body:
+    """For when there is no model to be polite."""
+    said = re.sub(r"\W+|\bfriday\b", " ", text.lower()).strip()
+    if said in ("what can you do", "hi", "hello", "hey"):
+        return help_text(catalogue) if "what" in said else ("Hello. /help shows what I can do.",)
+    if said in ("ok", "okay"):
+        return ("If that answers a question of mine, say yes or no.",)
+    return ("You are welcome.",) if said in ("thanks", "thank you") else ()
 
 
 def suggestions(catalogue: Catalogue, request: str) -> Body:

@@ -84,7 +84,10 @@ def parse(text: str) -> Condition | None:
     if found := re.fullmatch(
         rf"(?is)(?:a line (?:in|of) )?{_FILE} (?P<verb>matches|contains|has|says|shows|mentions) (?P<text>.+)", text
     ) or re.fullmatch(rf"(?is)(?P<text>.+) (?P<verb>appears|shows up) in {_FILE}", text):
-        pattern = re.sub(r"""^["“'](.+)["”']$""", r"\1", found["text"])
+        pattern = re.sub(r"""^["“']([^"“”]+)["”']$""", r"\1", found["text"])
+        if pattern == found["text"] and " or " in pattern and found["verb"].lower() != "matches":
+            either = "|".join(re.escape(word.strip("\"'“”")) for word in re.split(",? or |, ", pattern))
+            return Condition("log", found["path"], f"(?i){either}", regex=True)
         return Condition("log", found["path"], pattern, regex=found["verb"].lower() == "matches")
     if found := re.fullmatch(
         rf"(?i)(?:(?:anything|something|a file) (?:in|under) )?{_FILE} (?:changes|is (?:changed|modified))", text

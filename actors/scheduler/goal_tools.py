@@ -20,8 +20,15 @@ MOST_GOALS = 500
 LONGEST_TITLE = 200
 _USAGE = "/goal <title> [by <date>] sets one. /goal 3 changes one, with 60%, +10, done, pause, resume, delete, add <sub-goal>, by <date> or rename <title>."
 _STATES = {"complete": "done", "pause": "paused", "resume": "active"}
-_VERBS = {"done": "complete", "finish": "complete", "remove": "delete", "unpause": "resume"}
-_VERB = r"done|complete|finish|pause|resume|unpause|delete|remove"
+_VERBS = {
+    "done": "complete",
+    "finished": "complete",
+    "completed": "complete",
+    "finish": "complete",
+    "remove": "delete",
+    "unpause": "resume",
+}
+_VERB = r"done|completed?|finish(?:ed)?|pause|resume|unpause|delete|remove"
 
 Action = Literal["add", "progress", "complete", "pause", "resume", "delete", "rename", "deadline"]
 
@@ -45,6 +52,10 @@ def _from_words(text: str) -> Arguments:
         return {"action": _VERBS.get(rest.lower(), rest.lower()), "which": which}
     if amount := re.fullmatch(r"(?i)(?:(?:progress|is|at|to) )*([+-]?\d+) ?(?:%|percent)?(?: done| complete)?", rest):
         return {"action": "progress", "which": which, "text": amount[1]}
+    if part := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?(?:%|(?:/|of) ?([1-9]\d{0,5}))", rest):
+        return {"action": "progress", "which": which, "text": str(int(100 * float(part[1]) / int(part[2] or 100)))}
+    if text.isdecimal():
+        return {"action": "add", "text": "list"}
     if verb.lower() in ("add", "rename"):
         return {"action": verb.lower(), "which": which, "text": argument}
     return {"action": "deadline", "which": which, "deadline": argument} if verb.lower() == "by" else _new(text)

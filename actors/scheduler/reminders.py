@@ -15,7 +15,7 @@ from actors.common.text import bold, clip, count, duration, italic, lines, one_l
 from actors.common.tool import BY_OWNERS_WORD, Missing, Refusal, Risk, tool
 from actors.messages import Body, Button, Reply
 from actors.scheduler import reminder_phrases, repeats
-from actors.scheduler.sentences import what_and_when
+from actors.scheduler.sentences import has_an_end, what_and_when
 from actors.scheduler.when import resolve
 
 MOST_REMINDERS = 100_000
@@ -63,6 +63,8 @@ def remind(
         raise Refusal(f"A reminder can be at most {LONGEST_TEXT:,} characters.")
     if not when:
         text, when = what_and_when(text)
+    if has_an_end(text, when):
+        raise Refusal("I cannot end a repeat by myself. Set it without the end, and cancel it when you are done.")
     if not (text or when) and kind == "reminder":
         raise Missing("text", "What shall I remind you of, and when?")
     if kind == "timer" and (not when or re.fullmatch(r"[\d:]+:\d\d", when)):

@@ -52,6 +52,12 @@ def _later_time(text: str) -> tuple[str, str]:
     return "", text
 
 
+def has_an_end(text: str, when: str) -> bool:
+    """ "Every day for 5 days": the end would be taken for part of the text, and the repeat go on for ever."""
+    ends = r"(?i)(?:^|\bfor (?:the next )?)(?:the next )?(?:\w+ |a )(?:days|weeks?|months?)\b|\b(?:until|till)\b|^this (?:week|month)\b"
+    return bool(re.search(r"(?i)\b(?:every|daily|weekly)", f"{when} {text}") and re.search(ends, text))
+
+
 def what_and_when(sentence: str) -> tuple[str, str]:
     """Of what follows "remind me". Either may be empty."""
     sentence = re.sub(r"(?i)(?<![ ,])[ ,]+(?:please|thanks|for me)[.!]?$|(?<!\.)[.?]$", "", sentence.strip())

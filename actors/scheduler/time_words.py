@@ -34,6 +34,7 @@ _SPELLINGS = (
     (r"\b(?:12 )?midnight\b", "24:00"),
     (r"\beveryday\b", "every day"),
     (r"\beach\b", "every"),
+    (r"\bevery second (?=\w*day|week|month)", "every other "),
     (r"\bdaily\b", "every day"),
     (r"\b(hour|week|fortnight|month|year|night)ly\b", r"every \1"),
     (r"[,@]|[.!?]+$", " "),

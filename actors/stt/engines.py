@@ -46,11 +46,9 @@ class Whisper:
         window = max(self.SHORTEST_WINDOW, seconds + self.PADDING)
         # The multilingual model gains from a beam on short speech; the English one does not.
         first = self._decode(pieces, language, window, 5 if self._model.is_multilingual and len(pieces) <= 2 else 1)
-        # It also loses more from a short window, so a short note gets its second hearing sooner.
-        redo_below = self.DOUBTFUL / (1 + (self._model.is_multilingual and len(pieces) == 1))
         heard = []
         for piece, (text, score, fits) in zip(pieces, first, strict=True):
-            if score < redo_below or not fits:
+            if score < self.DOUBTFUL or not fits:
                 ((text, score, fits),) = self._decode([piece], language, self.FULL_WINDOW, 5)
             heard.append(Heard(text, fits and score >= self.UNSURE))
         return heard

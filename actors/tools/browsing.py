@@ -46,7 +46,8 @@ _FILE = rf"(?:the )?(?:file )?(?P<path%d>{PATH})"
 def list_files(task: Task, *, path: Path | None = None) -> Reply:
     folder = existing(task, path)
     if not folder.is_dir():
-        return say(f"{folder} · {size(folder.stat().st_size)}")
+        shown = read_file.function(task, path=folder) if folder.stat().st_size < 10_000 else None
+        return shown or say(f"{folder} · {size(folder.stat().st_size)}")
     with os.scandir(folder) as scan:
         entries = [(entry.name.startswith("."), not entry.is_dir(), entry.name.lower(), entry.name) for entry in scan]
     rows = []

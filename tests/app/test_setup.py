@@ -174,3 +174,15 @@ def test_the_unit_is_installed_verifies_and_runs_without_this_shells_variables(s
     telegram.ask("2 + 2", "= 4")
     assert "--user-unit friday.service" in stopped.cli("service", "logs").stdout
     assert stopped.cli("service", "uninstall").returncode == 0 and not os.path.exists(path)
+
+
+def test_saving_keeps_what_the_owner_wrote_and_yields_to_dotenv(fresh, model):
+    fresh.data.mkdir()
+    command = f"echo {'x' * 60} && echo a  b   c d e f g"
+    written = f"telegram:\n  chat_id: {OWNER} # me\n\n# units: metric\ntimezone: Berlin # home\ntriggers:\n  - when: hourly\n    command: {command}\n"
+    (fresh.data / "config.yaml").write_text(written)
+    assert fresh.cli("init", "--yes", "--token", TOKEN, "--timezone", "UTC").returncode == 0
+    assert (fresh.data / "config.yaml").read_text().replace("UTC    #", "Berlin #") == written
+    (fresh.data / ".env").write_text("FRIDAY_LLM_API_KEY=another-providers\n")
+    done = fresh.cli("init", "--yes", "--base-url", f"{model.url}/v1", "--model", "small", "--api-key", KEY)
+    assert ".env, line 1" in done.stderr and "llm" not in (fresh.data / "config.yaml").read_text()

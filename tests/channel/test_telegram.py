@@ -5,7 +5,6 @@ from email.utils import formatdate
 
 import pytest
 
-from tests.support.loopback import Request
 from tests.support.process import eventually
 from tests.support.telegram import BOT_NAME, OWNER, TOKEN, Refused
 
@@ -123,13 +122,8 @@ def test_a_part_that_keeps_failing_leaves_the_chat_up(friday, telegram):
     assert "🔴 shell" in telegram.ask("/status", "FRIDAY has trouble").text
 
 
-def test_a_wrong_local_clock_does_not_make_messages_stale(friday, telegram, monkeypatch):
-    answer = Request.answer
-
-    def late(request, content, status=200):
-        answer(request, content, status, {"Date": formatdate(time.time() - 3600, usegmt=True)})
-
-    monkeypatch.setattr(Request, "answer", late)
+def test_a_wrong_local_clock_does_not_make_messages_stale(friday, telegram):
+    telegram.headers = {"Date": formatdate(time.time() - 3600, usegmt=True)}
     telegram.ask("!echo fresh", "fresh\n[exit 0]", age=3600)
 
 

@@ -103,3 +103,9 @@ def test_the_lock_denies_approvals_and_holds_answers(place):
     place.friday.cli("unlock")
     place.say("two", place.user, prompt)
     assert ended(question)[:2] == (0, "two\n")
+
+
+def test_cancel_is_no_answer(place):
+    job = place.launch("ask", "Which?", *DATABASES, "--default", "1")
+    place.say("cancel", place.user, place.expect("Which?"))
+    assert ended(job)[:2] == (1, "")

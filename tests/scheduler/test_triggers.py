@@ -44,7 +44,7 @@ def test_a_command_is_approved_word_for_word_and_event_data_stays_data(friday, t
 def test_a_log_is_followed_across_rotation_and_restart(friday, telegram):
     log = friday.home / "app.log"
     log.touch()
-    telegram.ask("tell me when ~/app.log contains oops (", "Trigger set")
+    telegram.ask("tell me when ~/app.log contains oops ( or alas", "Trigger set")
     friday.stop()
     log.write_text("OOPS (1)\n" * 500)
     log.rename(f"{log}.1")
