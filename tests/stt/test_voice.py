@@ -72,7 +72,7 @@ def test_another_language_is_reported_and_not_acted_on(stopped, telegram, model)
 
 
 def test_a_long_note_is_cut_at_pauses_and_keeps_every_sentence(listening, telegram, tmp_path):
-    animals = ["elephant", "giraffe", "penguin", "dolphin", "squirrel", "tiger", "rabbit", "monkey"]
+    animals = ["camel", "giraffe", "penguin", "dolphin", "squirrel", "tiger", "rabbit", "monkey"]
     speech = np.concatenate(
         [
             spoken(f"Early in the morning the keeper walked over to see the {animal}, and wrote a report about it.")
