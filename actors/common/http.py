@@ -17,6 +17,10 @@ from actors.common.tool import Refusal
 CONNECT_SECONDS = 3.0
 
 
+def port_of(url: httpx.URL) -> int:
+    return url.port or (443 if url.scheme == "https" else 80)
+
+
 class Connector(httpcore.SyncBackend):
     """Gives each address a few seconds, and tries the family that last worked first: IPv6 often stalls."""
 
@@ -85,10 +89,7 @@ class Transport(httpx.BaseTransport):
         proxy = self.proxy_for(f"{request.url.scheme}://{request.url.netloc.decode()}")
         if proxy and self._connector.vet:
             # The proxy makes the connection, so the best that can be vetted is what the name means here.
-            host, port = (
-                request.url.raw_host.decode(),
-                request.url.port or (443 if request.url.scheme == "https" else 80),
-            )
+            host, port = request.url.raw_host.decode(), port_of(request.url)
             with contextlib.suppress(socket.gaierror):
                 for *_, address in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM):
                     self._connector.vet(host, str(address[0]), port)

@@ -1,4 +1,4 @@
-"""Finding a systemd unit."""
+"""Finding systemd units."""
 
 import contextlib
 import re
@@ -20,3 +20,8 @@ def find_unit(name: str) -> tuple[list[str], dict[str, str]]:
                 if properties.get("LoadState") != "not-found":
                     return scope, properties
     raise Refusal(f"There is no service named {name}.")
+
+
+def failed_in(*scope: str) -> list[str]:
+    listing = output_of("systemctl", *scope, "--failed", "--plain", "--no-legend")
+    return [line.split()[0] for line in listing.splitlines() if line.strip()]

@@ -112,10 +112,12 @@ def _read_dates(reading: _Reading, db: sqlite3.Connection, table: Table, query: 
     dated = [at for at, label in enumerate(table.header) if re.search(r"(?i)date|year|time", label)]
     if len(dated) != 1:
         return
-    (sample,) = db.execute(f"SELECT max(c{dated[0]}) FROM t{table.number} WHERE c{dated[0]} GLOB '*[0-9]*'").fetchone()
     month = reading.take(rf"(?:in|for|during) ({'|'.join(_MONTHS)})", "in")
     year = reading.take(r"(?:in|for|during) (?:#\d+ )?((?:19|20)\d\d)")
     period = reading.take(r"(?:per|by|(?:for |in )?each) (month|year)")
+    if not (month or year or period):
+        return
+    (sample,) = db.execute(f"SELECT max(c{dated[0]}) FROM t{table.number} WHERE c{dated[0]} GLOB '*[0-9]*'").fetchone()
     if ((month or period) and not ISO_DATE.match(sample or "")) or (year and not re.search(r"\d{4}", sample or "")):
         raise NotComputable(f"I will not guess at the parts of dates like {sample}")
     query.conditions += [Condition(dated[0], "in month", (f"{_MONTHS.index(month[1]) + 1:02}",))] if month else []
@@ -131,11 +133,10 @@ def _variants(
     if subject is None:
         several = listed and query.operation not in ("count", "distinct") and not {"count", "distinct"} & set(asked)
         return [replace(query, operation=operation) for operation in asked] if several else [query]
+    if query.group_by is not None:
+        return [query]
     (kinds,) = db.execute(f"SELECT count(DISTINCT c{subject}) FROM t{table.number}").fetchone()
-    return [
-        query,
-        *[replace(query, operation="sum", group_by=subject)] * (query.group_by is None and kinds < table.rows),
-    ]
+    return [query, replace(query, operation="sum", group_by=subject)] if kinds < table.rows else [query]
 
 
 def understand(question: str, db: sqlite3.Connection, table: Table, file_name: str) -> list[Query]:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from actors.common.programs import output_of
 from actors.common.tool import Refusal
+from actors.common.units import failed_in
 from actors.scheduler.conditions import Condition
 from actors.scheduler.damping import Latch
 from actors.scheduler.gauges import read_gauge
@@ -75,10 +75,10 @@ class GaugeWatcher(Watcher):
 
 def failed_units() -> set[str]:
     """The system's, and the user's own if there is such a manager."""
-    listing = output_of("systemctl", "--failed", "--plain", "--no-legend")
+    failed = set(failed_in())
     with contextlib.suppress(Refusal):
-        listing += output_of("systemctl", "--user", "--failed", "--plain", "--no-legend")
-    return {line.split()[0] for line in listing.splitlines() if line.strip()}
+        failed.update(failed_in("--user"))
+    return failed
 
 
 class UnitWatcher(Watcher):

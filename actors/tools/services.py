@@ -8,7 +8,7 @@ from actors.common.programs import output_of
 from actors.common.task import Task
 from actors.common.text import bold, pre, say
 from actors.common.tool import Risk, tool
-from actors.common.units import find_unit
+from actors.common.units import failed_in, find_unit
 from actors.messages import Reply
 
 _UNIT = r"(?!(?:the|my|this|that|a|customer|web|it)\b)(?P<name%d>[\w@.:-]+)"
@@ -34,8 +34,7 @@ _ASKS = {"name": "Which service?"}
 )
 def service_status(task: Task, *, name: str = "") -> Reply:
     if not name:
-        failed = output_of("systemctl", "--failed", "--plain", "--no-legend").splitlines()
-        return say("\n".join(f"🔴 {line.split()[0]}" for line in failed if line.strip()) or "No service has failed.")
+        return say("\n".join(f"🔴 {unit}" for unit in failed_in()) or "No service has failed.")
     _, unit = find_unit(name)
     mark = {"active": "🟢", "failed": "🔴"}.get(unit["ActiveState"], "⚪")
     since = f" since {unit['StateChangeTimestamp']}" if unit.get("StateChangeTimestamp") else ""

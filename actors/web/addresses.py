@@ -5,6 +5,7 @@ import re
 
 import httpx
 
+from actors.common.http import port_of
 from actors.common.text import clip
 from actors.common.tool import Refusal
 
@@ -42,16 +43,12 @@ def web_address(text: str) -> httpx.URL:
     raise Refusal(f"{clip(text, 100)} is not a web address.")
 
 
-def _port(url: httpx.URL) -> int:
-    return url.port or (443 if url.scheme == "https" else 80)
-
-
 class Reach:
     """What one request of the owner's, with its redirects and links, may connect to."""
 
     def __init__(self, allowed_hosts: tuple[str, ...], typed: httpx.URL | None = None) -> None:
         self._allowed = {host.lower() for host in allowed_hosts}
-        self._typed = (typed.raw_host.decode(), {_port(typed), *[443] * (typed.port is None)}) if typed else None
+        self._typed = (typed.raw_host.decode(), {port_of(typed), *[443] * (typed.port is None)}) if typed else None
         self._typed_is_private: bool | None = None
 
     def vet(self, host: str, ip: str, port: int) -> None:

@@ -1,11 +1,10 @@
 """Reading pictures of text, with the `ocr` extra."""
 
 import functools
-import importlib.util
 from collections.abc import Iterator
 from typing import Any
 
-from actors.common.extras import install_hint
+from actors.common.extras import install_hint, is_installed
 from actors.rag.readers.blocks import Source, Text, Unreadable
 from actors.rag.readers.markup import unwrapped
 
@@ -13,7 +12,7 @@ MISSING = f"To read scans and photos, {install_hint('ocr')}"
 
 
 def available() -> bool:
-    return importlib.util.find_spec("rapidocr") is not None
+    return is_installed("ocr")
 
 
 @functools.cache

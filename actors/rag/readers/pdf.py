@@ -81,8 +81,8 @@ def _page(document: pdfium.PdfDocument, number: int) -> pdfium.PdfPage:
     return page
 
 
-def _has(page: pdfium.PdfPage, least: int, *kinds: int | None) -> bool:
-    found = page.get_objects([kind for kind in kinds if kind is not None])
+def _has(page: pdfium.PdfPage, least: int, *kinds: int) -> bool:
+    found = page.get_objects(list(kinds))
     return any(number >= least for number, _ in enumerate(found, 1))
 
 
