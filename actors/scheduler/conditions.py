@@ -7,7 +7,7 @@ from typing import Literal
 from actors.common.numbers import with_digits
 from actors.common.phrases import MY
 from actors.scheduler import repeats
-from actors.scheduler.time_words import read_loosely
+from actors.scheduler.time_words import LONGEST_TIME, read_loosely
 
 EXAMPLES = (
     "every day at 7am",
@@ -39,6 +39,7 @@ class Condition:
     regex: bool = False
 
     def __str__(self) -> str:
+        path = f'"{self.subject}"' if " " in self.subject else self.subject
         match self.kind:
             case "time":
                 return repeats.in_words(self.subject) or "once"
@@ -46,9 +47,9 @@ class Condition:
                 name = f"{self.subject} {self.detail}".strip()
                 return f"{name} {'over' if self.above else 'under'} {self.amount(self.limit)}"
             case "change":
-                return f"{self.subject} changes"
+                return f"{path} changes"
             case "log":
-                return f"{self.subject} {'matches' if self.regex else 'contains'} {self.detail}"
+                return f"{path} {'matches' if self.regex else 'contains'} {self.detail}"
         return f"process {self.subject} ends" if self.kind == "process" else f"unit {self.subject} fails"
 
     def amount(self, value: float) -> str:
@@ -107,4 +108,4 @@ def parse(text: str) -> Condition | None:
 
 
 def _time(text: str) -> Condition | None:
-    return Condition("time", text) if len(text) < 300 and read_loosely(text.partition(";")[0]) else None
+    return Condition("time", text) if len(text) <= LONGEST_TIME and read_loosely(text.partition(";")[0]) else None

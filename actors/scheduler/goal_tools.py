@@ -13,6 +13,7 @@ from actors.common.text import say
 from actors.common.tool import Missing, Refusal, Risk, tool
 from actors.messages import Reply
 from actors.scheduler.goals import all_goals, overview
+from actors.scheduler.sentences import MOST_WORDS
 from actors.scheduler.time_words import MONTHS, read
 from actors.scheduler.when import end_of_day
 
@@ -36,7 +37,8 @@ Action = Literal["add", "progress", "complete", "pause", "resume", "delete", "re
 def _new(text: str) -> Arguments:
     """Further lines are sub-goals."""
     title, newline, steps = text.strip().partition("\n")
-    for lead in re.finditer(r"(?i),? (?:by|before|due|until|(?=in |within ))\s*", title):
+    leads = list(re.finditer(r"(?i),? (?:by|before|due|until|(?=in |within ))\s*", title))
+    for lead in leads[-MOST_WORDS:]:
         deadline = title[lead.end() :].rstrip(".")
         if read(deadline) or (lead[0].strip(", ") and re.fullmatch(rf"(?i){MONTHS}|20\d\d", deadline)):
             return {"action": "add", "text": title[: lead.start()] + newline + steps, "deadline": deadline}

@@ -16,6 +16,7 @@ from actors.common.tool import BY_OWNERS_WORD, Missing, Refusal, Risk, tool
 from actors.messages import Body, Button, Reply
 from actors.scheduler import reminder_phrases, repeats
 from actors.scheduler.sentences import has_an_end, what_and_when
+from actors.scheduler.time_words import LONGEST_TIME
 from actors.scheduler.when import resolve
 
 MOST_REMINDERS = 100_000
@@ -59,7 +60,7 @@ def prune(store: Store, now: float) -> None:
 def remind(
     task: Task, *, text: str = "", when: str = "", kind: Literal["reminder", "timer", "alarm"] = "reminder"
 ) -> Reply:
-    if len(text) > LONGEST_TEXT or len(when) > 300:
+    if len(text) > LONGEST_TEXT or len(when) > LONGEST_TIME:
         raise Refusal(f"A reminder can be at most {LONGEST_TEXT:,} characters.")
     if not when:
         text, when = what_and_when(text)

@@ -5,7 +5,8 @@ import re
 
 from actors.scheduler.time_words import MONTHS, WEEKDAYS, joined, read
 
-LONGEST_TIME = 14
+# That a time can have.
+MOST_WORDS = 14
 # In the owner's own words, a time must announce itself: "run 30 minutes" and "buy 2" hold none.
 _ANNOUNCED = re.compile(
     r"(?:in|at|on|by|after|every|each|next|this|tonight|today|tom+or+ow|the day|daily|everyday|(?:hour|week|month|year|night)ly"
@@ -33,7 +34,7 @@ def _words(text: str) -> list[re.Match[str]]:
 
 def leading_time(text: str) -> tuple[str, str]:
     """The time that a text begins with, if any, and the rest."""
-    for word in reversed(_words(text)[:LONGEST_TIME]):
+    for word in reversed(_words(text)[:MOST_WORDS]):
         head = text[: word.end()].rstrip(",:")
         if read(head) and not _UNFINISHED.search(head):
             return head, text[word.end() :].strip()
@@ -45,7 +46,7 @@ def _later_time(text: str) -> tuple[str, str]:
     words = _words(text)
     links = [word.start() for word in words if word[0].lower() in ("about", "to", "that", "regarding")][:5]
     for end in (len(text), *links):
-        for word in [word for word in words[1:] if word.end() <= end][-LONGEST_TIME:]:
+        for word in [word for word in words[1:] if word.end() <= end][-MOST_WORDS:]:
             before, time = text[: word.start()].rstrip(", "), text[word.start() : end].strip(" ,.")
             if _ANNOUNCED.match(time) and not _DANGLING.match(time) and read(time):
                 return ("", text) if _UNFINISHED.search(before) else (time, f"{before} {text[end:]}".strip())

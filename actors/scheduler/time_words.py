@@ -8,14 +8,32 @@ from dataclasses import dataclass, fields, replace
 from actors.common.numbers import with_digits
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-MONTHS = "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
-_WEEKDAY = r"(?:mon(?:day)?|tue(?:s|sday)?|wed(?:nesday)?|thu(?:r|rs|rsday)?|fri(?:day)?|sat(?:urday)?|sun(?:day)?)"
+_MONTH_NAMES = (
+    "jan(?:uary)?",
+    "feb(?:ruary)?",
+    "mar(?:ch)?",
+    "apr(?:il)?",
+    "may",
+    "june?",
+    "july?",
+    "aug(?:ust)?",
+    "sep(?:t|tember)?",
+    "oct(?:ober)?",
+    "nov(?:ember)?",
+    "dec(?:ember)?",
+)
+MONTHS = "|".join(_MONTH_NAMES)
+_WEEKDAY = r"(?:mon(?:day)?|tue(?:s|sday)?|wed(?:s|nesday)?|thu(?:r|rs|rsday)?|fri(?:day)?|sat(?:urday)?|sun(?:day)?)"
 _UNIT = r"(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|wks?|weeks?|fortnights?|months?|years?)(?![a-z])"
 _AMOUNT = rf"(\d{{1,7}}(?:\.\d+)?) ?-?({_UNIT})"
 _NTH = r"(?:st|nd|rd|th)"
 _DAYPART = r"morning|afternoon|evening|night"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
+# No time is longer. The bound keeps the reading of any text quick.
+LONGEST_TIME = 300
 _SPELLINGS = (
+    (rf"\b({MONTHS}|{_WEEKDAY})\.(?= |$)", r"\1"),
+    (rf"\b(\d\d?)-({MONTHS})\b(?:-(?=\d{{4}}))?", r"\1 \2 "),
     (r"\b([ap])\. ?m\b\.?", r"\1m"),
     (r"\b(?:tom+or+ow|tmrw?|tomoz)\b", "tomorrow"),
     (r"\bhalf (?:an?|1) (hour|minute|day)", r"0.5 \1"),
@@ -26,7 +44,7 @@ _SPELLINGS = (
     (r"(\d) (\w+) and a half", r"\1.5 \2"),
     (r"(\d) and a half", r"\1.5"),
     (r"(\d),(\d) ?(?=h)", r"\1.\2"),
-    (r"\b(in \d+h|\d ?(?:hours?|hrs?) (?:and )?)(\d\d?)$", r"\1 \2m"),
+    (r"\b(in \d+h|\d+ ?(?:hours?|hrs?) (?:and )?)(\d\d?)$", r"\1 \2m"),
     (r"(\d ?min\w* (?:and )?)(\d\d?)$", r"\1\2s"),
     (r"(\d) oh? (\d)\b", r"\1:0\2"),
     (r"(\d{4}-\d\d-\d\d)t", r"\1 "),
@@ -130,7 +148,7 @@ def _past_or_to(found: re.Match[str]) -> Parts | None:
 
 
 def _month(name: str) -> int:
-    return next(number for number, pattern in enumerate(MONTHS.split("|"), 1) if re.fullmatch(pattern, name))
+    return next(number for number, pattern in enumerate(_MONTH_NAMES, 1) if re.fullmatch(pattern, name))
 
 
 def _numeric_date(found: re.Match[str]) -> Parts:
@@ -180,9 +198,11 @@ def _ordinal(found: re.Match[str]) -> str:
 def _normal(text: str) -> str:
     text = text.lower().replace("’", "'")
     ordinals = "|".join([*_ORDINALS.split(), "thirtieth"])
-    text = with_digits(
-        re.sub(rf"(?:\b(twenty|thirty)[ -](?=\w+(?:st|rd|th)\b)|(?<=the ))({ordinals})\b", _ordinal, text)
-    )
+    # "Second" is also a unit, so alone it is an ordinal only where a day of the month can stand.
+    month = rf"(?:{MONTHS})\.? "
+    text = re.sub(rf"\b({month})(?=(?:twenty[ -]|thirty[ -])?(?:{ordinals})\b)", r"\1the ", text)
+    tens = r"\b(twenty|thirty)(?:(?<=the twenty)[ -]|[ -](?!second))"
+    text = with_digits(re.sub(rf"(?:{tens}|(?<=the ))({ordinals})\b(?!-)", _ordinal, text))
     for pattern, replacement in _SPELLINGS:
         text = re.sub(pattern, replacement, text)
     return " ".join(text.split())
@@ -199,6 +219,8 @@ def joined(first: Parts, second: Parts) -> Parts | None:
 
 def read(text: str) -> Parts | None:
     """None unless every word is part of a time."""
+    if len(text) > LONGEST_TIME:
+        return None
     text, at = _normal(text), 0
     parts: Parts | None = Parts()
     while parts and at < len(text):
@@ -219,4 +241,6 @@ def read(text: str) -> Parts | None:
 
 def read_loosely(text: str) -> Parts | None:
     """For what is known to be a time, where a bare number is one too: "9", "tomorrow 9", "9 tomorrow"."""
+    if len(text) > LONGEST_TIME:
+        return None
     return read(text) or read(re.sub(r"(?<![\d:/.-])(?=\d)", "at ", _normal(text), count=1))

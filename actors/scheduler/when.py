@@ -97,7 +97,12 @@ def _day(parts: Parts, today: date) -> date:
 
 def _first(parts: Parts, hour: int, minute: int, now: datetime, zone: tzinfo) -> float:
     open_ended = parts.days is None and parts.months is None and not (parts.date and parts.date[0])
-    for start in (now.date(), now.date() + timedelta(1))[: 1 + open_ended]:
+    today, tomorrow = now.date(), now.date() + timedelta(1)
+    starts = [today, tomorrow] if open_ended else [today]
+    if open_ended and parts.date and (hour, minute) <= (now.hour, now.minute):
+        # Today's date then means next year's, which falls on another weekday.
+        starts = [tomorrow]
+    for start in starts:
         at = on_the_wall(_day(parts, start) + timedelta(hour // 24), time(hour % 24, minute), zone)
         if at > now.timestamp():
             return at
