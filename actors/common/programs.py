@@ -9,7 +9,11 @@ from actors.common.tool import Refusal
 
 
 def output_of(
-    *command: str, seconds: float = 10, accept: tuple[int, ...] = (0,), env: Mapping[str, str] | None = None
+    *command: str,
+    seconds: float = 10,
+    accept: tuple[int, ...] = (0,),
+    env: Mapping[str, str] | None = None,
+    errors: str = "replace",
 ) -> str:
     """Raises a Refusal that names the cause."""
     if not shutil.which(command[0]):
@@ -21,7 +25,9 @@ def output_of(
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
-            errors="replace",
+            errors=errors,
+            # Python would import from wherever FRIDAY happened to be started.
+            cwd="/",
             timeout=seconds,
             env=env,
             start_new_session=True,

@@ -19,14 +19,21 @@ _SECRET_NAME = re.compile(r"(?i)key|token|secret|pass|pwd.|.pwd|credential|auth(
 
 
 def _git(task: Task, path: Path | None, *arguments: str) -> Reply:
-    # A repository's own settings can name programs to run, and these calls are not confirmed.
-    base = ("git", "-C", str(existing(task, path)), "--no-optional-locks")
-    filters = output_of(*base, "config", "--name-only", "--get-regexp", r"^filter\.", accept=(0, 1)).splitlines()
-    disabled = [*filters, "core.fsmonitor", "log.showSignature"]
-    overrides = {"GIT_CONFIG_COUNT": str(len(disabled))}
-    for number, name in enumerate(disabled):
-        overrides |= {f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": ""}
-    return say(pre(clip(output_of(*base, *arguments, env={**os.environ, **overrides}).rstrip(), 7000)))
+    """A repository's own settings can name programs to run, and these calls are not confirmed."""
+    git = ("git", "-C", str(existing(task, path)), "--no-optional-locks", "--no-pager")
+    # Fetching a missing object would run the repository's choice of transport. Older gits know only the second name.
+    env = {**os.environ, "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+    listing = ("config", "--null", "--name-only", "--list")
+    names = output_of(*git, *listing, env=env, errors="surrogateescape").split("\0")
+    # Only a filter's exact name switches it off, and a control character or a stray byte may not survive decoding.
+    if any(name.startswith("filter.") and not name.isprintable() for name in names):
+        raise Refusal("That repository names a filter in a way that I cannot switch off, so I ran nothing in it.")
+    overrides = {name: "" for name in names if name.startswith("filter.")}
+    overrides |= {"core.fsmonitor": "", "core.hooksPath": os.devnull, "log.showSignature": "false"}
+    env["GIT_CONFIG_COUNT"] = str(len(overrides))
+    for number, (name, value) in enumerate(overrides.items()):
+        env |= {f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": value}
+    return say(pre(clip(output_of(*git, *arguments, env=env).rstrip(), 7000)))
 
 
 @tool(

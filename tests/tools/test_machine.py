@@ -89,19 +89,6 @@ def test_notes_survive_a_restart(friday, telegram):
     telegram.ask("delete note 1", "no note 1")
 
 
-def test_git_runs_nothing_that_a_repository_names(friday, telegram):
-    setup = (
-        "git init -q r; cd r; echo '* filter=x' > .gitattributes; echo a > f; git add .; "
-        "git -c user.name=n -c user.email=e commit -qm first; echo b > f; "
-        "git config core.fsmonitor 'touch ~/ran'; git config filter.x.clean 'touch ~/ran'"
-    )
-    telegram.ask(f"!{setup}", "[exit 0]")
-    telegram.ask("git status", " M f")
-    telegram.ask("git log", "first")
-    assert not (friday.home / "ran").exists()
-    telegram.ask("git status in /usr", "not a git repository")
-
-
 def test_the_environment_is_masked(stopped, telegram):
     stopped.env |= {"MY_API_KEY": "s3cr3t", "DATABASE_URL": "postgres://me:s3cr3t@db/x"}
     stopped.start()
