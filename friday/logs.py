@@ -10,14 +10,14 @@ from actors.common.redaction import Redactor
 
 
 class _Sink:
-    """Every line passes the redactor. A full disk or a closed terminal loses the line and nothing else."""
+    """A full disk or a closed terminal loses the line and nothing else."""
 
-    def __init__(self, stream: TextIO, redact: Redactor) -> None:
-        self._stream, self._redact = stream, redact
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
 
     def write(self, line: str) -> None:
         with contextlib.suppress(OSError, ValueError):
-            self._stream.write(self._redact(line) + "\n")
+            self._stream.write(line + "\n")
             self._stream.flush()
 
     debug = info = warning = error = critical = write
@@ -35,14 +35,22 @@ def _with_turn(logger: object, method: str, event: Any) -> Any:
 
 def configure(stream: TextIO, level: str, redact: Redactor) -> None:
     readable = stream.isatty()
-    sink = _Sink(stream, redact)
+    sink = _Sink(stream)
+
+    def masked(logger: object, method: str, event: Any) -> Any:
+        return {
+            name: value if isinstance(value, int | float | None) else redact.strictly(str(value))
+            for name, value in event.items()
+        }
+
     structlog.configure(
         processors=[
+            structlog.processors.format_exc_info,
+            masked,
             structlog.contextvars.merge_contextvars,
             _with_turn,
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper("%H:%M:%S" if readable else "iso", utc=not readable),
-            structlog.processors.format_exc_info,
             structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
             if readable
             else structlog.processors.JSONRenderer(ensure_ascii=False),

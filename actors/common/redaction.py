@@ -1,39 +1,66 @@
-"""Masking secrets in whatever leaves the process."""
+"""Masking secrets in whatever leaves the process or is kept."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+
+from actors.common.credentials import credentials_in
 
 MASK = "••••"
-# Masking a shorter value would mangle ordinary text.
+# Masking a shorter value wherever it stands would mangle ordinary text.
 SHORTEST = 4
-_BOT_TOKEN = re.compile(r"\d{6,12}(?::|%3A)[\w-]{34,}", re.ASCII)
-_NAMED_SECRET = re.compile(
-    r"""(?ix)
-    ( (?: password | passwd | secret | token | api[_-]?key ) \w{0,20} [=:] \s?
-      | --(?: password | token | secret | api-key ) \s | \s (?: -u | --user ) \s [^\s:]{1,100} :
-      | \b (?: mysql\w* | mariadb | sshpass ) \b [^\n|;]{0,200}? \s -p \s?
-      | \b echo \s (?= [^|\n]{1,200} \| \s* sudo \s -S )
-      | bearer \s | ://[^\s/:@]{1,100}: (?=[^\s/@]{1,200}@) )
-    ( "[^"]*" | '[^']*' | [^\s"'@]+ )
-    """
-)
+SHORTEST_AS_A_WORD = 3
+
+
+def _longest_first(secrets: Iterable[str]) -> list[str]:
+    return sorted(set(secrets), key=len, reverse=True)
 
 
 class Redactor:
+    """Three strengths: `own` masks FRIDAY's secrets, a call hidden answers too, and `strictly` any credential."""
+
     def __init__(self, secrets: Iterable[str] = ()) -> None:
-        self._secrets = sorted({secret for secret in secrets if len(secret) >= SHORTEST}, key=len, reverse=True)
+        self._own = _longest_first(secret for secret in secrets if len(secret) >= SHORTEST)
+        self._answers: dict[Hashable, tuple[str, ...]] = {}
 
-    def including(self, secret: str) -> "Redactor":
-        return Redactor([*self._secrets, secret])
+    def hide(self, shell: Hashable, answer: str) -> None:
+        """Mask what was typed at a password prompt, until `forget` is called for that shell."""
+        if len(answer.strip()) >= SHORTEST_AS_A_WORD:
+            self._answers[shell] = (*self._answers.get(shell, ()), answer.strip())
 
-    def __call__(self, text: str, *, keep_width: bool = False) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "•" * len(secret) if keep_width else MASK)
+    def forget(self, shell: Hashable) -> None:
+        self._answers.pop(shell, None)
+
+    def own(self, text: str) -> str:
+        """For whole messages, where masking a password such as "exit" in FRIDAY's own words would give it away."""
+        for secret in self._own:
+            text = text.replace(secret, MASK)
         return text
 
-    def found_in(self, content: bytes) -> bool:
-        return any(secret.encode() in content for secret in self._secrets)
+    def __call__(self, text: str, *, keep_width: bool = False) -> str:
+        answers = (answer for given in list(self._answers.values()) for answer in given)
+        for secret in _longest_first([*self._own, *answers]):
+            mask = "•" * len(secret) if keep_width else MASK
+            if len(secret) >= SHORTEST:
+                text = text.replace(secret, mask)
+            elif secret in text:
+                text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", mask, text)
+        return text
 
     def strictly(self, text: str) -> str:
-        """For records that are kept: also mask what merely looks like a credential."""
-        return _NAMED_SECRET.sub(rf"\1{MASK}", _BOT_TOKEN.sub(MASK, self(text)))
+        """For the model's provider, the history, the audit and the logs."""
+        text = self(text)
+        pieces, at = [], 0
+        for start, end in sorted(credentials_in(text)):
+            if start >= at:
+                pieces += [text[at:start], _mask_for(text[start:end])]
+            at = max(at, end)
+        return "".join([*pieces, text[at:]])
+
+    def found_in(self, content: bytes) -> bool:
+        return any(secret.encode() in content for secret in self._own)
+
+
+def _mask_for(secret: str) -> str:
+    """Quotes and line ends stay, so that JSON is still JSON."""
+    inner = secret.strip("\\\"'\r\n")
+    return secret.replace(inner, MASK, 1) if inner else secret

@@ -200,7 +200,7 @@ class NotifierActor(FridayActor):
             opened.buried |= opened.shown and show.key != opened.key
         if show.stage != "preview":
             self.store.transact(lambda: self._queue(show))
-        elif pieces := list(split(flatten(show.body, self.shared.redact))):
+        elif pieces := list(split(flatten(show.body, self.shared.redact.own))):
             self._open_keys.add(show.key)
             quote = show.turn.message if show.turn else None
             request = Deliver(show.chat, "text", to_html(pieces[-1]), buttons=show.buttons, quote=quote, key=show.key)
@@ -210,7 +210,7 @@ class NotifierActor(FridayActor):
 
     def _queue(self, show: Show, *, quote: bool = False) -> None:
         """The first piece takes the key's place in the chat; the last carries the buttons."""
-        pieces = [to_html(piece) for piece in split(flatten(show.body, self.shared.redact))]
+        pieces = [to_html(piece) for piece in split(flatten(show.body, self.shared.redact.own))]
         previewed = self._courier.has_preview(show.key)
         self._close_key(show.key)
         posted = self._courier.posted.find(show.key)
@@ -243,7 +243,7 @@ class NotifierActor(FridayActor):
     def _queue_events(self) -> list[Event]:
         events = self._events.pending()
         for event in (event for event in events if destinations(self.settings, event.chat)):
-            for request in calls_for(event, self.settings, self.shared.redact):
+            for request in calls_for(event, self.settings, self.shared.redact.own):
                 if request.key:
                     self._outbox.withdraw(request.key)
                 self._outbox.add("upload" if request.file else "main", request)
@@ -255,7 +255,7 @@ class NotifierActor(FridayActor):
         self._courier.drop_preview(key)
 
     def _print(self, show: Show, state: TurnState | None) -> None:
-        spans = tuple(flatten(show.body, self.shared.redact))
+        spans = tuple(flatten(show.body, self.shared.redact.own))
         self.send(CONTROL, Print(show.turn, state, show, spans))
 
     def _delivered(self, report: Delivered) -> None:

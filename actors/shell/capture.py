@@ -27,7 +27,7 @@ class Output:
 
 class Capture:
     def __init__(self, redact: Redactor, is_raw: Callable[[], bool]) -> None:
-        self.redact = redact
+        self._redact = redact
         self.application_keys = False
         self._is_raw = is_raw
         self._transcript = Transcript()
@@ -60,17 +60,17 @@ class Capture:
         if self._screen and not self._alternate and not self._is_raw():
             self._leave_screen(keep=True)
         if self._screen:
-            return self._screen.text(self.redact)
-        return self.redact(self._transcript.ending(2 * GLIMPSE)[-2 * GLIMPSE :])
+            return self._screen.text(self._redact)
+        return self._redact(self._transcript.ending(2 * GLIMPSE)[-2 * GLIMPSE :])
 
     def last_line(self) -> str:
-        return self.redact((self._screen or self._transcript).last_line()[-400:])
+        return self._redact((self._screen or self._transcript).last_line()[-400:])
 
     def take(self, *, keep_last_line: bool = False) -> Output:
         """All the text so far. What follows starts anew, perhaps with the prompt that it answers."""
         taken = self._transcript
         self._transcript = Transcript(taken.last_line()[-400:] if keep_last_line else "")
-        return Output(self.redact(taken.text()), taken.dropped)
+        return Output(self._redact(taken.text()), taken.dropped)
 
     def finish(self) -> Output:
         self._leave_screen(keep=True)
@@ -87,5 +87,5 @@ class Capture:
 
     def _leave_screen(self, *, keep: bool) -> None:
         if self._screen and keep:
-            self._transcript.feed(self._screen.text(self.redact) + "\n")
+            self._transcript.feed(self._screen.text(self._redact) + "\n")
         self._screen = None

@@ -151,6 +151,7 @@ class Session:
                 self._wait(self._attend(self._run) if self._run else None)
         finally:
             self._hang_up()
+            self._redact.forget(self)
             self._bell.close()
             self._ringing.close()
 
@@ -350,7 +351,7 @@ class Session:
         else:
             self._emit(Typed(False, then))
             return
-        run.capture.redact = run.capture.redact.including(secret)
+        self._redact.hide(self, secret)
         run.sent_at = run.stirred_at = time.monotonic()
         run.glimpse_at = run.sent_at + FIRST_GLIMPSE_AFTER
         # Under sudo the terminal is raw, so it takes the Enter key's own code.

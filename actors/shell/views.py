@@ -35,14 +35,30 @@ _LINE_KEYS = (("c", "d", "enter"),)
 # The terminal's state says that input is awaited; these only choose the buttons, or add secrecy.
 _YES_NO = re.compile(r"(?i)\b(y|yes)\s*[/|,]\s*(n|no)\b.{0,30}$|^\w+: .*\?\s*$")
 _SECRET = re.compile(
-    r"(?i)(pass(word|phrase|code|wort)|mot de passe|contraseña|senha|пароль|密码|\b(pin|secret|token|(api|access|private) key))\b"
+    r"(?i)(?:pass(?:word|phrase|code|wort)|mot de passe|contraseña|senha|пароль|密码|(?<![a-z])(?:pin|otp|2fa|secret|token"
+    r"|credential|mnemonic|(?:api|access|private)[ _-]?key|(?:seed|recovery) phrase"
+    r"|(?:verification|one-time|recovery|authentication|security) code))(?![a-z])"
 )
+# "Paste your key:", but not "Press any key:" or "Enter file in which to save the key (…):".
+_KEY = re.compile(r"(?i)(?<![a-z])key(?: here| below)?(?: for [\w .-]{1,30})?(?: ?[(\[][^:]{0,60})? ?[:>?]\s*$")
+_NO_SECRET_KEY = re.compile(r"(?i)\b(?:press|hit|any|public|file|which|kind|type of|sort|primary)\b|\by(?:es)?/no?\b")
+
+
+def _question(progress: Progress) -> str:
+    """The prompt's line, or the one above if the cursor has moved on from a question."""
+    if progress.last_line.strip() in ("", ">") and not progress.on_screen:
+        above = progress.text.rstrip().removesuffix(">").rstrip().rpartition("\n")[2]
+        return above[-100:] if above.endswith(":") else ""
+    return progress.last_line[-100:]
 
 
 def wants_password(progress: Progress) -> bool:
+    if progress.wait is Wait.PASSWORD:
+        return True
+    question = _question(progress)
     # An editor's cursor may rest on any line, so on a screen it must look like a question too.
-    asking = progress.last_line.rstrip().endswith(":") if progress.on_screen else progress.wait is not None
-    return progress.wait is Wait.PASSWORD or (asking and bool(_SECRET.search(progress.last_line[-100:])))
+    asking = question.rstrip().endswith(":") if progress.on_screen else progress.wait is not None
+    return asking and bool(_SECRET.search(question) or (_KEY.search(question) and not _NO_SECRET_KEY.search(question)))
 
 
 def control_key(text: str, progress: Progress) -> str | None:

@@ -57,7 +57,7 @@ def service_logs(task: Task, *, name: str, lines: int = 30) -> Reply:
     scope, unit = find_unit(name)
     amount = str(max(1, min(lines, 200)))
     log = output_of("journalctl", *scope, "-u", unit["Id"], "-n", amount, "--no-pager", "--no-hostname", "-q").strip()
-    return say(pre(log[-7000:])) if log else say(f"{unit['Id']} has no log lines that I may read.")
+    return say(pre(task.shared.redact(log)[-7000:])) if log else say(f"{unit['Id']} has no log lines that I may read.")
 
 
 @tool(

@@ -3,7 +3,18 @@ import os
 import platform
 import sys
 
-SECTIONS = ("core", "phrases", "requests", "documents", "speech", "automation", "web", "everything")
+SECTIONS = (
+    "core",
+    "phrases",
+    "requests",
+    "documents",
+    "speech",
+    "automation",
+    "web",
+    "everything",
+    "masking",
+    "patterns",
+)
 
 if unknown := set(sys.argv[1:]) - set(SECTIONS):
     sys.exit(f"No section {min(unknown)}. There are: {', '.join(SECTIONS)}")

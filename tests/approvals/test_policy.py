@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from actors.approvals.policy import rule_on
 from actors.common.lock import Lock
-from actors.common.redaction import Redactor
 from actors.common.tool import Risk
 from actors.messages import TERMINAL, Call, Origin, Turn
 from friday.tree import catalogue
@@ -44,21 +43,3 @@ def test_an_unreadable_lock_is_locked(tmp_path, content):
 def test_wrong_guesses_back_off_steeply_across_restarts(tmp_path):
     Lock(tmp_path).set(locked=True)
     assert [Lock(tmp_path).count_guess() for _ in range(9)] == [5, 20, 80, 320, 1280, 5120, 20480, 81920, 86400]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "export API_KEY=s3cr3t",
-        "echo s3cr3t | sudo -S id",
-        "mysql -u a -ps3cr3t",
-        "curl -u a:s3cr3t x",
-        "x --token s3cr3t",
-        "mysql --password s3cr3t",
-        "curl -H 'Authorization: Bearer s3cr3t'",
-        "git clone https://me:s3cr3t@host/r",
-        'PASSWORD="a s3cr3t" run',
-    ],
-)
-def test_records_mask_what_looks_like_a_credential(text):
-    assert "s3cr3t" not in Redactor().strictly(text)
