@@ -1,0 +1,112 @@
+"""What the owner sends."""
+
+import time
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal
+
+from actors.messages.names import new_id
+
+
+class Origin(StrEnum):
+    TYPED = "typed"
+    BUTTON = "button"
+    VOICE = "voice"
+    MODEL = "model"
+    SCHEDULE = "schedule"
+    # One part of FRIDAY asks another for help with a call that the gate has passed already.
+    PART = "part"
+    # A local program, through the control socket.
+    SCRIPT = "script"
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One thing that the owner sent. Message ids rise within a chat; `sent_at` is on this machine's clock."""
+
+    id: str = field(default_factory=new_id)
+    message: int | None = None
+    sent_at: float = field(default_factory=time.time)
+    # The record of whether it was handled before has been lost.
+    maybe_repeated: bool = False
+    # For a press, the message that the button was on.
+    pressed: int | None = None
+    # For a voice note, the transcript, which is shown with the answer.
+    heard: str = field(default="", repr=False)
+    sender: int | None = None
+    sender_name: str = ""
+    # The sender may answer remote questions here, and do nothing else.
+    guest: bool = False
+
+
+@dataclass(frozen=True)
+class Entity:
+    """Formatting that the owner's client made of typed markers. Positions count code points."""
+
+    kind: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that came with a message. `name` is the sender's word, never a path; `ref` lets its wire fetch it."""
+
+    ref: str
+    name: str
+    size: int
+    kind: Literal["document", "photo", "voice", "audio", "video"] = "document"
+    seconds: int = 0
+
+
+def kind_of_file(name: str) -> Literal["audio", "document"]:
+    return "audio" if name.lower().endswith((".ogg", ".oga", ".opus", ".wav", ".mp3", ".m4a", ".flac")) else "document"
+
+
+@dataclass(frozen=True)
+class Incoming:
+    chat: str
+    turn: Turn
+    text: str = field(repr=False)
+    origin: Origin = Origin.TYPED
+    entities: tuple[Entity, ...] = ()
+    # What it replies to: Telegram knows the message, the terminal its key.
+    replied_to: int | None = None
+    replied_to_key: str | None = None
+    forwarded: bool = False
+    # The language of the sender's app.
+    language: str = ""
+    uploads: tuple[Upload, ...] = ()
+
+
+@dataclass(frozen=True)
+class Pressed:
+    chat: str
+    turn: Turn
+    data: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What may answer a question. The gate returns it as Unclaimed if it is for none that is open in that chat.
+
+    Besides a yes or no it can be other `text`, or a `request` that the rules understand.
+    """
+
+    incoming: Incoming
+    verdict: Literal["approve", "deny", "cancel", "text", "request"]
+    # Something else in the chat is waiting for an answer too, so only a reply can be meant for a job.
+    contested: bool = False
+
+    @property
+    def chat(self) -> str:
+        return self.incoming.chat
+
+    @property
+    def turn(self) -> Turn:
+        return self.incoming.turn
+
+
+@dataclass(frozen=True)
+class Unclaimed(Answer):
+    pass

@@ -1,0 +1,42 @@
+"""What a message in a chat is made of."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Span:
+    """Literal text under formatting tags, outermost first. A tag is its HTML name and a link or language."""
+
+    text: str
+    tags: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Markdown:
+    text: str
+
+
+# A plain string is literal text: only what is wrapped in Markdown is ever parsed.
+Body = tuple[str | Span | Markdown, ...]
+
+
+@dataclass(frozen=True)
+class Button:
+    """A press calls the tool with `choice`. Together they must fit Telegram's 64 bytes."""
+
+    label: str
+    tool: str
+    choice: str
+
+
+Keyboard = tuple[tuple[Button, ...], ...]
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """A file to send. One in the spool folder is removed once it is delivered."""
+
+    path: str
+    name: str
+    photo: bool = False
+    voice: bool = False

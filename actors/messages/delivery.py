@@ -1,0 +1,119 @@
+"""To the notifier, and between it and the wires."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from actors.messages.chat import Turn
+from actors.messages.content import Attachment, Body, Keyboard, Span
+from actors.messages.names import new_id
+
+
+@dataclass(frozen=True)
+class Published:
+    """There may be events waiting in the store."""
+
+
+@dataclass(frozen=True)
+class Working:
+    """The turn is being worked on, perhaps again because of the turn named in `after`.
+
+    If that takes a while it gets a placeholder, under `key` or else the turn's id.
+    """
+
+    chat: str
+    turn: Turn
+    after: str | None = None
+    key: str | None = None
+
+
+@dataclass(frozen=True)
+class Show:
+    """Put a message in the chat. Those with the same key are one message, edited in place.
+
+    A `preview` may be skipped for a later one. An `open` message is delivered for certain and may change again;
+    a `final` one closes its key.
+    """
+
+    chat: str
+    body: Body
+    key: str = field(default_factory=new_id)
+    stage: Literal["preview", "open", "final"] = "final"
+    turn: Turn | None = None
+    buttons: Keyboard = ()
+    files: tuple[Attachment, ...] = ()
+    # The turn now waits, for the owner or in a queue, so it gets no typing indicator.
+    awaits: Literal["input", "secret", "decision", "turn"] | None = None
+    # An edit makes no sound: send a new message instead, and delete the old one.
+    ring: bool = False
+    # The actor to send Posted to.
+    receipt_to: str | None = None
+
+
+@dataclass(frozen=True)
+class Posted:
+    """`message` is None when the chat cannot be reached."""
+
+    key: str
+    message: int | None
+
+
+@dataclass(frozen=True)
+class Deliver:
+    """One API call. `message` is what to edit, disarm or delete; `row` is the outbox row, if it has one."""
+
+    chat: str
+    op: Literal["text", "file", "disarm", "delete", "typing"]
+    text: str = field(default="", repr=False)
+    html: bool = True
+    buttons: Keyboard = ()
+    file: Attachment | None = None
+    message: int | None = None
+    quote: int | None = None
+    key: str | None = None
+    row: int | None = None
+    # For an event: when it was due, and whether it rings even in quiet hours.
+    due: float | None = None
+    loud: bool = False
+    silent: bool = False
+
+
+@dataclass(frozen=True)
+class Delivered:
+    """What became of a Deliver. `offline` is worth retrying; `refused` is not. The chat gets nothing for `seconds`."""
+
+    request: Deliver
+    outcome: Literal["done", "wait", "offline", "markup", "gone", "refused"]
+    message: int | None = None
+    seconds: float = 0
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Online:
+    """The wire works again, so what is queued need not wait out its backoff."""
+
+
+@dataclass(frozen=True)
+class Offline:
+    cause: str
+
+
+@dataclass(frozen=True)
+class Settled:
+    """A turn has something to show, so the next one of a backlog may start."""
+
+    turn_id: str
+
+
+TurnState = Literal["working", "waiting", "done", "failed"]
+
+
+@dataclass(frozen=True)
+class Print:
+    """For the terminal, which needs no outbox: a Show to display, or a change in a turn's state."""
+
+    turn: Turn | None
+    state: TurnState | None = None
+    show: Show | None = None
+    spans: tuple[Span, ...] = ()
+    after: str | None = None
