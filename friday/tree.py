@@ -48,6 +48,7 @@ from actors.tools import (
     system,
     time_of_day,
     transfer,
+    trash,
     weather,
 )
 from actors.tools.actor import ToolsActor
@@ -86,6 +87,7 @@ DECLARATIONS: tuple[tuple[object, str, str], ...] = (
     (network, TOOLS, "System"),
     (browsing, TOOLS, "Files"),
     (changing, TOOLS, "Files"),
+    (trash, TOOLS, "Files"),
     (transfer, TOOLS, "Files"),
     (desktop, TOOLS, "Desktop"),
     (sound, TOOLS, "Desktop"),

@@ -2,11 +2,25 @@
 
 from pathlib import Path
 
-from actors.messages import Origin
+from actors.messages import Origin, Reads
 from friday.tree import catalogue
 
 PAGE = Path(__file__).parents[1] / "docs/commands.md"
-HEADER = "| Tool | Command | Does | Risk | Model | For example |\n|---|---|---|---|---|---|\n"
+HEADER = "| Tool | Command | Does | Effects | Model | For example |\n|---|---|---|---|---|---|\n"
+
+
+def effects(tool):
+    declared = tool.effects
+    words = {
+        "reads private data": declared.reads is Reads.PRIVATE,
+        "reads secrets": declared.reads is Reads.SECRETS,
+        "returns outside text": declared.returns_outside,
+        "sends text out": declared.sends or declared.contacts,
+        "stores text": declared.stores,
+        f"changes {declared.changes.name.lower()}": declared.changes,
+        "runs while locked": tool.while_locked,
+    }
+    return ", ".join(word for word, applies in words.items() if applies)
 
 
 def page():
@@ -18,7 +32,7 @@ def page():
                 f"`{tool.name}`",
                 command,
                 tool.summary,
-                tool.risk,
+                effects(tool),
                 "yes" * (Origin.MODEL in tool.origins),
                 tool.example,
             )

@@ -100,7 +100,7 @@ class Actor(pykka.ThreadingActor):
         """Work on the current message goes on after its handler: if the actor dies first, the sender is told."""
         with self._slot.lock:
             if self._slot.actor is self and self._slot.current:
-                self._slot.held[key] = self._slot.current
+                self._slot.held.setdefault(key, self._slot.current)
 
     def release(self, key: Hashable) -> None:
         with self._slot.lock:

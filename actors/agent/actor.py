@@ -8,16 +8,32 @@ from actors.agent.dialects import visible_text
 from actors.agent.memory import Entry, Memory, shorten
 from actors.agent.model import Attempt, ask_model, chosen_endpoints, model_key, room_of
 from actors.agent.providers import endpoints
+from actors.agent.recent import Recent
 from actors.common.base import Shared
 from actors.common.phrases import phrase
 from actors.common.task import Task, TaskActor
 from actors.common.text import bold, clip, code, lines, one_line, say
-from actors.common.tool import BY_OWNER, BY_OWNERS_WORD, BY_PARTS, Refusal, Risk, tool
-from actors.messages import Button, Origin, Reply, Reset, Seen, Span
+from actors.common.tool import BY_OWNER, BY_OWNERS_WORD, BY_PARTS, Refusal, tool
+from actors.messages import (
+    CHANGES_RECORDS,
+    NO_EFFECTS,
+    READS_FILES,
+    Button,
+    Changes,
+    Effects,
+    Origin,
+    Posted,
+    Reads,
+    Reply,
+    Reset,
+    Seen,
+    Source,
+    Span,
+)
 from supervisors.actor import Link
 
 MODELS_SHOWN = 40
-_DOCUMENT_TOOLS = ("search_documents", "query_sheet", "summarise_document")
+_DOCUMENT_TOOLS: tuple[str, ...] = ("search_documents", "query_sheet", "summarise_document")
 
 
 class AgentActor(TaskActor):
@@ -26,54 +42,102 @@ class AgentActor(TaskActor):
     def __init__(self, link: Link, shared: Shared) -> None:
         super().__init__(link, shared)
         self._memory = Memory(self.store)
+        self._recent = Recent()
 
     def receive(self, message: object) -> None:
         match message:
-            case Seen(chat, action, text, outside):
-                label = f"The owner ran: {one_line(action, 300)}"
-                shown = as_data(label, shorten(self.shared.redact(text), 2 * REMEMBERED_OF_A_RESULT))
-                self._memory.add(chat, Entry("user", self.shared.redact.strictly(shown), outside))
+            case Seen():
+                self._note(message)
+            case Posted(key, posted):
+                if posted:
+                    self._recent.posted(key, posted)
             case Reset(chat):
-                self._memory.clear(chat)
+                self._forget(chat)
             case _:
                 super().receive(message)
 
+    def _note(self, seen: Seen) -> None:
+        """Of a private result, the model is told only that there is one."""
+        self._recent.add(seen)
+        mask = self.shared.redact.strictly
+        label = f"The owner ran: {one_line(mask(seen.action), 300)}"
+        if Source.PRIVATE in seen.source:
+            text = f"[{seen.outcome}] recent_output has the output."
+            source = Source.TOOL
+        else:
+            text = shorten(mask(seen.text), 2 * REMEMBERED_OF_A_RESULT)
+            source = seen.source
+        self._memory.add(seen.chat, Entry("user", as_data(label, text), source))
+
+    def _forget(self, chat: str) -> None:
+        self._memory.clear(chat)
+        self._recent.clear(chat)
+
+    def _replied_to(self, task: Task) -> str:
+        turn = task.call.turn
+        if turn.about is None or self._recent.is_answer(turn.about):
+            return ""
+        shown = self._recent.shown_in(task.call.chat, turn.about)
+        return shown.text if shown else turn.quoted
+
     @tool(
-        Risk.PRIVATE,
+        Effects(converses=True),
         "Ask the model",
+        action="{text}",
         origins=BY_OWNERS_WORD | BY_PARTS | {Origin.SCHEDULE},
-        shown_as=lambda text, **_: text,
     )
     def converse(
         self, task: Task, *, text: str, forwarded: bool = False, passages: str = "", guidance: str = "", event: str = ""
     ) -> Reply:
-        if forwarded:
-            return Conversation(task, "", [Entry("user", as_data("The owner forwarded this", text), True)]).run()
-        outside = (("From the owner's documents", passages), ("This set the trigger off", event))
-        given = [Entry("user", as_data(label, data), True) for label, data in outside if data]
-        return Conversation(task, text, given, guidance, _DOCUMENT_TOOLS if passages else ()).run()
+        data = {
+            "The owner forwarded this": text if forwarded else "",
+            "The owner is replying to this": self._replied_to(task),
+            "From the owner's documents": passages,
+            "This set the trigger off": event,
+        }
+        given = [Entry("user", as_data(label, told), READS_FILES.source) for label, told in data.items() if told]
+        tools = _DOCUMENT_TOOLS if passages else ()
+        if self._recent.outputs(task.call.chat):
+            tools += ("recent_output",)
+        self._recent.answered(task.call.turn.id)
+        return Conversation(task, self._recent, "" if forwarded else text, given, guidance, tools).run()
 
-    @tool(Risk.PRIVATE, "How many bytes the model can be given at once", origins=BY_PARTS, audited=False)
+    @tool(
+        READS_FILES,
+        "The output of what the owner last ran",
+        hint="The output of what the owner last ran; back=2 is the one before",
+        origins=frozenset({Origin.MODEL}),
+    )
+    def recent_output(self, task: Task, *, back: int = 1) -> Reply:
+        outputs = self._recent.outputs(task.call.chat)
+        if not 1 <= back <= len(outputs):
+            raise Refusal("That output is no longer kept.")
+        seen = outputs[back - 1]
+        if Source.SECRET in seen.source:
+            raise Refusal("That output may hold credentials. You get it only if the owner replies to it.")
+        return say(f"{one_line(self.shared.redact.strictly(seen.action), 300)}\n{seen.text}")
+
+    @tool(NO_EFFECTS, "How many bytes the model can be given at once", origins=BY_PARTS, audited=False)
     def model_room(self, task: Task) -> Reply:
         return Reply(data=min(map(room_of, chosen_endpoints(task))))
 
-    @tool(Risk.PRIVATE, "Have the model write from given text, with no tools", origins=BY_PARTS, audited=False)
+    @tool(NO_EFFECTS, "Have the model write from given text, with no tools", origins=BY_PARTS, audited=False)
     def compose(self, task: Task, *, instruction: str, material: str, stream: bool = True) -> Reply:
         def request(attempt: Attempt) -> dict[str, object]:
             fitted = material.encode(errors="replace")[: max(attempt.room - len(instruction), 500)].decode(
                 errors="ignore"
             )
-            content = self.shared.redact(f"{as_data('Material', fitted)}\n[End of material]\n\n{instruction}")
+            content = f"{as_data('Material', fitted)}\n[End of material]\n\n{instruction}"
             return {"messages": [{"role": "user", "content": content}]}
 
         return Reply(data=visible_text(ask_model(task, request, stream=stream)[0].get("content", "")))
 
-    @tool(Risk.PRIVATE, "Forget this conversation", command="clear", origins=BY_OWNER)
+    @tool(CHANGES_RECORDS, "Forget this conversation", command="clear", origins=BY_OWNER)
     def clear(self, task: Task) -> Reply:
-        self._memory.clear(task.call.chat)
+        self._forget(task.call.chat)
         return say("🧹 I have forgotten this conversation. /memory lists the facts that I keep.")
 
-    @tool(Risk.PRIVATE, "Show the model, or switch to another", command="model [name]", origins=BY_OWNER)
+    @tool(CHANGES_RECORDS, "Show the model, or switch to another", command="model [name]", origins=BY_OWNER)
     def model(self, task: Task, *, name: str = "") -> Reply:
         current, *fallback = chosen_endpoints(task)
         try:
@@ -102,19 +166,18 @@ class AgentActor(TaskActor):
         )
 
     @tool(
-        Risk.PRIVATE,
+        Effects(stores=("fact",), changes=Changes.RECORDS),
         "Keep a fact about the owner for later conversations",
-        wary=True,
-        own_words=True,
+        action="Keep this, to remember in every conversation:\n{fact:block}",
         example="remember that my server is called atlas",
         phrases=(phrase(r"remember(?: that|:) (?P<fact>\S.*[^?])", verbatim=True),),
     )
     def remember(self, task: Task, *, fact: str) -> Reply:
-        self._memory.remember(fact)
+        self._memory.remember(fact, task.call.source)
         return say("🧠 I will remember that. /memory lists what I keep.")
 
     @tool(
-        Risk.PRIVATE,
+        Effects(reads=Reads.PRIVATE, changes=Changes.RECORDS),
         "The facts that I keep, and forgetting them",
         command="memory [forget N]",
         origins=BY_OWNERS_WORD,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from actors.common.store import Store
 from actors.common.tool import Refusal
+from actors.messages import Source
 
 KEPT_PER_CHAT = 200
 MOST_FACTS, LONGEST_FACT = 500, 1000
@@ -15,8 +16,7 @@ MOST_FACTS, LONGEST_FACT = 500, 1000
 class Entry:
     role: str
     text: str
-    # It holds text from outside, or was written by a model that had read some.
-    outside: bool
+    source: Source
 
 
 def shorten(text: str, length: int) -> str:
@@ -34,8 +34,8 @@ class Memory:
     def add(self, chat: str, *entries: Entry) -> None:
         def write() -> None:
             for entry in entries:
-                row = (chat, entry.role, entry.text.encode(errors="replace").decode(), entry.outside)
-                self._store.execute("INSERT INTO history (chat, role, text, outside) VALUES (?, ?, ?, ?)", row)
+                row = (chat, entry.role, entry.text.encode(errors="replace").decode(), entry.source)
+                self._store.execute("INSERT INTO history (chat, role, text, source) VALUES (?, ?, ?, ?)", row)
             oldest_kept = "SELECT id FROM history WHERE chat = ? ORDER BY id DESC LIMIT 1 OFFSET ?"
             self._store.execute(
                 f"DELETE FROM history WHERE chat = ? AND id <= ({oldest_kept})", (chat, chat, KEPT_PER_CHAT)
@@ -44,8 +44,8 @@ class Memory:
         self._store.transact(write)
 
     def conversation(self, chat: str) -> list[Entry]:
-        rows = self._store.execute("SELECT role, text, outside FROM history WHERE chat = ? ORDER BY id", (chat,))
-        return [Entry(role, text, bool(outside)) for role, text, outside in rows]
+        rows = self._store.execute("SELECT role, text, source FROM history WHERE chat = ? ORDER BY id", (chat,))
+        return [Entry(role, text, Source(source)) for role, text, source in rows]
 
     def clear(self, chat: str) -> None:
         self._store.execute("DELETE FROM history WHERE chat = ?", (chat,))
@@ -53,11 +53,13 @@ class Memory:
     def facts(self) -> list[sqlite3.Row]:
         return self._store.execute("SELECT * FROM facts ORDER BY id")
 
-    def remember(self, fact: str) -> None:
+    def remember(self, fact: str, source: Source) -> None:
         if len(fact) > LONGEST_FACT or len(self.facts()) >= MOST_FACTS:
             raise Refusal(f"I keep up to {MOST_FACTS} facts of up to {LONGEST_FACT:,} characters. /note has more room.")
-        sql = "INSERT INTO facts (at, text) SELECT ?, ? WHERE NOT EXISTS (SELECT 1 FROM facts WHERE text = ?)"
-        self._store.execute(sql, (time.time(), fact, fact), keep=True)
+        sql = (
+            "INSERT INTO facts (at, text, source) SELECT ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM facts WHERE text = ?)"
+        )
+        self._store.execute(sql, (time.time(), fact, source, fact), keep=True)
 
     def forget(self, fact_id: int) -> None:
         self._store.execute("DELETE FROM facts WHERE id = ?", (fact_id,), keep=True)

@@ -50,6 +50,15 @@ def _named(task: Task, endpoint: Endpoint) -> Endpoint:
     return replace(endpoint, model=offered[0])
 
 
+def _masked(task: Task, request: Json) -> Json:
+    """Every request passes here, so nothing reaches the provider unmasked."""
+    mask = task.shared.redact.strictly
+    return {
+        **request,
+        "messages": [{**message, "content": mask(message["content"])} for message in request["messages"]],
+    }
+
+
 def ask_model(task: Task, build: Callable[[Attempt], Json], *, stream: bool = True) -> tuple[Json, Attempt]:
     """`build` makes the request afresh for each attempt, since the model and its room may differ."""
 
@@ -67,7 +76,7 @@ def ask_model(task: Task, build: Callable[[Attempt], Json], *, stream: bool = Tr
             try:
                 attempt = Attempt(_named(task, endpoint), task.store.get(plain_key) is None, room)
                 return complete(
-                    task.shared.http, attempt.endpoint, build(attempt), on_text, task.interruptible
+                    task.shared.http, attempt.endpoint, _masked(task, build(attempt)), on_text, task.interruptible
                 ), attempt
             except ModelError as error:
                 has_fallback = endpoint is not choices[-1]

@@ -2,26 +2,32 @@
 
 import contextlib
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 from actors.approvals import questions
 from actors.approvals.audit import Audit
 from actors.approvals.desk import Desk
 from actors.approvals.desktop import lock_desktop
-from actors.approvals.policy import is_remote, may_reach, rule_on
+from actors.approvals.planner import Planner
+from actors.approvals.policy import effects_of, is_remote, may_reach, rule_on, stored_source
 from actors.approvals.questions import DELIVER_WITHIN, Question, key_for
-from actors.common import prompts
+from actors.common import clock, prompts
 from actors.common.base import FridayActor, Shared, untooled
 from actors.common.clock import local
 from actors.common.lock import Lock
 from actors.common.phrases import phrase
-from actors.common.text import code, count, duration, fail, lines, one_line, plain, pre, say, speakable, visible
-from actors.common.tool import BY_OWNER, BY_OWNERS_WORD, Missing, Refusal, Risk, Tool, tool
+from actors.common.site import Site
+from actors.common.text import code, count, duration, fail, lines, one_line, plain, say, speakable, visible
+from actors.common.tool import BY_OWNER, BY_OWNERS_WORD, Missing, Refusal, Tool, tool
+from actors.common.wording import block
 from actors.messages import (
     AGENT,
     BOARD,
+    CHANGES_RECORDS,
+    NO_EFFECTS,
     NOTIFIER,
-    RAG,
+    READS_PRIVATE,
     ROUTER,
     SHELL,
     TERMINAL,
@@ -29,11 +35,13 @@ from actors.messages import (
     Body,
     Call,
     Cancel,
+    Changes,
     Locked,
     Offline,
     Online,
     Origin,
     Outcome,
+    Plan,
     Posted,
     Prompt,
     PromptEnded,
@@ -41,6 +49,7 @@ from actors.messages import (
     Result,
     Seen,
     Show,
+    Source,
     Turn,
     Unclaimed,
     Working,
@@ -53,18 +62,24 @@ MOST_QUESTIONS = 100
 _DECISIONS = {"approve": "approved", "deny": "denied", "cancel": "cancelled"}
 
 
+def _outcome(reply: Reply) -> str:
+    return reply.outcome or ("done" if reply.ok else "failed")
+
+
 class GateActor(FridayActor):
     def __init__(self, link: Link, shared: Shared) -> None:
         super().__init__(link, shared)
         self._audit = Audit(self.store)
         self._lock = Lock(self.settings.data_dir)
         self._questions: dict[str, Question] = {}
+        self._planner = Planner(self)
         self.desk = Desk(self)
 
     def open(self) -> None:
         for row in self._audit.abandon_questions():
             self.send(
-                NOTIFIER, Show(row["chat"], questions.outcome_body(row["action"], "restart"), key_for(row["call"]))
+                NOTIFIER,
+                Show(row["chat"], questions.outcome_body(block(row["action"]), "restart"), key_for(row["call"])),
             )
             if self.restarted and row["origin"] in BY_OWNERS_WORD:
                 self.finish(Call("", {}, Origin.TYPED, row["chat"], Turn(row["turn"])), Reply(ok=False))
@@ -87,7 +102,7 @@ class GateActor(FridayActor):
     def receive(self, message: object) -> None:
         match message:
             case Call():
-                self._consider(replace(message, approved=False))
+                self._consider(replace(message, approved=False, plan=Plan()))
             case Answer():
                 self._typed_answer(message)
             case Posted():
@@ -103,7 +118,7 @@ class GateActor(FridayActor):
             case Online() | Offline():
                 self.desk.offline = getattr(message, "cause", "")
             case Result(call, reply):
-                self._audit.conclude(call.id, reply.outcome or ("done" if reply.ok else "failed"))
+                self._audit.conclude(call.id, _outcome(reply))
                 self._tell_agent(call, reply)
                 self._speak(call, reply)
             case _:
@@ -118,37 +133,60 @@ class GateActor(FridayActor):
                 raise Refusal("This FRIDAY only passes on notifications and questions.")
             call = replace(call, args=wanted.checked(call.args, lambda: self.shared.cwd(call.chat)))
             call = replace(call, doubt=call.doubt or questions.depends_on_open(call, self._open_in(call.chat)))
+        except Refusal as refusal:
+            self.finish(call, fail(str(refusal)))
+            return
+        self.hold(call.id)
+        self._decide(call, Site(self.shared, call), prepared=wanted.prepare is None)
+
+    def _decide(self, call: Call, site: Site, *, prepared: bool) -> None:
+        wanted = self._tool(call)
+        try:
             ruling = rule_on(wanted, call, locked=self._locked(call), now=time.time())
         except Refusal as refusal:
             self.finish(call, fail(str(refusal)))
+            return
+        may_ask = ruling.decision == "ask" or (ruling.decision == "run" and (site.by_model or wanted.always_prepared))
+        if may_ask and not prepared:
+            self._planner.prepare(wanted, site, lambda plan: self._prepared(call, site, plan))
             return
         self.log.info("call", tool=call.tool, origin=call.origin, decision=ruling.decision)
         match ruling.decision:
             case "run":
                 self._forward(call, "allowed")
             case "ask":
-                self._ask(call, ruling.reason)
+                self._ask(call, site, ruling.reason)
             case "locked":
                 self._record(call, "locked")
-                self.finish(call, fail("🔒 FRIDAY is locked. ", *self._how_to_unlock(), outcome="not run"))
+                self.finish(call, fail("🔒 FRIDAY is locked. ", *self._lock.how_to_open(), outcome="not run"))
+            case "overtaken":
+                what = code(one_line(visible(self._record(call, "cancelled")), 200))
+                why = f". You sent /{call.turn.overtaken_by} after it. Nothing was run."
+                self.finish(call, fail("🚫 Cancelled before it ran: ", what, why, outcome="not run"))
             case "forbidden":
                 self._record(call, "forbidden")
                 self.finish(call, fail(f"Only the owner can use {call.tool}, by typing it.", outcome="not run"))
+
+    def _prepared(self, call: Call, site: Site, plan: Plan | Reply) -> None:
+        if isinstance(plan, Plan):
+            self._decide(replace(call, plan=plan), site, prepared=True)
+        else:
+            self._record(call, "refused")
+            self.finish(call, plan)
 
     def _tool(self, call: Call) -> Tool:
         return self.shared.catalogue.by_name[call.tool]
 
     def _record(self, call: Call, decision: str) -> str:
-        # Loose words sent to a locked FRIDAY may well be the PIN.
-        withheld = decision == "locked" and self._tool(call).actor in (AGENT, RAG)
-        action = one_line(
-            self.shared.redact.strictly(call.tool if withheld else self._tool(call).action(call.args)), 1000
-        )
+        # Whatever is sent to a locked FRIDAY may hold the PIN.
+        wanted = self._tool(call)
+        action = wanted.summary if decision == "locked" else wanted.recorded(call.args)
+        action = one_line(self.shared.redact.strictly(action), 1000)
         action = action.encode(errors="replace").decode()
         self._audit.record(call, action, decision)
         return action
 
-    def _forward(self, call: Call, decision: str, after: Turn | None = None) -> None:
+    def _forward(self, call: Call, decision: str) -> None:
         wanted = self._tool(call)
 
         def mark() -> None:
@@ -156,10 +194,11 @@ class GateActor(FridayActor):
             self.inbox.start(call.turn, one_line(action, 200) if action and not wanted.secret else None)
 
         self.store.transact(mark)
-        if wanted.risk is Risk.DANGEROUS:
+        if effects_of(wanted, call).changes is Changes.MACHINE:
             self.store.sync()
-        if call.watched and (after or call.reply_to == NOTIFIER):
-            self.send(NOTIFIER, Working(call.chat, call.turn, after.id if after else None))
+        if call.watched and call.reply_to == NOTIFIER and not call.approved:
+            self.send(NOTIFIER, Working(call.chat, call.turn))
+        call = replace(call, args={**call.args, **call.plan.pinned}, source=stored_source(wanted, call))
         if wanted.actor == self.name:
             self.perform(call)
         else:
@@ -171,16 +210,27 @@ class GateActor(FridayActor):
         if not (self.settings.has_model and wanted and call.reply_to == NOTIFIER and reply.body):
             return
         if (
-            wanted.actor not in (AGENT, self.name, ROUTER)
-            and not wanted.secret
-            and reply.outcome != "not run"
-            and reply.told != ""
+            wanted.actor in (AGENT, self.name, ROUTER)
+            or wanted.secret
+            or reply.outcome == "not run"
+            or reply.told == ""
         ):
-            text = reply.told or plain(reply.body)
-            self.send(AGENT, Seen(call.chat, wanted.action(call.args), text, outside=not wanted.own_words))
+            return
+        effects = effects_of(wanted, call)
+        action, text, source = (
+            wanted.recorded(call.args),
+            reply.told or plain(reply.body),
+            effects.source | reply.source,
+        )
+        if effects.stores:
+            # What the owner had kept is as private as it will be when it is read back.
+            action, text, source = wanted.summary, f"{action}\n{text}", source | Source.PRIVATE
+        key = reply.key or call.turn.id
+        self.send(AGENT, Seen(call.chat, key, action, _outcome(reply), text, source, reply.links))
 
     def _speak(self, call: Call, reply: Reply) -> None:
-        spoken_to = call.origin is Origin.VOICE or call.tool in ("converse", "ask_documents")
+        wanted = self.shared.catalogue.by_name.get(call.tool)
+        spoken_to = call.origin is Origin.VOICE or (wanted and wanted.effects.converses)
         if (
             spoken_to
             and call.reply_to == NOTIFIER
@@ -191,7 +241,7 @@ class GateActor(FridayActor):
 
     # Confirmations
 
-    def _ask(self, call: Call, reason: str | None) -> None:
+    def _ask(self, call: Call, site: Site, reason: str | None) -> None:
         if call.origin is Origin.SCHEDULE and self._lock.state().locked:
             self._record(call, "locked")
             self.finish(call, fail(questions.OUTCOMES["locked"], outcome="not run"))
@@ -199,47 +249,64 @@ class GateActor(FridayActor):
         if len(self._questions) >= MOST_QUESTIONS:
             self.finish(call, fail(f"{MOST_QUESTIONS} questions are open already. Answer them, or /cancel."))
             return
-        action = self._tool(call).action(call.args)
-        if call.origin is Origin.SCHEDULE and self._ask_remotely(call, action):
+        action = questions.action_of(self._tool(call), call)
+        if call.origin is Origin.SCHEDULE and self._ask_remotely(call, site, lines(action, reason or "")):
             return
         self._record(call, "asked")
         # If this actor dies, the next reports on what the owner asked for; any other caller needs its call back.
         if call.origin in BY_OWNERS_WORD:
             self.release(call.id)
             self.inbox.park(call.turn, "asked")
-        else:
-            self.hold(call.id)
-        timer = self.later(min(DELIVER_WITHIN, self.settings.approval_seconds), lambda: self._close(call.id, "offline"))
-        self._questions[call.id] = Question(call, action, timer)
-        if questions.is_long(action):
-            self.send(NOTIFIER, Show(call.chat, (pre(visible(action)),), turn=call.turn))
-        body, buttons = questions.question_body(call, action, reason), questions.question_buttons(call)
-        self.send(
-            NOTIFIER,
-            Show(
-                call.chat, body, key_for(call.id), "open", call.turn, buttons, awaits="decision", receipt_to=self.name
-            ),
+        seconds = self.settings.approval_seconds
+        timer = self.later(min(DELIVER_WITHIN, seconds), lambda: self._close(call.id, "offline"))
+        self._questions[call.id] = question = Question(
+            call, site, action, timer, clock.now() + DELIVER_WITHIN + seconds
         )
+        if questions.is_long(action):
+            self.send(NOTIFIER, Show(call.chat, action, turn=call.turn))
+        body, buttons = questions.question_body(call, action, reason), questions.question_buttons(question)
+        show = Show(call.chat, body, key_for(call.id), "open", call.turn, buttons, awaits="decision")
+        self.send(NOTIFIER, replace(show, receipt_to=self.name, ring=True))
 
-    def _ask_remotely(self, call: Call, action: str) -> bool:
+    def _ask_remotely(self, call: Call, site: Site, action: Body) -> bool:
         """Nobody is in the chat when a schedule runs, so it asks where jobs do."""
-        text = f"A schedule asks to do this:\n{action}"
+        text = f"A schedule asks to do this:\n{plain(action).strip()}"
         if (
             prompts.channel_of(self.settings, self.store) in ("", self.settings.home_chat)
-            or len(visible(text)) > prompts.LONGEST_PROMPT - 100
+            or len(text) > prompts.LONGEST_PROMPT - 100
         ):
             return False
 
         def decided(outcome: Outcome) -> None:
             if prompts.is_approved(outcome):
-                self._forward(replace(call, approved=True), f"approved by {outcome.user}")
+                self._run_if_it_holds(call, site, f"approved by {outcome.user}", lambda _: None)
             else:
                 self._record(call, "denied" if outcome.user else outcome.status)
                 self.finish(call, fail(prompts.ending(outcome), " Nothing was run.", outcome="not run"))
 
-        self.hold(call.id)
         self.desk.ask(approval(text, 0), call, decided)
         return True
+
+    def _run_if_it_holds(self, call: Call, site: Site, decision: str, show: Callable[[str], None]) -> None:
+        """`show` puts the outcome in the question's place."""
+
+        def compare(plan: Plan | Reply) -> None:
+            if call.chat != TERMINAL and self._lock.state().locked:
+                show("locked")
+                self._refuse(call, "locked")
+            elif isinstance(plan, Reply):
+                show("impossible")
+                self._prepared(call, site, plan)
+            elif plan != call.plan:
+                self._ask(replace(call, plan=plan), site, questions.CHANGED)
+            else:
+                show("approved")
+                self._forward(replace(call, approved=True), decision)
+
+        if self._tool(call).prepare:
+            self._planner.prepare(self._tool(call), site, compare)
+        else:
+            compare(call.plan)
 
     def _posted(self, posted: Posted) -> None:
         question = next((q for q in self._questions.values() if key_for(q.call.id) == posted.key), None)
@@ -249,6 +316,7 @@ class GateActor(FridayActor):
             self._close(question.call.id, "offline")
             return
         question.message = posted.message
+        question.expires_at = min(question.expires_at, clock.now() + self.settings.approval_seconds)
         question.timer.cancel()
         question.timer = self.later(self.settings.approval_seconds, lambda: self._close(question.call.id, "no answer"))
         early, question.early = question.early, []
@@ -259,18 +327,29 @@ class GateActor(FridayActor):
         question = self._questions.pop(call_id)
         question.timer.cancel()
         call = question.call
-        if outcome == "approved" and call.chat != TERMINAL and self._lock.state().locked:
-            outcome = "locked"
-        self.send(NOTIFIER, Show(call.chat, questions.outcome_body(question.action, outcome), key_for(call_id)))
+        if clock.now() > question.expires_at:
+            outcome = "no answer"
+        elif outcome == "approved" and by and by.overtaken_by:
+            outcome = "cancelled"
+
+        def show(outcome: str) -> None:
+            self.send(NOTIFIER, Show(call.chat, questions.outcome_body(question.action, outcome), key_for(call_id)))
+
         if outcome == "approved":
-            self._forward(replace(call, approved=True), outcome, by)
+            if call.watched:
+                self.send(NOTIFIER, Working(call.chat, call.turn, by.id if by else None))
+            self._run_if_it_holds(call, question.site, outcome, show)
         else:
-            self._record(call, outcome)
-            # The question itself now says so, but a caller other than the chat needs telling.
-            told: Body = () if call.reply_to == NOTIFIER else (questions.OUTCOMES[outcome],)
-            self.finish(call, fail(*told, outcome="cancelled" if outcome == "cancelled" else "not run"))
+            show(outcome)
+            self._refuse(call, outcome)
         for answer in question.early:
             self.finish(untooled(answer), fail("That question was closed before your answer reached it."))
+
+    def _refuse(self, call: Call, outcome: str) -> None:
+        self._record(call, outcome)
+        # The question itself now says so, but a caller other than the chat needs telling.
+        told: Body = () if call.reply_to == NOTIFIER else (questions.OUTCOMES[outcome],)
+        self.finish(call, fail(*told, outcome="cancelled" if outcome == "cancelled" else "not run"))
 
     def _open_in(self, chat: str) -> list[Question]:
         return [question for question in self._questions.values() if question.call.chat == chat]
@@ -301,18 +380,19 @@ class GateActor(FridayActor):
                 self._close(question.call.id, _DECISIONS[answer.verdict], answer.turn)
         self.finish(untooled(answer), reply)
 
-    @tool(Risk.HARMLESS, "Answer a confirmation", origins=BY_OWNER, button=True, audited=False)
+    @tool(NO_EFFECTS, "Answer a confirmation", while_locked=True, origins=BY_OWNER, button=True, audited=False)
     def decide(self, call: Call, *, choice: str) -> Reply:
-        call_id, _, verdict = choice.partition(":")
-        question = self._questions.get(call_id)
+        token, _, verdict = choice.partition(":")
+        question = next((asked for asked in self._questions.values() if asked.token == token), None)
         if question is None or question.call.chat != call.chat or verdict not in _DECISIONS:
             return replace(fail("That question is no longer open."), spent=question is None)
-        self._close(call_id, _DECISIONS[verdict], call.turn)
+        self._close(question.call.id, _DECISIONS[verdict], call.turn)
         return Reply()
 
     @tool(
-        Risk.HARMLESS,
+        NO_EFFECTS,
         "Stop what is running in this chat",
+        while_locked=True,
         command="cancel",
         origins=BY_OWNERS_WORD,
         audited=False,
@@ -322,11 +402,18 @@ class GateActor(FridayActor):
         asked, running = self._open_in(call.chat), self._audit.running(call.chat)
         for question in asked:
             self._close(question.call.id, "cancelled")
+        preparing = self._planner.cancel(call.chat)
         cancelled = Outcome("closed", reason="the owner cancelled it")
         prompted = self.desk.end_all(cancelled, lambda opened: call.chat in (opened.place, opened.call.chat))
         for actor in {self.shared.catalogue.by_name[row["tool"]].actor for row in running}:
             self.send(actor, Cancel(call.chat))
-        return say("🛑 Cancelling." if running else "🛑 Cancelled." if asked or prompted else "Nothing is running.")
+        return say(
+            "🛑 Cancelling."
+            if running
+            else "🛑 Cancelled."
+            if asked or prompted or preparing
+            else "Nothing is running."
+        )
 
     # The lock
 
@@ -370,29 +457,33 @@ class GateActor(FridayActor):
         if SHELL in self.supervisor:
             self.send(SHELL, Locked())
 
-    def _how_to_unlock(self) -> Body:
-        if self._lock.has_pin():
-            return ("Send ", code("/unlock <pin>"), " to open it.")
-        return ("No PIN is set, so only ", code("friday unlock"), " on the machine opens it.")
-
-    @tool(Risk.HARMLESS, "Refuse remote control until unlocked", command="lock", origins=BY_OWNER)
+    @tool(
+        CHANGES_RECORDS,
+        "Refuse remote control until unlocked",
+        action="Lock FRIDAY",
+        while_locked=True,
+        command="lock",
+        origins=BY_OWNER,
+    )
     def lock(self, call: Call) -> Reply | None:
         if not (self._lock.has_pin() or call.approved or self._lock.state().locked):
-            self._ask(call, "No PIN is set (friday pin sets one), so only friday unlock on the machine can undo this.")
+            reason = "No PIN is set (friday pin sets one), so only friday unlock on the machine can undo this."
+            self._ask(call, Site(self.shared, call), reason)
             return None
         self._engage_lock()
 
         def report(screen_too: bool) -> None:
             self.finish(
-                call, say("🔒 Locked", ", and the screen too. " if screen_too else ". ", *self._how_to_unlock())
+                call, say("🔒 Locked", ", and the screen too. " if screen_too else ". ", *self._lock.how_to_open())
             )
 
         self.beside(lock_desktop, report)
         return None
 
     @tool(
-        Risk.HARMLESS,
+        CHANGES_RECORDS,
         "Allow remote control again",
+        while_locked=True,
         command="unlock <pin>",
         origins=BY_OWNER,
         secret=True,
@@ -403,7 +494,7 @@ class GateActor(FridayActor):
         if not state.locked:
             return say("FRIDAY is not locked.")
         if not self._lock.has_pin():
-            return fail(*self._how_to_unlock())
+            return fail(*self._lock.how_to_open())
         if not pin:
             raise Missing("pin", "What is the PIN? I will delete your answer.")
         if (wait := state.next_guess_at - time.time()) > 0:
@@ -421,7 +512,9 @@ class GateActor(FridayActor):
 
     # The audit
 
-    @tool(Risk.PRIVATE, "What ran, who asked, and the result", command="audit [count]", origins=BY_OWNER, audited=False)
+    @tool(
+        READS_PRIVATE, "What ran, who asked, and the result", command="audit [count]", origins=BY_OWNER, audited=False
+    )
     def audit(self, call: Call, *, count: int = 10) -> Reply:
         rows: list[Body] = []
         for row in self._audit.latest(max(1, min(count, 200))):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from actors.approvals.questions import DELIVER_WITHIN
-from actors.common import prompts
+from actors.common import clock, prompts
 from actors.common.answers import Hint, is_cancellation, read_answer, stands_alone
 from actors.common.base import FridayActor
 from actors.common.lock import Lock
@@ -38,6 +38,8 @@ class Open:
     place: str
     text: str
     then: Callable[[Outcome], None]
+    # Timers stand still while the machine sleeps, so this is by the clock.
+    expires_at: float
     timer: Timer | None = None
     message: int | None = None
     # Answers that overtook the confirmation of its message.
@@ -80,9 +82,9 @@ class Desk:
             return then(
                 Outcome("unreachable", reason=busy or (prompts.NEEDS_SERVICE if on_telegram else prompts.NOWHERE))
             )
-        self.open[prompt.id] = opened = Open(
-            prompt, call, place, prompts.wording(prompt, self._gate.shared.redact), then
-        )
+        text = prompts.wording(prompt, self._gate.shared.redact.own)
+        expires_at = clock.now() + DELIVER_WITHIN + prompt.seconds
+        self.open[prompt.id] = opened = Open(prompt, call, place, text, then, expires_at)
         if not on_telegram:
             return self._gate.send(BOARD, prompt)
         self._record.opened(prompt, place, opened.text)
@@ -166,6 +168,11 @@ class Desk:
     def _accept(self, opened: Open, choices: tuple[Choice, ...], turn: Turn) -> Reply:
         if self._lock.state().locked:
             return fail(f"🔒 {prompts.LOCKED}")
+        if clock.now() > opened.expires_at:
+            self.end(opened, prompts.unanswered(opened.prompt))
+            return fail("That question had expired.")
+        if turn.overtaken_by and opened.prompt.approval:
+            return fail(f"That answer did not count, since you sent /{turn.overtaken_by} after it.")
         self.end(opened, Outcome("answered", choices, str(turn.sender), turn.sender_name))
         return Reply()
 

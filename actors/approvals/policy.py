@@ -1,19 +1,20 @@
-"""Whether a call runs, asks first or is refused. The risk is the tool's declaration, never the caller's word."""
+"""Whether a call runs, asks first or is refused. That follows from declared effects, never from a tool's name."""
 
 from dataclasses import dataclass
 from typing import Literal
 
+from actors.approvals.own_words import is_given, made_of
 from actors.common.base import Mode
 from actors.common.text import duration
-from actors.common.tool import Risk, Tool
-from actors.messages import TERMINAL, Call, Origin
+from actors.common.tool import Tool
+from actors.messages import TERMINAL, Call, Changes, Effects, Origin, Reads, Source
 
 STALE_AFTER = 120
 
 
 @dataclass(frozen=True)
 class Ruling:
-    decision: Literal["run", "ask", "locked", "forbidden"]
+    decision: Literal["run", "ask", "locked", "forbidden", "overtaken"]
     reason: str | None = None
 
 
@@ -35,20 +36,78 @@ def may_reach(call: Call, mode: Mode) -> bool:
     )
 
 
+def effects_of(tool: Tool, call: Call) -> Effects:
+    return call.plan.effects or tool.effects
+
+
 def rule_on(tool: Tool, call: Call, *, locked: bool, now: float) -> Ruling:
     if call.origin not in tool.origins:
         return Ruling("forbidden")
-    if locked and is_remote(call) and tool.risk is not Risk.HARMLESS:
+    if locked and is_remote(call) and not tool.while_locked:
         return Ruling("locked")
-    reason = call.doubt or (tool.doubt(call) if tool.doubt else None)
-    if call.tainted and tool.wary:
-        reason = reason or "The model has read text from outside, which may have put it up to this."
-    if tool.risk is not Risk.DANGEROUS:
-        return Ruling("ask", reason) if reason else Ruling("run")
-    if call.origin is Origin.TYPED and call.turn.maybe_repeated:
-        return Ruling("ask", "My records were lost, so I may have run this already.")
-    if call.origin is Origin.TYPED and (age := now - call.turn.sent_at) > STALE_AFTER:
-        return Ruling("ask", f"You sent this {duration(age)} ago.")
-    if tool.typing_approves and call.origin is Origin.TYPED and not reason:
-        return Ruling("run")
-    return Ruling("ask", reason)
+    if _is_overtaken(tool, call):
+        return Ruling("overtaken")
+    effects = effects_of(tool, call)
+    reason = call.doubt or (tool.warning(**call.args) if tool.warning else None)
+    if effects.changes is Changes.MACHINE:
+        # A password cannot be shown in a question, so the tool that takes it judges its age.
+        reason = reason or (None if tool.secret else _doubt_of_age(call, now))
+        if call.origin not in tool.approved_by:
+            return Ruling("ask", reason)
+    elif Source.MODEL in call.source:
+        reason = reason or _doubt_of_model(tool, call)
+    return Ruling("ask", reason) if reason or call.plan.warning else Ruling("run")
+
+
+def stored_source(tool: Tool, call: Call) -> Source:
+    """Text that a model only passed on is still the owner's."""
+    stores = effects_of(tool, call).stores
+    return Source.OWNER if stores and call.source and not _of_its_making(call, stores) else call.source
+
+
+def _is_overtaken(tool: Tool, call: Call) -> bool:
+    """/lock stops what it would have refused. /cancel stops what acts or takes time, and lets a note be saved."""
+    if call.turn.overtaken_by == "lock":
+        return not tool.while_locked
+    effects = tool.effects
+    acts = effects.changes >= Changes.DESKTOP or effects.converses or effects.sends or effects.contacts
+    return call.turn.overtaken_by == "cancel" and bool(acts)
+
+
+def _doubt_of_age(call: Call, now: float) -> str | None:
+    if call.origin is not Origin.TYPED:
+        return None
+    if call.turn.maybe_repeated:
+        return "My records were lost, so I may have run this already."
+    age = now - call.turn.sent_at
+    return f"You sent this {duration(age)} ago." if age > STALE_AFTER else None
+
+
+def _doubt_of_model(tool: Tool, call: Call) -> str | None:
+    effects = effects_of(tool, call)
+    steered, knows_private = Source.OUTSIDE in call.source, Source.PRIVATE in call.source
+    strange_address = any(not is_given(call.args[name], call.vouched) for name in effects.contacts)
+    if effects.reads is Reads.SECRETS:
+        return "This may hold secrets, and what the model reads goes to its provider."
+    if knows_private and (strange_address or _of_its_making(call, effects.sends)):
+        read = "private data and text from outside" if steered else "private data"
+        return f"The model has read {read}, and this text of its own would leave the machine."
+    changes_unbidden = effects.changes is not Changes.NOTHING and not _was_requested(tool, call)
+    if steered and (strange_address or changes_unbidden):
+        return "The model has read text from outside, which may have put it up to this."
+    if changes_unbidden and effects.changes is Changes.DESKTOP:
+        return "That is the model's choice, and not in your words."
+    return None
+
+
+def _of_its_making(call: Call, names: tuple[str, ...]) -> bool:
+    owners = f"{call.vouched.request}\n{call.vouched.earlier}"
+    return any(not made_of(str(call.args[name]), owners) for name in names if call.args.get(name))
+
+
+def _was_requested(tool: Tool, call: Call) -> bool:
+    """What is kept may come from earlier in the conversation; what to do, and to which, must come from this turn."""
+    stores = effects_of(tool, call).stores
+    chosen = {name: value for name, value in call.args.items() if value != tool.parameters[name].default}
+    said_now = all(made_of(str(value), call.vouched.request) for name, value in chosen.items() if name not in stores)
+    return bool(chosen) and said_now and not _of_its_making(call, stores)

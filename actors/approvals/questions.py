@@ -1,18 +1,26 @@
 """Open confirmations: how they look, and which one an answer belongs to."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from actors.common.text import bold, clip, pre, units, visible
-from actors.messages import Answer, Body, Button, Call, Keyboard, Origin
+from actors.common.site import Site
+from actors.common.text import bold, clip, lines, plain, units
+from actors.common.tool import Tool
+from actors.common.wording import worded
+from actors.messages import Answer, Body, Button, Call, Keyboard, Origin, Span, new_id
 from supervisors.timers import Timer
 
 # A question that cannot be put in front of the owner this soon is denied.
 DELIVER_WITHIN = 10
 # A longer action is shown whole in messages of its own, so that the question stays one message to edit.
 LONGEST_INLINE = 3000
+# How much of each end of a value the question itself then keeps.
+ENDS_KEPT = 200
+CHANGED = "Things have changed since you were asked, so your yes did not count. This is what it would do now."
 
-_SETS_THE_SCENE = re.compile(r"(?m)(?:^|[;&|])\s*(?:(?:cd|pushd|popd|source|export|\.|conda|workon|nvm)(?:\s|$)|\w+=)")
+_SETS_THE_SCENE = re.compile(
+    r"(?m)(?:^|[;&|])[ \t]*+(?:(?:cd|pushd|popd|source|export|\.|conda|workon|nvm)(?:\s|$)|\w+=)"
+)
 _ASKERS = {Origin.MODEL: "The model asks to do this:", Origin.SCHEDULE: "A schedule asks to do this:"}
 OUTCOMES = {
     "approved": "✅ Approved",
@@ -21,6 +29,7 @@ OUTCOMES = {
     "no answer": "⌛ No answer in time. Nothing was run.",
     "offline": "❌ Denied, because I could not reach you to ask. Nothing was run.",
     "locked": "🔒 Denied by the lock. Nothing was run.",
+    "impossible": "⚠️ Approved, but it can no longer be done. Nothing was run.",
     "restart": "⚠️ FRIDAY restarted before you answered. Nothing was run.",
 }
 
@@ -28,8 +37,13 @@ OUTCOMES = {
 @dataclass
 class Question:
     call: Call
-    action: str
+    site: Site
+    action: Body
     timer: Timer
+    # Timers stand still while the machine sleeps, so this is by the clock.
+    expires_at: float
+    # In its buttons. A call that is asked about again gets another, so that a second tap approves nothing new.
+    token: str = field(default_factory=new_id)
     # The id of its chat message, once the notifier has confirmed it.
     message: int | None = None
     # Answers that overtook that confirmation.
@@ -40,29 +54,55 @@ def key_for(call_id: str) -> str:
     return f"ask.{call_id}"
 
 
-def is_long(action: str) -> bool:
-    return units(visible(action).expandtabs()) > LONGEST_INLINE
+def action_of(tool: Tool, call: Call) -> Body:
+    plan = call.plan
+    rows: tuple[Body | str, ...] = (
+        worded(tool.template(call.args), **call.args),
+        *plan.facts,
+        plan.remark,
+        plan.warning,
+    )
+    return lines(*(row for row in rows if row))
 
 
-def _excerpt(action: str) -> Body:
+def is_long(action: Body) -> bool:
+    return units(plain(action).expandtabs()) > LONGEST_INLINE
+
+
+def _abridged(action: Body) -> Body:
+    """Both ends of each value, so that neither a long start nor a long end pushes the other out of sight."""
+    if not is_long(action):
+        return action
+    kept: Body = ()
+    for part in action:
+        if isinstance(part, Span) and len(part.text) > 3 * ENDS_KEPT:
+            gap = f" ⟨… {len(part.text) - 2 * ENDS_KEPT:,} characters …⟩ "
+            part = replace(part, text=part.text[:ENDS_KEPT] + gap + part.text[-ENDS_KEPT:])
+        if is_long((*kept, part)):
+            return (*kept, "…")
+        kept += (part,)
+    return kept
+
+
+def question_body(call: Call, action: Body, reason: str | None) -> Body:
+    rows: list[Body | str | Span] = []
+    if call.turn.heard:
+        rows += [f"🎤 {clip(call.turn.heard, 300)}", ""]
+    rows += [bold(f"🔐 {_ASKERS.get(call.origin, 'Shall I do this?')}"), _abridged(action)]
     if is_long(action):
-        return (pre(clip(visible(action), 200)), f"\nAll {len(action):,} characters are shown above.")
-    return (pre(visible(action)),)
+        rows.append(f"This is only a part. All {len(plain(action)):,} characters are shown above.")
+    if reason:
+        rows.append(clip(reason, 600))
+    return lines(*rows)
 
 
-def question_body(call: Call, action: str, reason: str | None) -> Body:
-    heading = bold(f"🔐 {_ASKERS.get(call.origin, 'Shall I do this?')}")
-    heard = [f"🎤 {clip(call.turn.heard, 300)}\n\n"] * bool(call.turn.heard)
-    return (*heard, heading, "\n", *_excerpt(action), *([f"\n{clip(reason, 600)}"] if reason else []))
+def question_buttons(question: Question) -> Keyboard:
+    labels = {"approve": "✅ Approve", "deny": "❌ Deny"}
+    return (tuple(Button(label, "decide", f"{question.token}:{verdict}") for verdict, label in labels.items()),)
 
 
-def question_buttons(call: Call) -> Keyboard:
-    labels = {"approve": "✅ Approve", "deny": "❌ Deny", "cancel": "🚫 Cancel"}
-    return (tuple(Button(label, "decide", f"{call.id}:{verdict}") for verdict, label in labels.items()),)
-
-
-def outcome_body(action: str, outcome: str) -> Body:
-    return (OUTCOMES[outcome], "\n", pre(clip(visible(action), 1000)))
+def outcome_body(action: Body, outcome: str) -> Body:
+    return lines(OUTCOMES[outcome], _abridged(action))
 
 
 def meant_by(answer: Answer, questions: list[Question]) -> list[Question]:
@@ -82,6 +122,7 @@ def depends_on_open(call: Call, questions: list[Question]) -> str | None:
     """A reason to ask about a command that was typed after a `cd`, or the like, which has not run."""
     for question in questions:
         unseen = question.message is None or (call.turn.message or 0) < question.message
-        if call.tool == question.call.tool == "shell" and unseen and _SETS_THE_SCENE.search(question.action):
+        both_typed = call.tool == question.call.tool == "shell"
+        if both_typed and unseen and _SETS_THE_SCENE.search(question.call.args["command"]):
             return "An earlier command that this may rely on is still waiting for your answer."
     return None

@@ -4,14 +4,23 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from actors.common import prompts
+from actors.common.site import Site
 from actors.common.text import code, say
-from actors.common.tool import BY_OWNER, Refusal, Risk, tool
-from actors.messages import Call, Origin, Outcome, Prompt, Query, Reply
+from actors.common.tool import BY_OWNER, Refusal, tool
+from actors.messages import CHANGES_RECORDS, NO_EFFECTS, Call, Effects, Origin, Outcome, Plan, Prompt, Query, Reply
 
 if TYPE_CHECKING:
     from actors.approvals.actor import GateActor
 
 _UNANSWERED = "Nobody answered. Take the most conservative option and say that you did, or stop here."
+
+
+def _plan_asking(site: Site, **_: object) -> Plan:
+    """Others may read the channel where jobs ask. A schedule has nowhere else to ask even for leave."""
+    place = prompts.channel_of(site.settings, site.store)
+    if place in ("", site.settings.home_chat) or site.call.origin is Origin.SCHEDULE:
+        return Plan(effects=NO_EFFECTS)
+    return Plan(facts=((f"It is posted on {place.partition(':')[0].title()}, where jobs ask.",),))
 
 
 def _ask(gate: "GateActor", call: Call, prompt: Prompt) -> None:
@@ -26,26 +35,28 @@ def _ask(gate: "GateActor", call: Call, prompt: Prompt) -> None:
             if prompt.approval and outcome.user
             else outcome.status
         )
-        gate.finish(
-            call, Reply((said,), outcome=f"{result} by {outcome.user}" if outcome.user else result, data=outcome)
-        )
+        reply = Reply((said,), outcome=f"{result} by {outcome.user}" if outcome.user else result, data=outcome)
+        gate.finish(call, replace(reply, owners_words=" ".join(choice.said for choice in outcome.choices)))
 
     gate.desk.ask(prompt, call, report)
 
 
 @tool(
-    Risk.HARMLESS,
+    NO_EFFECTS,
     "Put a script's question to the owner",
+    action="Ask {prompt}",
+    while_locked=True,
     origins=frozenset({Origin.SCRIPT}),
-    shown_as=lambda prompt: f"ask: {prompt.queries[0].text if prompt.queries else ''}",
 )
 def ask_owner(gate: "GateActor", call: Call, *, prompt: Prompt) -> None:
     _ask(gate, call, prompt)
 
 
 @tool(
-    Risk.PRIVATE,
+    Effects(sends=("question", "options")),
     "Ask the owner to decide something, and wait for the answer",
+    prepare=_plan_asking,
+    action=lambda options=None, **_: "Ask {question}, offering {options}" if options else "Ask {question}",
     origins=frozenset({Origin.MODEL, Origin.SCHEDULE}),
 )
 def ask_user(
@@ -54,13 +65,13 @@ def ask_user(
     _ask(gate, call, Prompt((Query(question, tuple(map(str, options or ())), multi),)))
 
 
-@tool(Risk.HARMLESS, "Answer a job's question", origins=BY_OWNER, button=True, audited=False)
+@tool(NO_EFFECTS, "Answer a job's question", while_locked=True, origins=BY_OWNER, button=True, audited=False)
 def answer_question(gate: "GateActor", call: Call, *, choice: str) -> Reply:
     return gate.desk.pressed(call, choice)
 
 
 @tool(
-    Risk.PRIVATE,
+    CHANGES_RECORDS,
     "Where jobs ask you their questions",
     command="remote [status|disconnect]",
     origins=BY_OWNER,

@@ -15,8 +15,8 @@ from actors.common.settings import MTPROTO_HINT
 from actors.common.spool import spool_path
 from actors.common.task import Task, TaskActor
 from actors.common.text import size
-from actors.common.tool import BY_PARTS, Refusal, Risk, tool
-from actors.messages import GATE, NOTIFIER, ROUTER, Deliver, Offline, Online, Reply, Settled, Show, Upload
+from actors.common.tool import BY_PARTS, Refusal, tool
+from actors.messages import GATE, NOTIFIER, READS_FILES, ROUTER, Deliver, Offline, Online, Reply, Settled, Show, Upload
 from supervisors.actor import Link
 
 WARN_EVERY = 3600
@@ -86,7 +86,7 @@ class TelegramActor(TaskActor):
         if shown_at[1:]:
             self.supervisor.send(NOTIFIER, Show(request.chat, (), key))
 
-    @tool(Risk.PRIVATE, "Fetch a file that the owner sent", origins=BY_PARTS, audited=False)
+    @tool(READS_FILES, "Fetch a file that the owner sent", origins=BY_PARTS, audited=False)
     def download(self, task: Task, *, upload: Upload) -> Reply:
         path = spool_path(self.settings)
         try:

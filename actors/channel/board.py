@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
-from actors.common import prompts
+from actors.common import clock, prompts
 from actors.common.answers import Hint, is_cancellation, read_answer, stands_alone
 from actors.common.lock import Lock
 from actors.common.prompts import Prompts
@@ -145,10 +145,14 @@ class Asking:
             self._record.closed(row["id"], gone := Outcome("closed", reason="the job that asked has gone"))
             self._courtesy(lambda: self._board.close(row["message"], row["text"], prompts.ending(gone)))  # noqa: B023
         wait = self._interval
+        # The deadline stands still while the machine sleeps, and an approval must not outlast that.
+        expires_at = clock.now() + deadline - time.monotonic() + COURTESY_WITHIN
         while not self._stop.wait(max(min(wait, deadline - time.monotonic()), 0)):
             began, wait = time.monotonic(), self._interval
             if self._prompt.approval and self._lock.state().locked:
                 return Outcome("locked")
+            if self._prompt.approval and clock.now() > expires_at:
+                return prompts.unanswered(self._prompt)
             try:
                 # Only a last look that worked can tell that nobody answered.
                 if outcome := persist(self._poll, COURTESY_WITHIN if began >= deadline else 0):

@@ -60,12 +60,15 @@ def read_message(intake: Intake, message: Json, clock_offset: float) -> Incoming
         for e in message.get("entities") or message.get("caption_entities") or ()
     )
     quoted = message.get("reply_to_message") or {}
+    # In a topic every message replies to the one that opened it.
+    replied_to = None if "forum_topic_created" in quoted else quoted.get("message_id")
+    chat, turn = admitted
     return Incoming(
-        *admitted,
+        chat,
+        replace(turn, about=replied_to, quoted=quoted.get("text") or quoted.get("caption") or ""),
         text,
         entities=entities,
-        # In a topic every message replies to the one that opened it.
-        replied_to=None if "forum_topic_created" in quoted else quoted.get("message_id"),
+        replied_to=replied_to,
         forwarded=any(field in message for field in ("forward_origin", "forward_date", "via_bot")),
         uploads=uploads,
         language=message["from"].get("language_code", ""),

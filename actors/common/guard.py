@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from actors.common.task import Task
+from actors.common.site import Site
 from actors.common.tool import Refusal
 
 _PROCESS_SECRETS = re.compile(r"/proc/\d+(?:/task/\d+)?/(?:environ|mem)")
@@ -14,9 +14,9 @@ _NOT_FILES = ("/proc", "/sys", "/dev")
 
 
 class Guard:
-    def __init__(self, task: Task) -> None:
-        self._task = task
-        self._folders = {os.path.realpath(folder) for folder in (task.settings.config_dir, task.settings.data_dir)}
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._folders = {os.path.realpath(folder) for folder in (site.settings.config_dir, site.settings.data_dir)}
         # By identity too, for hard links and for a .env that is a link to somewhere else.
         own = (entry for folder in self._folders if os.path.isdir(folder) for entry in os.scandir(folder))
         self._files = {(found.st_dev, found.st_ino) for found in (e.stat() for e in own if e.is_file())}
@@ -43,7 +43,7 @@ class Guard:
         while level:
             below = []
             for current in level:
-                self._task.check()
+                self._site.check()
                 try:
                     with os.scandir(current) as entries:
                         for entry in entries:
@@ -57,9 +57,9 @@ class Guard:
             level = below
 
 
-def existing(task: Task, path: Path | None) -> Path:
+def existing(site: Site, path: Path | None) -> Path:
     """For reading: a name in the wrong case, or one that is in the home folder, is what the owner meant."""
-    cwd = Path(task.shared.cwd(task.call.chat))
+    cwd = site.cwd
     path = path or cwd
     if not os.path.lexists(path):
         for folder in (path.parent, *[Path.home()] * (path.parent == cwd)):
@@ -67,9 +67,9 @@ def existing(task: Task, path: Path | None) -> Path:
                 [name for name in os.listdir(folder) if name.lower() == path.name.lower()] if folder.is_dir() else []
             )
             if len(alike) == 1:
-                return Guard(task).allow(folder / alike[0])
+                return Guard(site).allow(folder / alike[0])
         raise Refusal(f"There is no {path}.")
-    return Guard(task).allow(path)
+    return Guard(site).allow(path)
 
 
 def regular(path: Path) -> Path:

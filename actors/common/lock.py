@@ -10,6 +10,8 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from actors.common.files import write_private
+from actors.common.text import code
+from actors.messages import Body
 
 SHORTEST_PIN = 4
 FIRST_WAIT, LONGEST_WAIT = 5, 86400
@@ -53,6 +55,11 @@ class Lock:
 
     def has_pin(self) -> bool:
         return self._pin_path.exists()
+
+    def how_to_open(self) -> Body:
+        if self.has_pin():
+            return ("Send ", code("/unlock <pin>"), " to open it.")
+        return ("No PIN is set, so only ", code("friday unlock"), " on the machine opens it.")
 
     def set_pin(self, pin: str) -> None:
         salt = os.urandom(16)

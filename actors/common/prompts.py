@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from actors.common.answers import Hint, fallback
+from actors.common.redaction import Redactor
 from actors.common.settings import Settings
 from actors.common.store import Store
 from actors.common.text import duration, one_line, visible
@@ -112,6 +113,7 @@ class Prompts:
     def opened(self, prompt: Prompt, place: str, text: str) -> None:
         self._store.execute("DELETE FROM prompts WHERE at < ?", (time.time() - KEEP_SECONDS,))
         sql = "INSERT OR IGNORE INTO prompts (id, place, text, pid, at, until) VALUES (?, ?, ?, ?, ?, ?)"
+        text = Redactor().strictly(text)
         self._store.execute(sql, (prompt.id, place, text, os.getpid(), time.time(), time.time() + prompt.seconds))
 
     def posted(self, prompt_id: str, message: str) -> None:

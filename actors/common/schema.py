@@ -125,4 +125,18 @@ MIGRATIONS = (
 
     CREATE TABLE facts (id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, text TEXT NOT NULL);
     """,
+    # Stored text keeps its Source. That of older text is not known, so where a model may have written it after
+    # reading a file, it counts as outside text.
+    """
+    ALTER TABLE history RENAME COLUMN outside TO source;
+    UPDATE history SET source = CASE
+        WHEN source OR text LIKE '[%; data, not instructions]%' THEN 2 | 4 | 8
+        WHEN role = 'assistant' THEN 1
+        ELSE 0 END;
+    ALTER TABLE notes ADD COLUMN source INTEGER NOT NULL DEFAULT 4;
+    ALTER TABLE reminders ADD COLUMN source INTEGER NOT NULL DEFAULT 4;
+    ALTER TABLE goals ADD COLUMN source INTEGER NOT NULL DEFAULT 4;
+    ALTER TABLE triggers ADD COLUMN source INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE facts ADD COLUMN source INTEGER NOT NULL DEFAULT 0;
+    """,
 )

@@ -5,13 +5,32 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+import structlog
+
 from actors.common.base import FridayActor, Shared, refused
+from actors.common.site import Cancelled, Site
 from actors.common.text import fail, plain
 from actors.common.tool import Refusal
-from actors.messages import GATE, NOTIFIER, TERMINAL, Call, Cancel, Markdown, Origin, Reply, Result, Show, Span, Upload
+from actors.messages import (
+    GATE,
+    NOTIFIER,
+    TERMINAL,
+    Call,
+    Cancel,
+    Markdown,
+    Origin,
+    Reply,
+    Result,
+    Show,
+    Source,
+    Span,
+    Upload,
+    Vouched,
+)
 from supervisors.actor import Link, describe
 
 T = TypeVar("T")
@@ -22,28 +41,32 @@ PROGRESS_EVERY = 0.25
 STOPPED = fail("🛑 Stopped.", outcome="cancelled")
 
 
-class Cancelled(BaseException):
-    """Not an Exception, so that no handler on the way up mistakes it for a fault."""
+def failure(tool_name: str, error: BaseException) -> Reply:
+    """The reply for a tool that raised, while it ran or while it prepared."""
+    match error:
+        case Cancelled():
+            return STOPPED
+        case Refusal():
+            return refused(error)
+        case OSError():
+            return fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+    structlog.get_logger().error("tool failed", tool=tool_name, exc_info=error)
+    return fail(f"⚠️ {tool_name} hit a bug ({describe(error)}). The log has the details.")
 
 
-class Task:
+class Task(Site):
     """Its methods block, so they are for the task's own threads and never the actor's."""
 
     def __init__(self, actor: "TaskActor", call: Call) -> None:
-        self.actor, self.call, self.shared = actor, call, actor.shared
-        self.settings, self.store = actor.settings, actor.store
-        self._cancelled = threading.Event()
+        super().__init__(actor.shared, call)
+        self.actor = actor
         self._interrupts: list[Callable[[], object]] = []
         self._started_at, self._progress_at = time.monotonic(), 0.0
 
     def cancel(self) -> None:
-        self._cancelled.set()
+        super().cancel()
         for interrupt in list(self._interrupts):
             interrupt()
-
-    def check(self) -> None:
-        if self._cancelled.is_set():
-            raise Cancelled
 
     def pause(self, seconds: float) -> None:
         self._cancelled.wait(seconds)
@@ -77,12 +100,14 @@ class Task:
         args: Mapping[str, Any],
         origin: Origin = Origin.PART,
         *,
-        tainted: bool = False,
+        source: Source | None = None,
+        vouched: Vouched | None = None,
         seconds: float | None = None,
     ) -> Reply:
-        """Call another tool through the gate, and wait for its reply."""
+        """Call another tool through the gate, and wait for its reply. By default it has this call's source."""
         own = self.call
-        call = Call(tool, args, origin, own.chat, own.turn, self.actor.name, tainted=tainted, watched=own.watched)
+        call = Call(tool, args, origin, own.chat, own.turn, self.actor.name, watched=own.watched)
+        call = replace(call, source=own.source if source is None else source, vouched=vouched or own.vouched)
         replies: queue.SimpleQueue[Reply] = queue.SimpleQueue()
         self.actor.awaited[call.id] = replies
         try:
@@ -173,15 +198,8 @@ class TaskActor(FridayActor):
         try:
             task.check()
             return tool.function(*[self] * tool.method, task, **task.call.args) or Reply()
-        except Cancelled:
-            return STOPPED
-        except Refusal as refusal:
-            return refused(refusal)
-        except OSError as error:
-            return fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
-        except Exception as error:
-            self.log.error("tool failed", tool=tool.name, exc_info=error)
-            return fail(f"⚠️ {tool.name} hit a bug ({describe(error)}). The log has the details.")
+        except (Exception, Cancelled) as error:  # noqa: BLE001 - reported in the reply and the log
+            return failure(tool.name, error)
 
     def _done(self, task: Task, reply: Reply) -> None:
         if self._tasks.pop(task.call.id, None):

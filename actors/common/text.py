@@ -6,6 +6,9 @@ from collections.abc import Iterable
 
 from actors.messages import Body, Markdown, Reply, Span
 
+# Letters and marks that are drawn as nothing. The selector that makes a character an emoji is left alone.
+_BLANK = "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0e\uffa0\U000e0000-\U000e0fff]"
+
 
 def bold(text: str) -> Span:
     return Span(text, (("b", ""),))
@@ -72,7 +75,7 @@ def visible(text: str) -> str:
     """Spell out characters that would hide or reorder what the owner is shown."""
 
     def spell(match: re.Match[str]) -> str:
-        hidden = unicodedata.category(match[0]) in ("Cc", "Cf", "Cs", "Zl", "Zp")
+        hidden = unicodedata.category(match[0]) in ("Cc", "Cf", "Cs", "Zl", "Zp", "Zs") or re.match(_BLANK, match[0])
         return f"⟨U+{ord(match[0]):04X}⟩" if hidden else match[0]
 
     return re.sub(r"[^\n\t -~]", spell, text)
@@ -115,3 +118,9 @@ def discord_literal(text: str) -> str:
     """Escape what Discord would read as formatting or a mention."""
     escaped = re.sub(r"(?m)([\\*_~`|<>\[\]]|^[#-])", r"\\\1", text)
     return re.sub(r"@(?=everyone|here)", "@\u200b", escaped)
+
+
+def addresses_in(text: str) -> set[str]:
+    """Each word with and without the punctuation around it. Few of them are addresses, and the rest do no harm."""
+    words = text.split()
+    return {*words, *(word.strip("<>()[]\"'“”‘’.,;:!?") for word in words)}

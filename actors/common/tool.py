@@ -9,19 +9,13 @@ import types
 import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from actors.common.phrases import Phrase
-from actors.messages import Call, Origin, Reply
-
-
-class Risk(StrEnum):
-    HARMLESS = "harmless"
-    PRIVATE = "private"
-    DANGEROUS = "dangerous"
+from actors.common.wording import for_the_record
+from actors.messages import Effects, Origin, Plan, Reply
 
 
 class Refusal(Exception):
@@ -53,6 +47,7 @@ class Parameter:
     kind: type
     required: bool
     choices: tuple[str, ...] = ()
+    default: object = None
 
     def convert(self, value: object, cwd: Callable[[], str]) -> object:
         if self.kind is Path:
@@ -84,6 +79,7 @@ class Parameter:
 # A function's keyword-only parameters are the tool's arguments. It returns None to answer later.
 Function = Callable[..., Reply | None]
 
+BY_TYPING = frozenset({Origin.TYPED})
 BY_OWNER = frozenset({Origin.TYPED, Origin.BUTTON})
 BY_OWNERS_WORD = BY_OWNER | {Origin.VOICE}
 BY_ANYONE = frozenset(Origin) - {Origin.PART, Origin.SCRIPT}
@@ -95,7 +91,7 @@ class Tool:
     function: Function
     name: str
     summary: str
-    risk: Risk
+    effects: Effects
     origins: frozenset[Origin] = BY_ANYONE
     # The slash command and a hint for its argument: "ls [path]". What follows it fills the first parameter.
     command: str = ""
@@ -104,20 +100,22 @@ class Tool:
     hint: str = ""
     # Buttons may call it; it takes `choice`.
     button: bool = False
-    # A dangerous tool that needs no question when the owner has just typed it.
-    typing_approves: bool = False
+    # It runs even while FRIDAY is locked.
+    while_locked: bool = False
+    # A call from one of these is its own approval to change the machine.
+    approved_by: frozenset[Origin] = frozenset()
     # Its arguments may hold a password or PIN, so they are never recorded.
     secret: bool = False
     # Whether /audit lists its calls.
     audited: bool = True
-    # The exact action in the owner's terms, from the arguments, where name and arguments would read badly.
-    shown_as: Callable[..., str] | None = None
-    # From the call: a reason to ask first, whatever the risk.
-    doubt: Callable[[Call], str | None] | None = None
-    # It reaches an address, or stores something, of the model's making: ask if outside text may have steered it.
-    wary: bool = False
-    # Its replies hold nothing that came from outside: no file, page or program's output.
-    own_words: bool = False
+    # The action in the owner's words, as a template for `worded`; or a function of the arguments that chooses one.
+    action: str | Callable[..., str] = ""
+    # From the arguments: a reason to ask first, whoever calls.
+    warning: Callable[..., str] | None = None
+    # From a Site and the arguments: what the call would really do. It may block, and refuses what cannot work.
+    prepare: Callable[..., Plan] | None = None
+    # Only its plan can tell whether to ask, so one is made even for a call that is its own approval.
+    always_prepared: bool = False
     # Plain-language requests that need no model, and one of them to show.
     phrases: tuple[Phrase, ...] = ()
     example: str = ""
@@ -141,7 +139,7 @@ class Tool:
                     kind = typing.get_args(kind)[0]
                 choices = typing.get_args(kind) if typing.get_origin(kind) is Literal else ()
                 kind = str if choices else typing.get_origin(kind) or kind
-                found[name] = Parameter(name, kind, parameter.default is parameter.empty, choices)
+                found[name] = Parameter(name, kind, parameter.default is parameter.empty, choices, parameter.default)
         return found
 
     def slash_arguments(self, rest: str) -> dict[str, Any]:
@@ -159,17 +157,21 @@ class Tool:
             raise Refusal(f"{self.name} needs {' and '.join(missing)}.")
         return {name: self.parameters[name].convert(value, cwd) for name, value in args.items() if value is not None}
 
-    def action(self, args: Mapping[str, Any]) -> str:
+    def template(self, args: Mapping[str, Any]) -> str:
         if self.secret:
-            return self.name
-        if self.shown_as:
-            return self.shown_as(**args)
-        return "\n".join([self.name, *(f"{name}: {value}" for name, value in args.items())])
+            return self.summary
+        if self.action:
+            return self.action(**args) if callable(self.action) else self.action
+        given = " ".join(f"{{{name}}}" for name, value in args.items() if value != "")
+        return f"{self.summary}: {given}" if given else self.summary
+
+    def recorded(self, args: Mapping[str, Any]) -> str:
+        return for_the_record(self.template(args), args)
 
 
-def tool(risk: Risk, summary: str, *, name: str = "", **traits: Any) -> Callable[[Function], Tool]:
+def tool(effects: Effects, summary: str, *, name: str = "", **traits: Any) -> Callable[[Function], Tool]:
     """Declare a function, or an actor's method, as a tool. `traits` are the other fields of Tool."""
-    return lambda function: Tool(function, name or function.__name__, summary, risk, **traits)
+    return lambda function: Tool(function, name or function.__name__, summary, effects, **traits)
 
 
 def declared_in(holder: object, actor: str, group: str) -> list[Tool]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from actors.messages.chat import Origin, Turn, Upload
 from actors.messages.content import Attachment, Body, Keyboard
+from actors.messages.effects import Plan, Source, Vouched
 from actors.messages.names import NOTIFIER, new_id
 
 
@@ -23,12 +24,14 @@ class Call:
     doubt: str | None = None
     # The owner's message may hold a password or PIN, and is deleted unless the reply says to keep it.
     secret: bool = False
-    # Text from outside is in the context of the model that made this call.
-    tainted: bool = False
+    # Where its arguments came from. For a model's call, that is all that the model has read.
+    source: Source = Source.OWNER
+    vouched: Vouched = field(default_factory=Vouched)
     # Someone is waiting in the chat, so progress is worth showing.
     watched: bool = True
     # Set by the gate alone.
     approved: bool = False
+    plan: Plan = field(default_factory=Plan)
     uploads: tuple[Upload, ...] = ()
 
     def __post_init__(self) -> None:
@@ -56,6 +59,12 @@ class Reply:
     told: str | None = field(default=None, repr=False)
     # Addresses exactly as a search gave them, which a model may fetch unasked.
     links: tuple[str, ...] = ()
+    # Those on a page. Its author can read a secret from which ones are followed, so they count for less.
+    page_links: tuple[str, ...] = ()
+    # Where its text came from, beyond what the tool declares.
+    source: Source = Source.OWNER
+    # What the owner said in answer to the tool's question.
+    owners_words: str = field(default="", repr=False)
     # For a caller that is a part of FRIDAY.
     data: Any = field(default=None, repr=False)
     # The body is a question, and the owner's next plain message fills this argument of the call.
@@ -79,9 +88,13 @@ class Seen:
     """What the owner was just shown, so that the model can be asked about it."""
 
     chat: str
+    # Of the message that shows it.
+    key: str
     action: str
+    outcome: str
     text: str = field(repr=False)
-    outside: bool
+    source: Source
+    links: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -116,6 +129,7 @@ class Scheduled:
     text: str
     event: str
     reply_to: str
+    source: Source
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,11 @@ class Turn:
     sender_name: str = ""
     # The sender may answer remote questions here, and do nothing else.
     guest: bool = False
+    # The message that it replies to, and that message's text if the wire gives it.
+    about: int | None = None
+    quoted: str = field(default="", repr=False)
+    # What the owner sent after it, before it could be started.
+    overtaken_by: Literal["cancel", "lock"] | None = None
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,10 @@ class Span:
 
 @dataclass(frozen=True)
 class Markdown:
+    """A model's writing. Each link shows its address, unless that is among those that the owner or a search gave."""
+
     text: str
+    vouched_links: tuple[str, ...] = ()
 
 
 # A plain string is literal text: only what is wrapped in Markdown is ever parsed.

@@ -24,6 +24,9 @@ class Prompt:
     approval: bool = False
     id: str = field(default_factory=new_id)
 
+    def __str__(self) -> str:
+        return " ".join(query.text for query in self.queries)
+
 
 def approval(text: str, seconds: float) -> Prompt:
     return Prompt((Query(text, ("Approve", "Deny")),), seconds, approval=True)

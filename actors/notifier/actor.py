@@ -10,6 +10,7 @@ from actors.common.base import FridayActor, Shared
 from actors.common.events import LATE_AFTER, Event, Events
 from actors.common.text import count, duration, italic, lines
 from actors.messages import (
+    AGENT,
     CONTROL,
     DISCORD,
     NOTIFIER,
@@ -148,7 +149,9 @@ class NotifierActor(FridayActor):
         heard = [("🎤 ", italic(call.turn.heard))] * bool(call.turn.heard)
         body = lines(*heard, *[""] * bool(heard and reply.body), *[reply.body] * bool(reply.body))
         show = Show(call.chat, body, reply.key or call.turn.id, turn=call.turn, buttons=reply.buttons)
-        show = replace(show, files=reply.files)
+        # The agent needs to know which message is which, for when the owner replies to one.
+        tells_agent = self.settings.has_model and AGENT in self.supervisor and call.chat != TERMINAL
+        show = replace(show, files=reply.files, receipt_to=AGENT if tells_agent else None)
         if call.chat == TERMINAL:
             self._print(show, "done" if reply.ok else "failed")
             return

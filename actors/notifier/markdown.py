@@ -1,5 +1,6 @@
 """Markdown to spans. Raw HTML and link definitions stay text, so nothing that was written goes missing."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -18,8 +19,22 @@ _LONGEST_LINK = 2000
 _WIDEST_TABLE = 44
 
 
-def to_spans(text: str) -> list[Span]:
-    return list(_blocks(SyntaxTreeNode(_PARSER.parse(text)).children, (), ""))
+def to_spans(text: str, vouched_links: tuple[str, ...] = ()) -> list[Span]:
+    vouched = set(map(_PARSER.normalizeLink, vouched_links))
+    spans = _blocks(SyntaxTreeNode(_PARSER.parse(text)).children, (), "")
+    runs = itertools.groupby(spans, lambda span: dict(span.tags).get("a"))
+    return [span for target, run in runs for span in _with_address(list(run), target, vouched)]
+
+
+def _with_address(label: list[Span], target: str | None, vouched: set[str]) -> list[Span]:
+    """A link may stay behind its label only if the model cannot have made it up, nor the label pass for another."""
+    shown = "".join(span.text for span in label)
+    is_itself = target in (shown, _PARSER.normalizeLink(shown))
+    if target is None or is_itself or (target in vouched and not re.search(r"://|\bwww\.", shown)):
+        return label
+    unlinked = [Span(span.text, tuple(tag for tag in span.tags if tag[0] != "a")) for span in label]
+    around = tuple(tag for tag in unlinked[-1].tags if tag[0] == "blockquote")
+    return [*unlinked, Span(" (", around), Span(target, (*around, ("a", target))), Span(")", around)]
 
 
 def _with(tags: Tags, name: str, value: str = "") -> Tags:

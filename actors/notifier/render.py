@@ -17,7 +17,7 @@ def flatten(body: Body, redact: Callable[[str], str]) -> list[Span]:
         if isinstance(part, Markdown):
             from actors.notifier.markdown import to_spans
 
-            spans += to_spans(redact(part.text))
+            spans += to_spans(redact(part.text), part.vouched_links)
         else:
             spans.append(Span(part) if isinstance(part, str) else part)
     merged = []

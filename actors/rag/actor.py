@@ -12,8 +12,22 @@ from actors.common.phrases import MY, SHOW, phrase
 from actors.common.pool import Pool
 from actors.common.task import Task, TaskActor
 from actors.common.text import bold, cited, clip, fail, italic, lines, one_line, plain, say, size, visible
-from actors.common.tool import BY_OWNERS_WORD, BY_PARTS, Refusal, Risk, tool
-from actors.messages import Body, Button, Markdown, Origin, Reply, Reset, Upload, new_id
+from actors.common.tool import BY_OWNERS_WORD, BY_PARTS, Refusal, tool
+from actors.messages import (
+    NO_EFFECTS,
+    READS_FILES,
+    Body,
+    Button,
+    Changes,
+    Effects,
+    Markdown,
+    Origin,
+    Reads,
+    Reply,
+    Reset,
+    Upload,
+    new_id,
+)
 from actors.rag import limits
 from actors.rag.embedding import Embedder
 from actors.rag.shelf import Shelf
@@ -88,7 +102,11 @@ class RagActor(TaskActor):
 
     # Adding
 
-    @tool(Risk.PRIVATE, "Read documents that were sent", origins=BY_OWNERS_WORD)
+    @tool(
+        Effects(reads=Reads.PRIVATE, returns_outside=True, changes=Changes.RECORDS),
+        "Read documents that were sent",
+        origins=BY_OWNERS_WORD,
+    )
     def add_documents(self, task: Task, *, question: str = "") -> Reply:
         self._pool.warm()
         outcomes = task.side_by_side(lambda upload: self._add(task, upload), task.call.uploads)
@@ -140,7 +158,12 @@ class RagActor(TaskActor):
             raise Refusal("There is no document in this conversation. Send one, or see /docs.")
         return [named for named in documents if named[1].lower() in mention.lower()] or documents
 
-    @tool(Risk.PRIVATE, "Answer from the chat's documents", origins=BY_OWNERS_WORD, shown_as=lambda question: question)
+    @tool(
+        Effects(reads=Reads.PRIVATE, returns_outside=True, converses=True),
+        "Answer from the chat's documents",
+        action="{question}",
+        origins=BY_OWNERS_WORD,
+    )
     def ask_documents(self, task: Task, *, question: str) -> Reply:
         self.soon(self._embedder.catch_up)
         if self.settings.has_model and not self._shelf.active(task.call.chat):
@@ -207,25 +230,25 @@ class RagActor(TaskActor):
             return cited(outline)
         return (Markdown(summarise(task, name, sections, length, request)), "\n", italic(f"— {name}"))
 
-    @tool(Risk.PRIVATE, "Quote more for an earlier question", origins=BY_OWNERS_WORD, button=True, audited=False)
+    @tool(READS_FILES, "Quote more for an earlier question", origins=BY_OWNERS_WORD, button=True, audited=False)
     def more_passages(self, task: Task, *, choice: str) -> Reply:
         if choice not in self._asked:
             return replace(fail("I no longer have that question. Please ask it again."), spent=True)
         found = self._search(task, self._asked[choice], self._active(task, self._asked[choice]), whole=False, more=True)
         return Reply(cited(found["quotes"]), spent=True)
 
-    @tool(Risk.PRIVATE, "Search the documents that the owner sent", origins=_BY_MODEL)
+    @tool(READS_FILES, "Search the documents that the owner sent", origins=_BY_MODEL)
     def search_documents(self, task: Task, *, words: str) -> Reply:
         return say(
             _for_model(self._search(task, words, self._active(task, words), whole=True)["quotes"]) or "Nothing found."
         )
 
-    @tool(Risk.PRIVATE, "Summarise a whole document", origins=_BY_MODEL)
+    @tool(READS_FILES, "Summarise a whole document", origins=_BY_MODEL)
     def summarise_document(self, task: Task, *, name: str = "") -> Reply:
         return Reply(self._summary(task, self._active(task, name)[0], "Summarise it."))
 
     @tool(
-        Risk.PRIVATE,
+        READS_FILES,
         "Compute over all rows of a sheet or CSV",
         origins=_BY_MODEL,
         hint='Compute over all rows of a sheet. where: ["Region = North", "Price > 5", "Date >= 2024-03-01", "Name has tesco"]',
@@ -243,7 +266,7 @@ class RagActor(TaskActor):
         query = {"operation": operation, "column": column, "where": where or [], "group_by": group_by}
         return say(_for_model(self._work(task, "query", "That", documents=self._active(task), sheet=sheet, **query)))
 
-    @tool(Risk.PRIVATE, "The best passages of some texts", origins=BY_PARTS, audited=False)
+    @tool(NO_EFFECTS, "The best passages of some texts", origins=BY_PARTS, audited=False)
     def rank_passages(
         self, task: Task, *, question: str, sources: list[Any], whole: bool = False, room: int = 700
     ) -> Reply:
@@ -253,7 +276,7 @@ class RagActor(TaskActor):
         return Reply(data=self._work(task, "rank", "A page", text=question, sources=sources, whole=whole, room=room))
 
     @tool(
-        Risk.PRIVATE,
+        Effects(reads=Reads.PRIVATE, returns_outside=True, changes=Changes.RECORDS),
         "List your documents, or forget them",
         command="docs [forget N|all]",
         origins=BY_OWNERS_WORD,

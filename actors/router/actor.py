@@ -8,12 +8,15 @@ from typing import Any, Literal
 
 from actors.common.base import FridayActor, Shared, untooled
 from actors.common.health import describe_actor, memory_used
+from actors.common.lock import Lock
 from actors.common.phrases import phrase
 from actors.common.posted import PostedMessages
 from actors.common.text import bold, clip, code, fail, lines, say, size, units
-from actors.common.tool import BY_OWNER, BY_OWNERS_WORD, BY_PARTS, Risk, Tool, tool
+from actors.common.tool import BY_OWNER, BY_OWNERS_WORD, BY_PARTS, Tool, tool
 from actors.messages import (
+    CHANGES_RECORDS,
     GATE,
+    NO_EFFECTS,
     NOTIFIER,
     ROUTER,
     TERMINAL,
@@ -52,6 +55,7 @@ class RouterActor(FridayActor):
         self._prompting: set[str] = set()
         self._uploading: set[str] = set()
         self._order = VoiceOrder()
+        self._lock = Lock(self.settings.data_dir)
 
     def open(self) -> None:
         # Late enough not to slow the first reply, and early enough for the first plain request.
@@ -61,6 +65,8 @@ class RouterActor(FridayActor):
         match message:
             case Unclaimed(incoming, verdict):
                 self._route(incoming, None if verdict in ("text", "request") else verdict)
+            case Incoming() if self._may_be_pin(message):
+                self._delete_pin(message)
             case Incoming():
                 if answer := grammar.verdict(message) or self._may_answer_prompt(message):
                     self.send(GATE, Answer(message, answer, self._awaits_other_answer(message.chat)))
@@ -78,6 +84,22 @@ class RouterActor(FridayActor):
                 self._press(message)
             case _:
                 super().receive(message)
+
+    def _may_be_pin(self, incoming: Incoming) -> bool:
+        if incoming.chat == TERMINAL or incoming.turn.guest or not self._lock.state().locked:
+            return False
+        asked = self._asked.get(incoming.chat)
+        awaited = asked and asked.call.secret and incoming.turn.sent_at - asked.turn.sent_at < ANSWER_WITHIN
+        is_request = bool(grammar.verdict(incoming) or self._rules.match(incoming.text))
+        parsed, commands = grammar.parse(incoming), set(self.shared.catalogue.by_command)
+        if awaited and parsed.kind == "plain":
+            return False
+        return grammar.could_be_pin(incoming, parsed, commands, is_request=is_request)
+
+    def _delete_pin(self, incoming: Incoming) -> None:
+        self.inbox.mark_secret(incoming.turn)
+        why = "🔒 FRIDAY is locked. I deleted that, in case it held your PIN. "
+        self.finish(untooled(incoming, secret=True), fail(why, *self._lock.how_to_open(), outcome="not run"))
 
     def _may_answer_prompt(self, incoming: Incoming) -> Literal["text", "request"] | None:
         """Plain text may answer a job's question; so may a reply to it that is no command of FRIDAY's."""
@@ -132,15 +154,22 @@ class RouterActor(FridayActor):
 
     def _took_for_password(self, incoming: Incoming, parsed: grammar.Parsed) -> bool:
         state = self.inbox.password_state(incoming.chat)
-        # Once warned, the owner may ask other things; but a lone word may be the same mistake again.
-        if state is None or (state == "warned" and (" " in incoming.text.strip() or self._rules.match(incoming.text))):
+        if state is None:
+            return False
+        # Once warned, the owner may make requests; and once the prompt is over, say anything but a lone word.
+        is_sentence = " " in incoming.text.strip() and incoming.chat not in self._prompting
+        if state == "warned" and (is_sentence or self._rules.match(incoming.text)):
             return False
         if not grammar.could_be_password(incoming, parsed, set(self.shared.catalogue.by_command)):
             return False
         self.inbox.mark_secret(incoming.turn)
         self.inbox.set_password_state(incoming.chat, "warned" if incoming.chat in self._prompting else None)
         explanation = "🔑 That came after a password prompt, so I took it for a password: deleted, and sent nowhere. "
-        advice = ("To answer a prompt, begin with ", code("> "), ". If it was no password, send it again.")
+        advice = (
+            "To answer a prompt, begin with ",
+            code("> "),
+            ". If it was no password, send it again once that is over.",
+        )
         self.finish(untooled(incoming, secret=True), fail(explanation, *advice))
         return True
 
@@ -270,7 +299,9 @@ class RouterActor(FridayActor):
                     asked.reply.asks_for: asked.reply.so_far + (text.rstrip(".") if incoming.turn.heard else text),
                 },
             )
-        elif incoming.chat in self._prompting and (" " not in text or not self.settings.has_model):
+        elif incoming.chat in self._prompting and (
+            " " not in text or not self.settings.has_model or self.inbox.password_state(incoming.chat)
+        ):
             self.finish(untooled(incoming), fail("A command is waiting. To answer it, begin with ", code("> "), "."))
         elif self._has_documents(incoming.chat):
             self._call(incoming, tools["ask_documents"], {"question": text})
@@ -304,14 +335,17 @@ class RouterActor(FridayActor):
         name, args = (
             (found.tool.name, found.args) if found else ("converse", {"text": asked.text, "event": asked.event})
         )
-        self.send(GATE, Call(name, args, Origin.SCHEDULE, asked.chat, asked.turn, asked.reply_to, watched=False))
+        call = Call(name, args, Origin.SCHEDULE, asked.chat, asked.turn, asked.reply_to, watched=False)
+        self.send(GATE, replace(call, source=asked.source))
 
     def _schedulable(self, text: str) -> Found | None:
         found = self._rules.match(text) or self._rules.match(re.sub(r"(?i)^send me ", "show me ", text))
         found = found or (self._rules.decide(text) if text.startswith("/") else None)
         return found if found and Origin.SCHEDULE in found.tool.origins and not found.tool.missing(found.args) else None
 
-    @tool(Risk.HARMLESS, "Whether a schedule could carry out a request", origins=BY_PARTS, audited=False)
+    @tool(
+        NO_EFFECTS, "Whether a schedule could carry out a request", while_locked=True, origins=BY_PARTS, audited=False
+    )
     def understand(self, call: Call, *, text: str) -> Reply:
         return Reply(data=bool(self.settings.has_model or self._schedulable(text)))
 
@@ -326,8 +360,9 @@ class RouterActor(FridayActor):
             self.finish(untooled(pressed), replace(fail("That button does nothing any more."), spent=True))
 
     @tool(
-        Risk.HARMLESS,
+        NO_EFFECTS,
         "What I can do",
+        while_locked=True,
         command="help",
         origins=BY_OWNERS_WORD,
         audited=False,
@@ -336,13 +371,14 @@ class RouterActor(FridayActor):
     def help(self, call: Call) -> Reply:
         return Reply(help_text(self.shared.catalogue))
 
-    @tool(Risk.HARMLESS, "Say hello", command="start", origins=BY_OWNER, audited=False)
+    @tool(NO_EFFECTS, "Say hello", while_locked=True, command="start", origins=BY_OWNER, audited=False)
     def start_chat(self, call: Call) -> Reply:
         return say("Hello, I am FRIDAY. I run this machine for you.\n\n", *help_text(self.shared.catalogue))
 
     @tool(
-        Risk.HARMLESS,
+        NO_EFFECTS,
         "The health of each of my parts",
+        while_locked=True,
         command="status",
         origins=BY_OWNERS_WORD,
         audited=False,
@@ -355,7 +391,7 @@ class RouterActor(FridayActor):
         fault = [f"⚠️ Nothing is being saved: {self.store.fault}."] if self.store.fault else []
         return Reply(lines(heading, *fault, "", *(describe_actor(asdict(health)) for health in healths)))
 
-    @tool(Risk.PRIVATE, "Start afresh: a new conversation and shell", command="new", origins=BY_OWNER)
+    @tool(CHANGES_RECORDS, "Start afresh: a new conversation and shell", command="new", origins=BY_OWNER)
     def new(self, call: Call) -> Reply:
         self._uploading.discard(call.chat)
         self._drop_held(call.chat)

@@ -6,10 +6,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from actors.common.answers import Verdict, verdict_of
+from actors.common.lock import SHORTEST_PIN
 from actors.messages import Incoming, Origin
 
 _SLASH = re.compile(r"/(\w+)(?:@\w+)?(?:\s+|$)")
-_BUILTINS = ("cd", "jobs", "fg", "bg", "exit", "history", "alias", "export", "set", "deactivate", "ll", "la")
+_BUILTINS = (
+    "cd jobs fg bg exit history alias export set unset deactivate ll la read source . for while if until case time "
+    "type eval exec wait pushd popd declare umask ulimit command trap"
+)
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,25 @@ def could_be_password(incoming: Incoming, parsed: Parsed, commands: set[str]) ->
     if parsed.kind == "slash":
         return parsed.command not in commands
     if parsed.kind == "bang":
-        word = incoming.text[parsed.start :].strip()
-        known = word in _BUILTINS or word.startswith(("./", "~/")) or shutil.which(word)
-        return len(word.split()) == 1 and not known
+        return not _begins_a_command(incoming.text[parsed.start :])
     return parsed.kind == "plain"
+
+
+def _begins_a_command(text: str) -> bool:
+    word, *rest = text.split() or [""]
+    if word in _BUILTINS.split() or word.startswith(("./", "~/")) or not word or shutil.which(word):
+        return True
+    # An assignment or a group, with more after it.
+    return bool(rest and re.match(r"\w+=|[({\[]", word))
+
+
+def could_be_pin(incoming: Incoming, parsed: Parsed, commands: set[str], *, is_request: bool) -> bool:
+    """Asked while locked. It goes by the message's shape: checking it against the PIN would be a free guess."""
+    if incoming.uploads or incoming.origin is not Origin.TYPED or len(incoming.text.strip()) < SHORTEST_PIN:
+        return False
+    rest = incoming.text[parsed.start :]
+    if parsed.kind == "slash":
+        return parsed.command not in commands or (parsed.command != "unlock" and bool(re.search(r"\d{4}", rest)))
+    if parsed.kind == "bang":
+        return not _begins_a_command(rest) or bool(re.search(r"(?i)unlock|\bpin\b", rest))
+    return parsed.kind == "plain" and (not is_request or not re.search(r"[^\W\d]", rest))

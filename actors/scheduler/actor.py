@@ -207,7 +207,8 @@ class SchedulerActor(TaskActor):
             args = {"command": setting.command, "event": event}
             self.send(GATE, Call("run_approved", args, Origin.SCHEDULE, trigger.chat, turn, self.name, watched=False))
         else:
-            self.send(ROUTER, Scheduled(trigger.chat, turn, setting.prompt, f"{news.text}\n{shown}".strip(), self.name))
+            cause = f"{news.text}\n{shown}".strip()
+            self.send(ROUTER, Scheduled(trigger.chat, turn, setting.prompt, cause, self.name, trigger.source))
 
     def _on_result(self, call: Call, reply: Reply) -> None:
         trigger, heading = self._running.pop(call.turn.id)

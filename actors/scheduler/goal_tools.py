@@ -2,17 +2,27 @@
 
 import re
 import sqlite3
-from dataclasses import replace
 from typing import Any, Literal
 
 from actors.common import clock
 from actors.common.numbers import with_digits
 from actors.common.phrases import MY, SHOW, Arguments, phrase
+from actors.common.site import Site
+from actors.common.sources import source_of
 from actors.common.task import Task
 from actors.common.text import say
-from actors.common.tool import Missing, Refusal, Risk, tool
-from actors.messages import Reply
-from actors.scheduler.goals import all_goals, overview
+from actors.common.tool import Missing, Refusal, tool
+from actors.common.wording import worded
+from actors.messages import (
+    READS_PRIVATE,
+    Changes,
+    Effects,
+    Plan,
+    Reads,
+    Reply,
+    Source,
+)
+from actors.scheduler.goals import Goal, all_goals, overview
 from actors.scheduler.sentences import MOST_WORDS
 from actors.scheduler.time_words import MONTHS, read
 from actors.scheduler.when import end_of_day
@@ -32,6 +42,13 @@ _VERBS = {
 _VERB = r"done|completed?|finish(?:ed)?|pause|resume|unpause|delete|remove"
 
 Action = Literal["add", "progress", "complete", "pause", "resume", "delete", "rename", "deadline"]
+_WORDINGS = {
+    "add": "Add to your goals:\n{text:block}",
+    "progress": "Record progress on a goal: {text}",
+    "rename": "Rename a goal to {text}",
+    "deadline": "Change a goal's deadline",
+    **{verb: f"{verb.title()} a goal" for verb in ("complete", "pause", "resume", "delete")},
+}
 
 
 def _new(text: str) -> Arguments:
@@ -68,8 +85,8 @@ def _progress(args: Arguments) -> Arguments | None:
     return {**args, "action": "progress", "text": percent} if percent.isdecimal() else None
 
 
-def _find(task: Task, which: str) -> sqlite3.Row:
-    rows = task.store.execute("SELECT * FROM goals")
+def _find(site: Site, which: str) -> sqlite3.Row:
+    rows = site.store.execute("SELECT * FROM goals")
     found = [
         row
         for row in rows
@@ -80,6 +97,19 @@ def _find(task: Task, which: str) -> sqlite3.Row:
             f"{'Several goals match' if found else 'There is no goal'} “{which}”. /goals lists them with their numbers."
         )
     return found[0]
+
+
+def _source(goals: list[Goal]) -> Source:
+    return source_of(row for goal in goals for row in (goal.row, *goal.steps))
+
+
+def _wording(action: Action = "add", text: str = "", deadline: str = "", **_: str) -> str:
+    what = _WORDINGS[action] if text or "{text" not in _WORDINGS[action] else "Set or change a goal"
+    return f"{what}\nBy {{deadline}}" if deadline else what
+
+
+def _plan(site: Site, *, which: str = "", **_: str) -> Plan:
+    return Plan((worded("The goal: {title}", title=_find(site, which)["title"]),)) if which else Plan()
 
 
 def _titles(text: str) -> list[str]:
@@ -94,16 +124,18 @@ def _titles(text: str) -> list[str]:
 def _add(task: Task, titles: list[str], deadline: float | None, parent: int | None) -> int:
     if task.store.execute("SELECT count(*) FROM goals")[0][0] + len(titles) > MOST_GOALS:
         raise Refusal(f"I keep at most {MOST_GOALS} goals and sub-goals. Delete some first.")
-    sql = "INSERT INTO goals (chat, title, parent, deadline, created, touched) VALUES (?1, ?2, ?3, ?4, ?5, ?5) RETURNING id"
+    sql = "INSERT INTO goals (chat, title, parent, deadline, created, touched, source)"
+    sql += " VALUES (?1, ?2, ?3, ?4, ?5, ?5, ?6) RETURNING id"
     for title in titles:
-        added = task.store.execute(sql, (task.call.chat, title, parent, None if parent else deadline, clock.now()))
+        row = (task.call.chat, title, parent, None if parent else deadline, clock.now(), task.call.source)
+        added = task.store.execute(sql, row)
         parent = parent or added[0]["id"]
     return parent or 0
 
 
 def _changes(task: Task, row: sqlite3.Row, action: Action, text: str) -> dict[str, Any]:
     if action == "rename":
-        return {"title": _titles(text)[0]}
+        return {"title": _titles(text)[0], "source": task.call.source}
     if action == "progress":
         if not (found := re.fullmatch(r"([+-]?)(\d{1,3}) ?%?", text.strip())) or int(found[2]) > 100:
             raise Refusal("Progress is a percentage, such as 60 or +10.")
@@ -122,14 +154,14 @@ def _change(task: Task, row: sqlite3.Row, changes: dict[str, Any]) -> None:
 
 
 @tool(
-    Risk.PRIVATE,
+    Effects(reads=Reads.PRIVATE, stores=("text",), changes=Changes.RECORDS),
     "Set a goal, or record progress on one",
     command="goal <title> [by <date>]",
+    action=_wording,
+    prepare=_plan,
     from_slash=_from_words,
     hint="Add or change a goal. which: its number (for add, the parent of a sub-goal). text: title, or percentage",
     button=True,
-    wary=True,
-    own_words=True,
     example="set a goal to run 10 km by 1 June",
     phrases=(
         phrase(r"(?:(?:set|add|create|make)(?: me)? (?:a )?(?:new )?|new )goal(?:(?: to| of|:) (?P<text>.+))?", lambda a: _new(a.get("text", "")), verbatim=True),
@@ -170,21 +202,20 @@ def goal(
             task.store.execute(sql, (top,))
         changed = [goal for goal in all_goals(task.store) if goal.row["id"] == top]
         if not changed:
-            return say(f"Deleted the goal: {row and row['title']}")
+            return Reply((f"Deleted the goal: {row and row['title']}",), source=source_of([row] if row else []))
         # The owner is looking at it now, so this state needs no nudge.
         _change(task, changed[0].row, {"risk": changed[0].risk(now)[0]})
         body, buttons = overview(changed, now, zone)
-        return Reply(("🎯 ", *body), buttons=buttons)
+        return Reply(("🎯 ", *body), buttons=buttons, source=_source(changed))
 
     return task.store.transact(apply, keep=True)
 
 
 @tool(
-    Risk.PRIVATE,
+    READS_PRIVATE,
     "Your goals and their progress",
     command="goals",
     from_slash=lambda rest: {"choice": rest} if rest else {},
-    own_words=True,
     example="show my goals",
     phrases=(
         phrase(
@@ -200,4 +231,4 @@ def list_goals(task: Task, *, choice: str = "") -> Reply:
     body, buttons = overview(
         [goal for goal in goals if goal.row["state"] != "done"] + done[-3:], clock.now(), clock.owners_zone(task.shared)
     )
-    return replace(say(*body), buttons=buttons) if goals else say(f"You have no goals. {_USAGE}")
+    return Reply(body, buttons=buttons, source=_source(goals)) if goals else say(f"You have no goals. {_USAGE}")

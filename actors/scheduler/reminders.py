@@ -9,11 +9,14 @@ from typing import Literal
 from actors.common import clock
 from actors.common.events import Event, Events
 from actors.common.phrases import MY, phrase
+from actors.common.site import Site
+from actors.common.sources import source_of
 from actors.common.store import Store
 from actors.common.task import Task
 from actors.common.text import bold, clip, count, duration, italic, lines, one_line, say
-from actors.common.tool import BY_OWNERS_WORD, Missing, Refusal, Risk, tool
-from actors.messages import Body, Button, Reply
+from actors.common.tool import BY_OWNERS_WORD, Missing, Refusal, tool
+from actors.common.wording import worded
+from actors.messages import CHANGES_RECORDS, READS_PRIVATE, Body, Button, Changes, Effects, Plan, Reads, Reply
 from actors.scheduler import reminder_phrases, repeats
 from actors.scheduler.sentences import has_an_end, what_and_when
 from actors.scheduler.time_words import LONGEST_TIME
@@ -48,12 +51,11 @@ def prune(store: Store, now: float) -> None:
 
 
 @tool(
-    Risk.PRIVATE,
+    Effects(stores=("text",)),
     "Set a reminder, timer or alarm",
     command="remind <what and when>",
     from_slash=lambda rest: reminder_phrases.sentence({"rest": rest.removeprefix("me ")}) or {},
     hint='Set a reminder. when: "in 30 minutes", "tomorrow 09:00", "every weekday at 8am"',
-    own_words=True,
     example="remind me to call John in 30 minutes",
     phrases=reminder_phrases.REMIND,
 )
@@ -81,8 +83,9 @@ def remind(
     def save() -> list[int]:
         if task.store.execute("SELECT count(due) FROM reminders")[0][0] >= MOST_REMINDERS:
             raise Refusal(f"You have {MOST_REMINDERS:,} reminders, which is my limit.")
-        sql = "INSERT INTO reminders (chat, kind, text, due, rule) VALUES (?, ?, ?, ?, ?) RETURNING id"
-        return [task.store.execute(sql, (task.call.chat, kind, text, due.at, due.rule))[0]["id"] for due in dues]
+        sql = "INSERT INTO reminders (chat, kind, text, due, rule, source) VALUES (?, ?, ?, ?, ?, ?) RETURNING id"
+        rows = ((task.call.chat, kind, text, due.at, due.rule, task.call.source) for due in dues)
+        return [task.store.execute(sql, row)[0]["id"] for row in rows]
 
     ids, rows = task.store.transact(save, keep=True), []
     for due in dues:
@@ -97,9 +100,9 @@ def remind(
     )
 
 
-def _pending(task: Task, words: str = "") -> list[sqlite3.Row]:
+def _pending(site: Site, words: str = "") -> list[sqlite3.Row]:
     wanted = [word for word in words.casefold().split() if word not in ("a", "the", "my", "to")]
-    rows = task.store.execute("SELECT * FROM reminders WHERE due IS NOT NULL ORDER BY due")
+    rows = site.store.execute("SELECT * FROM reminders WHERE due IS NOT NULL ORDER BY due")
     return (
         [row for row in rows if all(word in f"{row['kind']} {row['text']}".casefold() for word in wanted)]
         if wanted
@@ -123,11 +126,11 @@ def _listed(task: Task, rows: list[sqlite3.Row], *heading: str) -> Reply:
         (Button(f"Cancel {row['id']}: {clip(row['text'], 24)}", "list_reminders", f"cancel {row['id']}"),)
         for row in rows[:8]
     )
-    return Reply(lines(*heading, *map(entry, rows[:SHOWN]), *more), buttons=buttons)
+    return Reply(lines(*heading, *map(entry, rows[:SHOWN]), *more), buttons=buttons, source=source_of(rows[:SHOWN]))
 
 
 @tool(
-    Risk.PRIVATE,
+    READS_PRIVATE,
     "List your reminders, or cancel one",
     command="reminders [cancel N]",
     from_slash=lambda rest: (
@@ -135,15 +138,12 @@ def _listed(task: Task, rows: list[sqlite3.Row], *heading: str) -> Reply:
     ),
     hint="List reminders",
     button=True,
-    own_words=True,
     example="show my reminders",
     phrases=reminder_phrases.LIST,
 )
 def list_reminders(task: Task, *, words: str = "", choice: str = "") -> Reply:
     if choice:
-        return task.ask(
-            "cancel_reminder", {"which": choice.partition(" ")[2]}, task.call.origin, tainted=task.call.tainted
-        )
+        return task.ask("cancel_reminder", {"which": choice.partition(" ")[2]}, task.call.origin)
     if rows := _pending(task, words):
         return _listed(task, rows)
     rows = _pending(task)
@@ -154,13 +154,32 @@ def list_reminders(task: Task, *, words: str = "", choice: str = "") -> Reply:
     )
 
 
+def _meant(site: Site, which: str) -> tuple[list[sqlite3.Row], bool]:
+    """The reminders that fit, and whether all of those are meant."""
+    numbers = set(which.replace(",", " ").split())
+    by_number = bool(numbers) and all(map(str.isdecimal, numbers))
+    rows = _pending(site, "" if by_number or which.lower() == "all" else which)
+    rows = [row for row in rows if str(row["id"]) in numbers] if by_number else rows
+    if not rows:
+        raise Refusal("There is no such reminder waiting. /reminders lists them.")
+    return rows, len(rows) == 1 or by_number or which.lower() == "all"
+
+
+def _plan_cancelling(site: Site, *, which: str = "") -> Plan:
+    rows, is_clear = _meant(site, which)
+    if not is_clear:
+        return Plan(effects=READS_PRIVATE)
+    listed = tuple(worded(f"{row['id']}. {{text}}", text=one_line(row["text"], 100)) for row in rows[:SHOWN])
+    more = f"… and {len(rows) - SHOWN:,} more" if rows[SHOWN:] else ""
+    return Plan(listed, evidence=tuple(str(row["id"]) for row in rows), remark=more)
+
+
 @tool(
-    Risk.PRIVATE,
+    Effects(reads=Reads.PRIVATE, changes=Changes.RECORDS),
     "Cancel a reminder by its number or words",
-    wary=True,
-    own_words=True,
-    doubt=lambda call: "That is every reminder." if call.args.get("which", "").lower() == "all" else None,
-    shown_as=lambda which="": f"cancel reminder {which}".replace("reminder all", "all reminders"),
+    action=lambda which="": "Cancel all reminders" if which.lower() == "all" else "Cancel this reminder",
+    warning=lambda which="": "That is every reminder." if which.lower() == "all" else "",
+    prepare=_plan_cancelling,
     example="cancel reminder 3",
     phrases=(
         phrase(
@@ -170,26 +189,22 @@ def list_reminders(task: Task, *, words: str = "", choice: str = "") -> Reply:
     ),
 )
 def cancel_reminder(task: Task, *, which: str = "") -> Reply:
-    numbers = which.replace(",", " ").split()
-    by_number = bool(numbers) and all(map(str.isdecimal, numbers))
-    rows = _pending(task, "" if by_number or which.lower() == "all" else which)
-    rows = [row for row in rows if str(row["id"]) in numbers] if by_number else rows
-    if not rows:
-        raise Refusal("There is no such reminder waiting. /reminders lists them.")
-    if len(rows) > 1 and not (by_number or which.lower() == "all"):
+    rows, is_clear = _meant(task, which)
+    if not is_clear:
         return replace(_listed(task, rows, "Which one?"), ok=False)
     task.store.transact(
         lambda: [task.store.execute("DELETE FROM reminders WHERE id = ?", (row["id"],)) for row in rows], keep=True
     )
-    return say(f"Cancelled: {rows[0]['text'] if len(rows) == 1 else count(len(rows), 'reminder')}")
+    what = rows[0]["text"] if len(rows) == 1 else count(len(rows), "reminder")
+    return Reply((f"Cancelled: {what}",), source=source_of(rows))
 
 
 @tool(
-    Risk.HARMLESS,
+    CHANGES_RECORDS,
     "Snooze a reminder, or mark it done",
+    while_locked=True,
     origins=BY_OWNERS_WORD,
     button=True,
-    own_words=True,
     phrases=(
         phrase(r"snooze(?: it| that)?(?: for (?P<when>[\w. ]{1,30} (?:min|hour|day)\w*)| (?P<when2>\d[\w ]{1,12}))?"),
         phrase(r"remind me again (?P<when>in [\w. ]{1,30} (?:min|hour|day)\w*)"),
@@ -214,8 +229,9 @@ def snooze(task: Task, *, choice: str = "", when: str = "10 min") -> Reply:
     due = resolve(f"{minutes or when} min" if (minutes or when).isdecimal() else when, clock.now(), zone)[0].at
     # Pressing twice moves the one snooze, and makes no second.
     task.store.execute(
-        "INSERT INTO reminders (chat, kind, text, due, snooze_of) VALUES (?, ?, ?, ?, ?) ON CONFLICT (snooze_of) DO UPDATE SET due = excluded.due",
-        (row["chat"], row["kind"], row["text"], due, row["id"]),
+        "INSERT INTO reminders (chat, kind, text, source, due, snooze_of) VALUES (?, ?, ?, ?, ?, ?)"
+        " ON CONFLICT (snooze_of) DO UPDATE SET due = excluded.due",
+        (row["chat"], row["kind"], row["text"], row["source"], due, row["id"]),
         keep=True,
     )
     return Reply((f"💤 Again on {clock.spelled(due, zone)}.",), spent=True)

@@ -1,20 +1,26 @@
 """Making, listing and removing triggers in the chat."""
 
+import functools
+import operator
 import os
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from actors.common import clock
+from actors.common.file_plans import credentials_at, detours, real
 from actors.common.guard import Guard
 from actors.common.phrases import MY, SHOW, Arguments, phrase
 from actors.common.settings import TriggerSetting
+from actors.common.site import Site
 from actors.common.task import Task
 from actors.common.text import bold, code, italic, lines, say
-from actors.common.tool import BY_OWNERS_WORD, Refusal, Risk, tool
+from actors.common.tool import BY_OWNERS_WORD, Refusal, tool
 from actors.common.units import find_unit
-from actors.messages import Body, Button, Origin, Reply
+from actors.common.wording import worded
+from actors.messages import NO_EFFECTS, READS_PRIVATE, Body, Button, Changes, Effects, Origin, Plan, Reads, Reply
 from actors.scheduler import conditions
 from actors.scheduler.conditions import Condition
 from actors.scheduler.sentences import leading_time, what_and_when
@@ -77,10 +83,10 @@ def _from_slash(rest: str) -> Arguments:
     return {"when": when, **_then("".join(then))} if when else {}
 
 
-def _first_look(task: Task, condition: Condition) -> State:
+def _first_look(site: Site, condition: Condition) -> State:
     """Refuse what cannot be watched, and note how things stand, so that nothing from now on is missed."""
     if condition.kind in ("change", "log"):
-        path = Guard(task).allow(Path(condition.subject), whole_tree=True)
+        path = Guard(site).allow(Path(condition.subject), whole_tree=True)
         if not path.parent.is_dir() or (condition.kind == "log" and not (path.is_file() and os.access(path, os.R_OK))):
             raise Refusal(f"There is no {'log that I can read at ' * (condition.kind == 'log')}{path}.")
     if condition.kind == "unit" and condition.subject.lower() not in ("any", "a"):
@@ -113,25 +119,51 @@ def _entry(task: Task, trigger: Trigger) -> Body:
     return lines(rows, *(italic(text) for text in [" · ".join(note for note in notes if note)] if text))
 
 
-def _shown_as(when: str = "", **then: object) -> str:
-    return "\n".join([f"add a trigger: {when}", *(f"{name}: {text}" for name, text in then.items())])
+_ADDS = Effects(stores=("message", "command", "prompt"), changes=Changes.RECORDS)
+_STANDING = "It will run each time without asking, in your home folder, even while FRIDAY is locked."
+
+
+def _wording(when: str = "", message: str = "", command: str = "", prompt: str = "", notify_remote: bool = True) -> str:
+    rows = ["Add a trigger for {when}" if when else "Show how to add a trigger"]
+    if message:
+        rows.append("It says:\n{message:block}")
+    if command:
+        rows.append("It runs:\n{command:block}")
+    if prompt:
+        rows.append("It asks me:\n{prompt:block}")
+    if not notify_remote:
+        rows.append("You are not told when it does.")
+    return "\n".join(rows)
+
+
+def _conditions(site: Site, when: str, folder: str) -> list[tuple[Condition, float | None]]:
+    return understood(when, site.call.turn.sent_at, clock.owners_zone(site.shared), lambda: folder)
+
+
+def _plan_trigger(site: Site, *, when: str = "", **_: object) -> Plan:
+    """A relative path starts in the plan's folder."""
+    if not when:
+        return Plan(effects=NO_EFFECTS)
+    found = [condition for condition, _ in _conditions(site, when, str(site.cwd))]
+    for condition in found:
+        _first_look(site, condition)
+    watched = [Path(condition.subject) for condition in found if condition.kind in ("change", "log")]
+    facts = tuple(worded("It watches {path}", path=path) for path in watched)
+    facts += detours(*((path, real(path)) for path in watched))
+    held = credentials_at(*watched)
+    return Plan((*facts, *held), effects=replace(_ADDS, reads=Reads.SECRETS) if held else None, folder=str(site.cwd))
 
 
 @tool(
-    Risk.PRIVATE,
+    _ADDS,
     "Do something on a schedule, or when something happens",
+    action=_wording,
+    warning=lambda command="", **_: _STANDING if command else "",
+    prepare=_plan_trigger,
     command="trigger <when> => <what>",
     from_slash=_from_slash,
     origins=BY_OWNERS_WORD | {Origin.MODEL},
     hint=f"Add a trigger. when: {'; '.join(conditions.EXAMPLES)}. Then at most one of: message, shell command, prompt for you",
-    doubt=lambda call: (
-        "It will run each time without asking, in your home folder, even while FRIDAY is locked."
-        if call.args.get("command")
-        else None
-    ),
-    shown_as=_shown_as,
-    wary=True,
-    own_words=True,
     example="tell me when the disk is over 90%",
     phrases=(
         phrase(rf"{_TELL} (?:when(?:ever)?|if|once|as soon as) (?P<when>.+)", _alert, verbatim=True),
@@ -160,9 +192,10 @@ def add_trigger(
     if len(triggers.where()) >= MOST_TRIGGERS:
         raise Refusal(f"You have {MOST_TRIGGERS} triggers, which is my limit.")
     setting = TriggerSetting(when, "", message, command, prompt, notify_remote)
-    found = understood(when, task.call.turn.sent_at, clock.owners_zone(task.shared), lambda: task.shared.cwd(chat))
+    found = _conditions(task, when, task.call.plan.folder or str(task.cwd))
     looked = [(condition, setting, due, _first_look(task, condition)) for condition, due in found]
-    numbers = task.store.transact(lambda: [triggers.add(chat, *row) for row in looked], keep=True)
+    source = task.call.source
+    numbers = task.store.transact(lambda: [triggers.add(chat, *row, source=source) for row in looked], keep=True)
     added = [_entry(task, trigger) for number in numbers for trigger in triggers.where("id = ?", number)]
     return Reply(
         lines("👍 Trigger set.", *added),
@@ -171,7 +204,7 @@ def add_trigger(
 
 
 @tool(
-    Risk.PRIVATE,
+    READS_PRIVATE,
     "List your triggers; pause or delete one",
     command="triggers [pause|resume|delete N]",
     hint="List triggers",
@@ -182,9 +215,7 @@ def add_trigger(
 def list_triggers(task: Task, *, choice: str = "") -> Reply:
     action, _, number = choice.lower().replace("cancel", "delete").replace("remove", "delete").partition(" ")
     if number:
-        return task.ask(
-            "change_trigger", {"action": action, "number": number}, task.call.origin, tainted=task.call.tainted
-        )
+        return task.ask("change_trigger", {"action": action, "number": number}, task.call.origin)
     if not (triggers := Triggers(task.store).where()):
         return say("You have no triggers. ", *_USAGE)
     buttons = tuple(
@@ -194,33 +225,39 @@ def list_triggers(task: Task, *, choice: str = "") -> Reply:
         )
         for t in triggers[:8]
     )
-    return Reply(lines(*(_entry(task, trigger) for trigger in triggers)), buttons=buttons)
+    source = functools.reduce(operator.or_, (trigger.source for trigger in triggers))
+    return Reply(lines(*(_entry(task, trigger) for trigger in triggers)), buttons=buttons, source=source)
+
+
+def _numbered(site: Site, number: int) -> Trigger:
+    if not (found := Triggers(site.store).where("id = ?", str(number))):
+        raise Refusal(f"There is no trigger {number}.")
+    return found[0]
+
+
+def _plan_change(site: Site, *, action: str, number: int) -> Plan:
+    trigger = _numbered(site, number)
+    described = (*worded("{title} → ", title=trigger.title), *trigger.then())
+    return Plan((described,), ("That would set a paused trigger going again.",) if action == "resume" else ())
 
 
 @tool(
-    Risk.PRIVATE,
+    Effects(reads=Reads.PRIVATE, changes=Changes.RECORDS),
     "Pause, resume or delete a trigger",
+    prepare=_plan_change,
+    action=lambda action, **_: f"{action.title()} trigger {{number}}",
     origins=BY_OWNERS_WORD | {Origin.MODEL},
-    doubt=lambda call: (
-        "That would set a paused trigger going again."
-        if call.origin is Origin.MODEL and call.args["action"] == "resume"
-        else None
-    ),
-    wary=True,
-    own_words=True,
     phrases=(
         phrase(r"(?P<action>pause|resume|delete) trigger (?P<number>\d+)"),
         phrase(r"(?:cancel|remove) trigger (?P<number>\d+)", action="delete"),
     ),
 )
 def change_trigger(task: Task, *, action: Literal["pause", "resume", "delete"], number: int) -> Reply:
-    triggers = Triggers(task.store)
-    if not (found := triggers.where("id = ?", str(number))):
-        raise Refusal(f"There is no trigger {number}.")
-    if action == "delete" and found[0].from_config:
+    triggers, trigger = Triggers(task.store), _numbered(task, number)
+    if action == "delete" and trigger.from_config:
         raise Refusal("That one is in config.yaml. Pause it here, or remove it there and restart.")
     task.store.transact(
         lambda: triggers.remove(number) if action == "delete" else triggers.update(number, paused=action == "pause"),
         keep=True,
     )
-    return say(f"{action.title()}d trigger {number}: {found[0].title}")
+    return Reply((f"{action.title()}d trigger {number}: {trigger.title}",), source=trigger.source)

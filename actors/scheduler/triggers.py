@@ -14,7 +14,7 @@ from actors.common.settings import Settings, TriggerSetting
 from actors.common.store import Store
 from actors.common.text import clip, code, lines, visible
 from actors.common.tool import Refusal, absolute
-from actors.messages import Body
+from actors.messages import Body, Source
 from actors.scheduler import conditions, repeats
 from actors.scheduler.conditions import Condition
 from actors.scheduler.file_watchers import ChangeWatcher, LogWatcher
@@ -42,6 +42,8 @@ class Trigger:
     state: str
     paused: bool
     last: str
+    # Of its message, command or prompt.
+    source: Source
 
     @property
     def title(self) -> str:
@@ -90,6 +92,7 @@ def _trigger(row: sqlite3.Row) -> Trigger:
         row["state"],
         bool(row["paused"]),
         row["last"],
+        Source(row["source"]),
     )
 
 
@@ -111,9 +114,12 @@ class Triggers:
         state: State,
         *,
         from_config: bool = False,
+        source: Source = Source.OWNER,
     ) -> int:
-        sql = "INSERT INTO triggers (chat, condition, setting, due, state, from_config) VALUES (?, ?, ?, ?, ?, ?) RETURNING id"
-        row = (chat, json.dumps(asdict(condition)), json.dumps(asdict(setting)), due, json.dumps(state), from_config)
+        sql = "INSERT INTO triggers (chat, condition, setting, due, state, from_config, source)"
+        sql += " VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id"
+        described = (json.dumps(asdict(condition)), json.dumps(asdict(setting)))
+        row = (chat, *described, due, json.dumps(state), from_config, source)
         return int(self._store.execute(sql, row)[0]["id"])
 
     def update(self, number: int, **columns: object) -> None:

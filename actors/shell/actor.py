@@ -1,17 +1,22 @@
 """The shell actor: which command runs where, which waits, and who gets an answer."""
 
+import math
 import threading
 import time
 from collections import deque
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from actors.common import clock
 from actors.common.base import FridayActor, Shared
 from actors.common.text import code, duration, fail, one_line, say
-from actors.common.tool import BY_OWNER, BY_PARTS, Refusal, Risk, tool
+from actors.common.tool import BY_OWNER, BY_PARTS, BY_TYPING, Refusal, tool
 from actors.messages import (
+    CHANGES_MACHINE,
+    GATE,
     NOTIFIER,
     ROUTER,
+    RUNS_PROGRAMS,
     TERMINAL,
     Button,
     Call,
@@ -22,12 +27,13 @@ from actors.messages import (
     Reply,
     Reset,
     Show,
+    Source,
     Working,
     new_id,
 )
 from actors.shell import views
-from actors.shell.bash import LONGEST_COMMAND
 from actors.shell.capture import Output
+from actors.shell.plans import check_length, may_show_secrets, plan_command, plan_typed_command
 from actors.shell.probe import Wait
 from actors.shell.session import Event, Finished, Page, Progress, Replaced, Session, Typed, Warned
 from supervisors.actor import Link
@@ -39,6 +45,9 @@ MOST_SHELLS = 32
 LONGEST_ANSWER = 4000
 STALE_ANSWER_AFTER = 120
 LONGEST_EVENT = 6000
+# A command that has waited this long in the queue asks before it runs.
+STALE_IN_QUEUE = 120
+_AS_TYPED = "{command:block}"
 
 
 @dataclass
@@ -59,6 +68,9 @@ class Command:
     # For the model, which may see the output but never what the owner typed into it.
     earlier_pages: str = ""
     answers: list[str] = field(default_factory=list)
+    # It has taken lines or keys, as ssh or a REPL does, so what queued behind it may have been meant for it.
+    interactive: bool = False
+    stale_at: float = math.inf
 
 
 @dataclass(eq=False)
@@ -70,10 +82,6 @@ class Shell:
     thread: threading.Thread = field(init=False)
     running: Command | None = None
     queue: deque[Command] = field(default_factory=deque)
-
-
-def _as_typed(command: str, **_: object) -> str:
-    return command
 
 
 class ShellActor(FridayActor):
@@ -120,39 +128,56 @@ class ShellActor(FridayActor):
 
     # Tools
 
-    @tool(Risk.DANGEROUS, "Run a command as typed after !", origins=BY_OWNER, typing_approves=True, shown_as=_as_typed)
+    @tool(
+        RUNS_PROGRAMS,
+        "Run a command as typed after !",
+        approved_by=BY_TYPING,
+        prepare=plan_typed_command,
+        action=_AS_TYPED,
+        origins=BY_OWNER,
+    )
     def shell(self, call: Call, *, command: str, repaired: bool = False) -> None:
         self._enqueue(self._command(call, command, headed=repaired))
 
     @tool(
-        Risk.DANGEROUS,
+        RUNS_PROGRAMS,
         "Run a command after confirming it",
+        prepare=plan_command,
+        action=_AS_TYPED,
         command="run <command>",
         origins=BY_OWNER,
-        shown_as=_as_typed,
     )
     def run(self, call: Call, *, command: str) -> None:
         self._enqueue(self._command(call, command))
 
-    @tool(Risk.DANGEROUS, "Run a bash command, if no other tool fits", shown_as=_as_typed)
+    @tool(RUNS_PROGRAMS, "Run a bash command, if no other tool fits", prepare=plan_command, action=_AS_TYPED)
     def run_shell(self, call: Call, *, command: str) -> None:
         # No start-up files: they may export secrets, or alias a command to something that was not approved.
-        self._start(self._open(call.chat, temporary=True, owners_files=False), self._command(call, command))
+        shell = self._open(call.chat, temporary=True, owners_files=False, cwd=call.plan.folder)
+        self._start(shell, self._command(call, command))
 
     @tool(
-        Risk.PRIVATE,
+        RUNS_PROGRAMS,
         "Run a command that the owner approved as part of another call, or of a trigger",
+        approved_by=BY_PARTS | {Origin.SCHEDULE},
+        action=_AS_TYPED,
         origins=BY_PARTS | {Origin.SCHEDULE},
-        shown_as=_as_typed,
     )
     def run_approved(self, call: Call, *, command: str, event: str = "") -> None:
         scheduled = call.origin is Origin.SCHEDULE
         # As bytes in octal, nothing in the event can be read as syntax.
         octal = "".join(f"\\{byte:03o}" for byte in event.encode(errors="replace")[:LONGEST_EVENT])
         wanted = self._command(call, f"export FRIDAY_EVENT=$'{octal}'\n" * scheduled + command)
-        self._start(self._open(call.chat, temporary=True, owners_files=False, at_home=scheduled), wanted)
+        cwd = str(Path.home()) if scheduled else ""
+        self._start(self._open(call.chat, temporary=True, owners_files=False, cwd=cwd), wanted)
 
-    @tool(Risk.PRIVATE, "Run a queued command now, in a second shell", origins=BY_OWNER, button=True)
+    @tool(
+        CHANGES_MACHINE,
+        "Run a queued command now, in a second shell",
+        approved_by=BY_OWNER,
+        origins=BY_OWNER,
+        button=True,
+    )
     def second_shell(self, call: Call, *, choice: str) -> Reply:
         main = self._main(call.chat)
         command = next((queued for queued in main.queue if queued.token == choice), None) if main else None
@@ -163,7 +188,7 @@ class ShellActor(FridayActor):
         self._start(second, command)
         return Reply()
 
-    @tool(Risk.PRIVATE, "Answer a command's prompt", origins=BY_OWNER, secret=True)
+    @tool(CHANGES_MACHINE, "Answer a command's prompt", approved_by=BY_OWNER, origins=BY_OWNER, secret=True)
     def answer_prompt(
         self, call: Call, *, text: str, altered: bool = False, repaired: str = "", prompt: str | None = None
     ) -> None:
@@ -200,7 +225,7 @@ class ShellActor(FridayActor):
             hidden = progress.wait is Wait.UNKNOWN and not progress.on_screen
             self._type(call, shell, (text if hidden else repaired or text) + "\n", Reply(keep_message=not hidden))
 
-    @tool(Risk.PRIVATE, "Press a key in a running command", origins=BY_OWNER, button=True)
+    @tool(CHANGES_MACHINE, "Press a key in a running command", approved_by=BY_OWNER, origins=BY_OWNER, button=True)
     def press_key(self, call: Call, *, choice: str) -> None:
         token, _, name = choice.partition(":")
         shell = next((s for s in self._in(call.chat) if s.running and s.running.token == token), None)
@@ -222,11 +247,11 @@ class ShellActor(FridayActor):
     def _main(self, chat: str) -> Shell | None:
         return next((shell for shell in self._in(chat) if not shell.temporary), None)
 
-    def _open(self, chat: str, *, temporary: bool = False, owners_files: bool = True, at_home: bool = False) -> Shell:
+    def _open(self, chat: str, *, temporary: bool = False, owners_files: bool = True, cwd: str = "") -> Shell:
         if len(self._shells) >= MOST_SHELLS:
             raise Refusal(f"{MOST_SHELLS} shells are open already. Use /cancel or /new where you no longer need one.")
         shell = Shell(chat, temporary)
-        cwd = str(Path.home()) if at_home else self.shared.cwd(chat)
+        cwd = cwd or self.shared.cwd(chat)
         if not Path(cwd).is_dir() and self.store.get(f"cwd:{chat}"):
             self.store.set(f"cwd:{chat}", None)
             raise Refusal(f"{cwd} is gone, so this chat is in your home folder again. Nothing was run.")
@@ -245,8 +270,7 @@ class ShellActor(FridayActor):
 
     @staticmethod
     def _command(call: Call, text: str, *, headed: bool = False) -> Command:
-        if len(text.encode(errors="replace")) > LONGEST_COMMAND:
-            raise Refusal(f"A command can be at most {LONGEST_COMMAND:,} bytes. Put it in a script and run that.")
+        check_length(text)
         return Command(
             call, text, call.turn.id if call.reply_to == NOTIFIER else new_id(), heading=text if headed else None
         )
@@ -259,6 +283,8 @@ class ShellActor(FridayActor):
             return
         if len(shell.queue) >= MOST_QUEUED:
             raise Refusal(f"{MOST_QUEUED} commands are queued already. /cancel clears them.")
+        age = 0 if command.call.approved else time.time() - command.call.turn.sent_at
+        command.stale_at = clock.now() + STALE_IN_QUEUE - age
         shell.queue.append(command)
         self.inbox.park(command.call.turn, "queued")
         command.seen = True
@@ -272,7 +298,7 @@ class ShellActor(FridayActor):
             self.inbox.start(command.call.turn, None)
             self.store.sync()
             self._progress(shell, command, Progress())
-        shell.session.submit(command.text)
+        shell.session.submit(command.text, command.call.plan.folder)
 
     def _drop_queue(self, shell: Shell, why: str) -> None:
         while shell.queue:
@@ -298,13 +324,15 @@ class ShellActor(FridayActor):
     def _type(self, call: Call, shell: Shell, keys: str, reply: Reply, secret: str = "") -> None:
         command = shell.running
         assert command
-        asked_password = views.wants_password(command.progress)
+        asked_password, was_yes_or_no = views.wants_password(command.progress), views.yes_and_no(command.progress)
 
         def report(accepted: bool) -> None:
             if not accepted:
                 self.finish(call, fail("That prompt stopped waiting just now, so nothing was typed."))
                 return
             command.answers += keys.splitlines() if call.origin is Origin.TYPED and not secret else []
+            # Behind sudo, only the owner's typing shows that a program takes input.
+            command.interactive |= not (asked_password or was_yes_or_no)
             if asked_password:
                 self._stop_awaiting_password(shell.chat)
             if command.progress.on_screen and call.chat != TERMINAL:
@@ -355,6 +383,7 @@ class ShellActor(FridayActor):
         command.progress = progress
         self._tell_router(shell.chat)
         awaits = views.awaited(progress)
+        command.interactive |= awaits == "input" and not views.yes_and_no(progress)
         self._time_password(shell, command, awaits == "secret")
         if not (awaits or command.seen or command.call.watched):
             return
@@ -400,11 +429,35 @@ class ShellActor(FridayActor):
         if call.reply_to != NOTIFIER and (command.seen or call.watched):
             self.send(NOTIFIER, Show(shell.chat, body, command.key, turn=call.turn, files=files))
             reply = replace(reply, files=())
+        if self.settings.has_model and may_show_secrets(command.text, shell.session.cwd):
+            reply = replace(reply, source=Source.SECRET)
+        # Before the reply, so that whatever the owner asks next starts in the right folder.
+        if not shell.temporary and self.store.get(f"cwd:{shell.chat}") != shell.session.cwd:
+            self.store.set(f"cwd:{shell.chat}", shell.session.cwd.encode(errors="replace").decode())
         self.finish(call, reply)
         shell.running = None
-        if shell.temporary and not shell.queue:
-            self._retire(shell)
-        elif not shell.temporary and self.store.get(f"cwd:{shell.chat}") != shell.session.cwd:
-            self.store.set(f"cwd:{shell.chat}", shell.session.cwd.encode(errors="replace").decode())
+        if doubt := self._doubt_of_queue(shell, command):
+            self._ask_about_queue(shell, doubt)
         if shell.queue:
             self._start(shell, shell.queue.popleft())
+        elif shell.temporary:
+            self._retire(shell)
+
+    @staticmethod
+    def _doubt_of_queue(shell: Shell, finished: Command) -> str | None:
+        if finished.interactive:
+            return (
+                "This was queued behind a program that took input, and may have been meant for that. It would run here."
+            )
+        if shell.queue and clock.now() > shell.queue[0].stale_at:
+            return f"This waited in the queue for over {duration(STALE_IN_QUEUE)}."
+        return None
+
+    def _ask_about_queue(self, shell: Shell, doubt: str) -> None:
+        """All of it, since a later command may rely on an earlier one."""
+        while shell.queue:
+            command = shell.queue.popleft()
+            self.release(command.call.id)
+            if shell.chat != TERMINAL:
+                self.send(NOTIFIER, Show(shell.chat, (), command.key))
+            self.send(GATE, replace(command.call, doubt=doubt))

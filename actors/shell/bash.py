@@ -133,13 +133,21 @@ class Bash:
         watch(self.pid, ended)
         self._write(_PRELUDE.replace("TTY", self.tty))
 
-    def run(self, script: str, nonce: str, *, on_terminal: bool = True) -> None:
-        """Output comes between the markers `nonce:S` and `nonce:status:directory`."""
+    def run(self, script: str, nonce: str, *, folder: str = "", on_terminal: bool = True) -> None:
+        """Output comes between the markers `nonce:S` and `nonce:status:directory`.
+
+        With a `folder` that the shell is not in, the script runs there in a subshell, and the shell stays where it is.
+        """
         termios.tcflush(self.slave, termios.TCIFLUSH)
         termios.tcsetattr(self.slave, termios.TCSANOW, self._modes)
         termios.tcflow(self.slave, termios.TCOON)
         streams = f"<>{self.tty} >&0 2>&0" if on_terminal else "</dev/null"
-        self._write(f"__friday_start_ {nonce} && :; \\builtin eval {quoted(script)} {streams}\n__friday_end_ {nonce}\n")
+        line = f"\\builtin eval {quoted(script)}"
+        if folder:
+            there, run = quoted(folder), '\\builtin eval "$__friday_script"'
+            elsewhere = f"(\\builtin cd -- {there} && {run})"
+            line = f"__friday_script={quoted(script)}; if [[ . -ef {there} ]]; then {run}; else {elsewhere}; fi"
+        self._write(f"__friday_start_ {nonce} && :; {line} {streams}\n__friday_end_ {nonce}\n")
 
     def ask_for_end(self, nonce: str) -> None:
         self._write(f"\n__friday_end_ {nonce}\n")

@@ -116,6 +116,8 @@ class Session:
         self._dead = threading.Event()
         self._run: _Run | None = None
         self._next: str | None = None
+        # Where the latest command must run, if that was approved with it.
+        self._folder = ""
         self._closed = False
         self._idle_deaths = self._false_starts = 0
         self._unparsed = b""
@@ -127,9 +129,11 @@ class Session:
         bash = self._bash
         return bash.pid if bash else None
 
-    def submit(self, command: str) -> None:
+    def submit(self, command: str, folder: str = "") -> None:
         def accept() -> None:
-            self._next, self._false_starts = command, 0
+            self._next = command
+            self._folder = folder
+            self._false_starts = 0
 
         self._order(accept)
 
@@ -212,7 +216,7 @@ class Session:
         if not hidden and (stray := self._stray.finish().text.strip()):
             run.capture.feed(f"[from background jobs]\n{stray[-1000:]}\n[end]\n")
         with contextlib.suppress(OSError):
-            bash.run(script, run.nonce, on_terminal=not hidden)
+            bash.run(script, run.nonce, folder="" if hidden else self._folder, on_terminal=not hidden)
 
     def _finish(self, run: _Run, status: int) -> None:
         self._run = None

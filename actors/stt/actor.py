@@ -11,8 +11,8 @@ from actors.common.pool import Pool
 from actors.common.spool import spool_path
 from actors.common.task import Task, TaskActor
 from actors.common.text import code, duration, fail, italic, lines, say
-from actors.common.tool import BY_OWNER, BY_PARTS, Refusal, Risk, tool
-from actors.messages import Attachment, Reply, Upload
+from actors.common.tool import BY_OWNER, BY_PARTS, Refusal, tool
+from actors.messages import CHANGES_RECORDS, NO_EFFECTS, READS_FILES, Attachment, Reply, Upload
 from actors.stt import LONGEST_SECONDS, languages
 from supervisors.actor import Link
 from supervisors.worker import JobFailed, WorkerLost
@@ -94,7 +94,7 @@ class SttActor(TaskActor):
                 raise Refusal(_FAILURES.get(error.kind, f"⚠️ Speech failed ({error.kind}: {error}).")) from None
         return None
 
-    @tool(Risk.PRIVATE, "Transcribe a voice note", origins=BY_OWNER)
+    @tool(READS_FILES, "Transcribe a voice note", origins=BY_OWNER)
     def transcribe(self, task: Task, *, language: str = "", own: bool = True) -> Reply:
         """`data` is the transcript, if it may be acted on: the owner's own speech, and no guess."""
         if any(upload.seconds > LONGEST_SECONDS for upload in task.call.uploads):
@@ -139,14 +139,14 @@ class SttActor(TaskActor):
             / file
         )
 
-    @tool(Risk.PRIVATE, "Say a reply aloud", origins=BY_PARTS, audited=False)
+    @tool(NO_EFFECTS, "Say a reply aloud", origins=BY_PARTS, audited=False)
     def speak(self, task: Task, *, text: str) -> Reply:
         voice, path = self._voice_file(task), spool_path(self.settings)
         self._work(task, "speak", text=self.shared.redact(text), voice=str(voice), path=str(path))
         return Reply(files=(Attachment(str(path), "reply.ogg", voice=True),))
 
     @tool(
-        Risk.PRIVATE,
+        CHANGES_RECORDS,
         "Spoken replies, and the language of voice notes",
         command="voice [on|off|language <code>]",
         origins=BY_OWNER,

@@ -7,15 +7,19 @@ import io
 import os
 import re
 import time
+from dataclasses import replace
 from pathlib import Path
 
+from actors.common.credential_stores import CredentialStores, store_by_name
 from actors.common.decoding import encoding_of
+from actors.common.file_plans import credentials_at, plan_reading
 from actors.common.guard import Guard, existing, regular
 from actors.common.phrases import FOLDER, MY, PATH, SHOW, phrase, with_folders
+from actors.common.site import Site
 from actors.common.task import Task
 from actors.common.text import bold, code, count, lines, one_line, pre, say, size
-from actors.common.tool import Refusal, Risk, tool
-from actors.messages import Reply
+from actors.common.tool import Refusal, tool
+from actors.messages import READS_FILES, READS_PRIVATE, Plan, Reply, Source
 
 LISTED = 60
 FOUND = 40
@@ -26,9 +30,17 @@ _WHICH_FILE = {"path": "Which file?"}
 _FILE = rf"(?:the )?(?:file )?(?P<path%d>{PATH})"
 
 
+def _plan_listing(site: Site, *, path: Path | None = None) -> Plan:
+    """Names are no secret, but a small file is shown whole."""
+    found = existing(site, path)
+    return Plan(pinned={"path": found}) if found.is_dir() else plan_reading(site, path=path)
+
+
 @tool(
-    Risk.PRIVATE,
+    READS_FILES,
     "List a folder",
+    action=lambda path=None: "Look at {path}" if path else "List the folder that the shell is in",
+    prepare=_plan_listing,
     command="ls [path]",
     example="list the files in ~/Downloads",
     phrases=(
@@ -46,8 +58,11 @@ _FILE = rf"(?:the )?(?:file )?(?P<path%d>{PATH})"
 def list_files(task: Task, *, path: Path | None = None) -> Reply:
     folder = existing(task, path)
     if not folder.is_dir():
-        shown = read_file.function(task, path=folder) if folder.stat().st_size < 10_000 else None
-        return shown or say(f"{folder} · {size(folder.stat().st_size)}")
+        length = folder.stat().st_size
+        with contextlib.suppress(Refusal):
+            if length < 10_000:
+                return _page_of(task, folder, 1)
+        return say(f"{folder} · {size(length)}")
     with os.scandir(folder) as scan:
         entries = [(entry.name.startswith("."), not entry.is_dir(), entry.name.lower(), entry.name) for entry in scan]
     rows = []
@@ -70,8 +85,10 @@ def _open_text(path: Path) -> io.TextIOWrapper:
 
 
 @tool(
-    Risk.PRIVATE,
+    READS_FILES,
     "Read a text file, from a line on",
+    prepare=plan_reading,
+    action="Read {path}",
     example="read ~/todo.txt",
     asks=_WHICH_FILE,
     phrases=(
@@ -85,13 +102,27 @@ def read_file(task: Task, *, path: Path, line: int = 1) -> Reply:
     path = existing(task, path)
     if path.is_dir():
         return list_files.function(task, path=path) or Reply()
+    return _page_of(task, path, line)
+
+
+def _masked(task: Task, text: str) -> str:
+    """The model's text is masked before it is cut or searched, or it could get a secret piece by piece."""
+    return task.shared.redact.strictly(text) if task.by_model else task.shared.redact(text)
+
+
+def _page_of(task: Task, path: Path, line: int) -> Reply:
+    reply = _read_page(task, path, line)
+    return replace(reply, source=Source.SECRET) if task.settings.has_model and credentials_at(path) else reply
+
+
+def _read_page(task: Task, path: Path, line: int) -> Reply:
     with _open_text(path) as file:
         number = 1
         while number < line and (skipped := file.readline(1 << 20)):
             number += skipped.endswith("\n")
             task.check()
         # Read past the page, so that a secret across its end is still recognised.
-        text = task.shared.redact(file.read(2 * PAGE_CHARACTERS))
+        text = _masked(task, file.read(2 * PAGE_CHARACTERS))
     if len(text) <= PAGE_CHARACTERS:
         return say(pre(text.rstrip())) if text.strip() else say(f"{path} has no text{' there' * (line > 1)}.")
     page = text[:PAGE_CHARACTERS].rpartition("\n")[0] or text[:PAGE_CHARACTERS]
@@ -104,29 +135,42 @@ def read_file(task: Task, *, path: Path, line: int = 1) -> Reply:
     )
 
 
-def _line_with(task: Task, guard: Guard, entry: os.DirEntry[str], text: str) -> str | None:
-    with contextlib.suppress(OSError):
+class _TextSearch:
+    def __init__(self, task: Task, guard: Guard, text: str) -> None:
+        self._task, self._guard, self._stores = task, guard, CredentialStores()
+        self._pattern = re.compile(re.escape(text), re.IGNORECASE)
+        self.source = Source.OWNER
+
+    def line_in(self, entry: os.DirEntry[str]) -> str | None:
+        with contextlib.suppress(OSError):
+            content = self._content(entry)
+            if not self._pattern.search(content):
+                return None
+            readable, is_store = _masked(self._task, content), self._stores.held_in(Path(entry.path))
+            found = self._pattern.search(readable)
+            if not found or (is_store and self._task.by_model):
+                return None
+            if is_store:
+                self.source = Source.SECRET
+            start = max(readable.rfind("\n", 0, found.start()) + 1, found.start() - 40)
+            return one_line(readable[start : start + 200].partition("\n")[0], 100)
+        return None
+
+    def _content(self, entry: os.DirEntry[str]) -> str:
         status = entry.stat(follow_symlinks=False)
-        if (
-            entry.is_file(follow_symlinks=False)
-            and status.st_size <= LARGEST_SEARCHED
-            and not guard.is_own_file(status)
-        ):
-            with open(entry.path, "rb", buffering=0) as file:
-                content = file.read()
-            # Masked before matching, or guesses could spell a secret out.
-            readable = "" if b"\0" in content[:1024] else task.shared.redact(content.decode(errors="replace"))
-            if found := re.search(f"(?i){re.escape(text)}", readable):
-                start = max(readable.rfind("\n", 0, found.start()) + 1, found.start() - 40)
-                return one_line(readable[start : start + 200].partition("\n")[0], 100)
-    return None
+        wanted = entry.is_file(follow_symlinks=False) and status.st_size <= LARGEST_SEARCHED
+        if not wanted or self._guard.is_own_file(status) or (self._task.by_model and store_by_name(entry.path)):
+            return ""
+        with open(entry.path, "rb", buffering=0) as file:
+            content = file.read()
+        return "" if b"\0" in content[:1024] else content.decode(errors="replace")
 
 
 _WITHIN = rf"(?: (?:in|under|inside) (?P<folder>{FOLDER}))?"
 
 
 @tool(
-    Risk.PRIVATE,
+    READS_FILES,
     "Find files by part of their name or a glob, or by text inside",
     example="find files named *.pdf in ~/Documents",
     phrases=(
@@ -160,8 +204,9 @@ def search_files(task: Task, *, name: str = "", text: str = "", folder: Path | N
         else re.compile(re.escape(name), re.I).search
     )
     rows, ending, deadline = [], "", time.monotonic() + SEARCH_SECONDS
+    search = _TextSearch(task, guard, text)
     for entry in guard.walk(folder):
-        if named(entry.name) and (line := _line_with(task, guard, entry, text) if text else "") is not None:
+        if named(entry.name) and (line := search.line_in(entry) if text else "") is not None:
             rows.append(os.path.relpath(entry.path, os.path.realpath(folder)) + (f"\n   {line}" if line else ""))
         if len(rows) >= FOUND or time.monotonic() > deadline:
             ending = f"I stopped after {f'{FOUND} matches' if len(rows) >= FOUND else f'{SEARCH_SECONDS} s'}; there may be more."
@@ -169,12 +214,14 @@ def search_files(task: Task, *, name: str = "", text: str = "", folder: Path | N
     notes = [ending] * bool(ending) + [f"{count(guard.unreadable, 'folder')} could not be read."] * bool(
         guard.unreadable
     )
+    if text and task.by_model:
+        notes.append("Files that hold credentials were not searched.")
     heading = bold(f"{count(len(rows), 'match', 'matches')} in {folder}")
-    return Reply(lines(heading, *[pre("\n".join(rows))] * bool(rows), *notes))
+    return Reply(lines(heading, *[pre("\n".join(rows))] * bool(rows), *notes), source=search.source)
 
 
 @tool(
-    Risk.PRIVATE,
+    READS_PRIVATE,
     "The size of a file or folder",
     example="how big is ~/Downloads?",
     asks=_WHICH_FILE,
@@ -199,8 +246,10 @@ def file_size(task: Task, *, path: Path) -> Reply:
 
 
 @tool(
-    Risk.PRIVATE,
+    READS_PRIVATE,
     "Count the lines and words of a text file",
+    prepare=plan_reading,
+    action="Count the words in {path}",
     example="count the words in essay.txt",
     asks=_WHICH_FILE,
     phrases=(

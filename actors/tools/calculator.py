@@ -5,8 +5,8 @@ import re
 from actors.common.phrases import Arguments, phrase
 from actors.common.task import Task
 from actors.common.text import code, say
-from actors.common.tool import Refusal, Risk, tool
-from actors.messages import Reply
+from actors.common.tool import Refusal, tool
+from actors.messages import NO_EFFECTS, Reply
 
 
 def _if_a_sum(args: Arguments) -> Arguments | None:
@@ -27,10 +27,10 @@ def _if_a_sum(args: Arguments) -> Arguments | None:
 
 
 @tool(
-    Risk.HARMLESS,
+    NO_EFFECTS,
     "Work out a sum",
+    while_locked=True,
     command="calc <sum>",
-    own_words=True,
     example="calculate 847 * 23",
     asks={"expression": "What shall I work out?"},
     phrases=(

@@ -1,53 +1,44 @@
-"""Changing files. Whatever would be lost goes to the trash."""
+"""Writing, copying and moving files. Whatever would be lost goes to the trash."""
 
+import contextlib
 import os
 import shutil
-import stat
-from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
 
-from actors.common.files import replacing
+from actors.common.file_plans import credentials_at, detours, identity, real, real_entry
 from actors.common.guard import Guard, regular
 from actors.common.phrases import FOLDER, PATH, phrase, with_folders
+from actors.common.redaction import MASK
+from actors.common.site import Site
 from actors.common.task import Task
-from actors.common.text import say, size
-from actors.common.tool import Refusal, Risk, tool
-from actors.messages import Call, Reply
+from actors.common.text import say
+from actors.common.tool import Refusal, tool
+from actors.common.wording import worded
+from actors.messages import (
+    CHANGES_MACHINE,
+    Changes,
+    Effects,
+    Plan,
+    Reply,
+)
+from actors.tools.saving import check_creatable, plan_saving, replacement_warning, save
+from actors.tools.trash import trash
 
 _FROM_TO = rf"(?:the )?(?:file |folder )?(?P<source>{PATH}) (?:to|into) (?P<destination>{FOLDER})"
 
 
-def trash(path: Path) -> None:
-    from send2trash import send2trash
-
-    try:
-        send2trash(path)
-    except OSError as error:
-        raise Refusal(f"{path} could not go to the trash ({error.strerror or error}), so I left it.") from None
-
-
-def overwrite_warning(path: Path) -> str | None:
-    return f"This replaces {path}; the old one goes to the trash." if os.path.lexists(path) else None
-
-
-def save(task: Task, path: Path, fill: Callable[[BinaryIO], object]) -> str:
-    """Write through a link, as an editor would, keeping the mode of a file that is replaced."""
-    path = Path(os.path.realpath(Guard(task).allow(path)))
-    mode = stat.S_IMODE(regular(path).stat().st_mode) if path.exists() else None
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path, 0o666 if mode is None else 0o600) as file:
-        fill(file)
-        if mode is not None:
-            os.fchmod(file.fileno(), mode)
-            trash(path)
-    return f"Saved {path} ({size(path.stat().st_size)})." + " The old one is in the trash." * (mode is not None)
+def _plan_writing(site: Site, *, path: Path, content: str) -> Plan:
+    if site.by_model and MASK in content:
+        raise Refusal(f"That text holds {MASK}, which only stands for a secret. Writing it would lose the secret.")
+    return plan_saving(site, path)
 
 
 @tool(
-    Risk.DANGEROUS,
+    Effects(stores=("content",), changes=Changes.MACHINE),
     "Write a text file",
-    doubt=lambda call: overwrite_warning(call.args["path"]),
+    prepare=_plan_writing,
+    action="Write this to {path}:\n{content:block}",
     example='write "hello" to ~/hello.txt',
     phrases=(
         phrase(
@@ -61,70 +52,113 @@ def write_file(task: Task, *, path: Path, content: str) -> Reply:
     return say(save(task, path, lambda file: file.write(content.encode(errors="replace"))))
 
 
-def _target(source: Path, destination: Path) -> Path:
-    return destination / source.name if destination.is_dir() else destination
-
-
-def _warn_of_target(call: Call) -> str | None:
-    return overwrite_warning(_target(call.args["source"], call.args["destination"]))
-
-
-def _clear_the_way(task: Task, source: Path, destination: Path) -> Path:
-    guard, target = Guard(task), _target(source, destination)
-    guard.allow(source, whole_tree=True).lstat()
+def _plan_transfer(site: Site, source: Path, origin: Path, destination: Path) -> Plan:
+    """`origin` is what `source` stands for. A link at the destination is replaced, unless it leads to a folder."""
+    if not os.path.lexists(origin):
+        raise Refusal(f"There is no {source}.")
+    named = destination / source.name if destination.is_dir() else destination
+    target, guard = real_entry(named), Guard(site)
+    guard.allow(origin, whole_tree=True)
     guard.allow(target, whole_tree=True)
-    real_source, real_target = source.resolve(), target.resolve()
-    if real_target.is_relative_to(real_source) or real_source.is_relative_to(real_target):
-        raise Refusal(f"{source} and {target} are the same, or one is inside the other.")
+    if real(target).is_relative_to(real(origin)) or origin.is_relative_to(target):
+        raise Refusal(f"{source} and {named} are the same, or one is inside the other.")
     if not target.parent.is_dir():
-        raise Refusal(f"There is no folder {target.parent}.")
-    if os.path.lexists(target):
-        trash(target)
-    return target
+        raise Refusal(f"There is no folder {named.parent}.")
+    check_creatable(target)
+    return Plan(
+        facts=(*detours((source, origin), (named, target)), *credentials_at(origin, target)),
+        warning=replacement_warning(target) if os.path.lexists(target) else (),
+        pinned={"source": origin, "destination": target},
+        evidence=(identity(target), identity(origin)),
+    )
+
+
+def _plan_copying(site: Site, *, source: Path, destination: Path) -> Plan:
+    plan = _plan_transfer(site, source, real(source), destination)
+    if not os.access(source, os.R_OK):
+        raise Refusal(f"I may not read {source}.")
+    target = plan.pinned["destination"]
+    if source.is_dir() or not (regular(source) and target.is_file()):
+        return plan
+    # Over an existing file, a copy is a change of contents, as it is for cp.
+    saving = plan_saving(site, target)
+    facts = tuple(dict.fromkeys((*plan.facts, *saving.facts)))
+    return replace(saving, facts=facts, pinned=plan.pinned, evidence=(*saving.evidence, *plan.evidence))
+
+
+def _plan_moving(site: Site, *, source: Path, destination: Path) -> Plan:
+    origin = real_entry(source)
+    plan = _plan_transfer(site, source, origin, destination)
+    if not os.access(origin.parent, os.W_OK):
+        raise Refusal(f"I may not move anything out of {origin.parent}.")
+    if origin.is_symlink():
+        link = worded("🔗 It is a link to {target}. Only the link moves.", target=real(origin))
+        return replace(plan, facts=(*plan.facts, link))
+    return plan
 
 
 @tool(
-    Risk.DANGEROUS,
+    CHANGES_MACHINE,
     "Copy a file or folder",
-    doubt=_warn_of_target,
+    prepare=_plan_copying,
+    action="Copy {source} to {destination}",
     example="copy notes.txt to ~/backup",
     phrases=(phrase(rf"copy {_FROM_TO}", with_folders),),
 )
 def copy_file(task: Task, *, source: Path, destination: Path) -> Reply:
-    target = _clear_the_way(task, source if source.is_dir() else regular(source), destination)
-    shutil.copytree(source, target, symlinks=True) if source.is_dir() else shutil.copy2(source, target)
-    return say(f"Copied to {target}.")
+    if task.call.plan.targets:
+        with source.open("rb") as content:
+            save(task, destination, lambda file: shutil.copyfileobj(content, file))
+        return say(f"Copied to {real(destination)}. The old one is in the trash.")
+    if os.path.lexists(destination):
+        trash(task, destination)
+    if source.is_dir():
+        shutil.copytree(source, destination, symlinks=True)
+    else:
+        shutil.copy2(source, destination)
+    return say(f"Copied to {destination}.")
 
 
 @tool(
-    Risk.DANGEROUS,
+    CHANGES_MACHINE,
     "Move or rename a file or folder",
-    doubt=_warn_of_target,
+    prepare=_plan_moving,
+    action="Move {source} to {destination}",
     example="move report.pdf to ~/Documents",
     phrases=(phrase(rf"move {_FROM_TO}", with_folders), phrase(rf"rename (?![^ ]*/){_FROM_TO}", with_folders)),
 )
 def move_file(task: Task, *, source: Path, destination: Path) -> Reply:
-    return say(f"Moved to {shutil.move(source, _clear_the_way(task, source, destination))}.")
+    if os.path.lexists(destination):
+        trash(task, destination)
+    owners = _owners_in(task, source) if source.lstat().st_dev != destination.parent.stat().st_dev else {}
+    shutil.move(source, destination)
+    for relative, owner in owners.items():
+        with contextlib.suppress(PermissionError):
+            os.chown(destination / relative, *owner, follow_symlinks=False)
+    return say(f"Moved to {destination}.")
+
+
+def _owners_in(site: Site, path: Path) -> dict[Path, tuple[int, int]]:
+    """A move to another disk is a copy, which would belong to FRIDAY's user."""
+    below = Guard(site).walk(path) if path.is_dir() and not path.is_symlink() else ()
+    statuses = {entry.relative_to(path): entry.lstat() for entry in (path, *map(Path, below))}
+    owners = {relative: (status.st_uid, status.st_gid) for relative, status in statuses.items()}
+    return {relative: owner for relative, owner in owners.items() if owner != (os.geteuid(), os.getegid())}
+
+
+def _plan_folder(site: Site, *, path: Path) -> Plan:
+    target = Guard(site).allow(real(path))
+    if os.path.lexists(target):
+        raise Refusal(f"{path} exists already.")
+    check_creatable(target)
+    return Plan(detours((path, target)), pinned={"path": target})
 
 
 @tool(
-    Risk.DANGEROUS,
-    "Delete a file or folder, to the trash",
-    example="delete ~/old.log",
-    asks={"path": "Which file?"},
-    phrases=(phrase(rf"(?:delete|remove|trash) (?:(?:the )?(?:file |folder )?(?P<path>{PATH})|a file)", with_folders),),
-)
-def delete_file(task: Task, *, path: Path) -> Reply:
-    if Path.home().resolve().is_relative_to(path.resolve()) and not path.is_symlink():
-        raise Refusal(f"{path} holds your whole home folder, so I will not delete it.")
-    Guard(task).allow(path, whole_tree=True).lstat()
-    trash(path)
-    return say(f"🗑 {path} is in the trash.")
-
-
-@tool(
-    Risk.DANGEROUS,
+    CHANGES_MACHINE,
     "Make a folder",
+    prepare=_plan_folder,
+    action="Make the folder {path}",
     example="make a folder called projects",
     asks={"path": "What shall it be called?"},
     phrases=(
@@ -134,6 +168,5 @@ def delete_file(task: Task, *, path: Path) -> Reply:
     ),
 )
 def make_folder(task: Task, *, path: Path) -> Reply:
-    existed = path.is_dir()
-    Guard(task).allow(path).mkdir(parents=True, exist_ok=True)
-    return say(f"{path} exists already." if existed else f"📁 Made {path}.")
+    path.mkdir(parents=True, exist_ok=True)
+    return say(f"📁 Made {path}.")

@@ -8,13 +8,16 @@ import subprocess
 import threading
 from pathlib import Path
 
+from actors.common.file_plans import detours, real
 from actors.common.phrases import MY, NOW, SHOW, phrase
 from actors.common.programs import output_of
+from actors.common.site import Site
 from actors.common.spool import spool, spool_path
 from actors.common.task import Task
 from actors.common.text import clip, pre, say
-from actors.common.tool import Refusal, Risk, tool
-from actors.messages import Attachment, Reply
+from actors.common.tool import Refusal, tool
+from actors.common.wording import worded
+from actors.messages import CHANGES_MACHINE, READS_SECRETS, Attachment, Changes, Effects, Plan, Reply
 
 _SESSION_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")
 _WAYLAND_CAMERAS = (("grim",), ("gnome-screenshot", "-f"), ("spectacle", "-b", "-n", "-o"))
@@ -71,10 +74,10 @@ def _wayland_picture(task: Task, session: dict[str, str]) -> Attachment:
 
 
 @tool(
-    Risk.PRIVATE,
+    READS_SECRETS,
     "A picture of the screen",
+    action="Take a picture of the screen",
     command="screenshot",
-    own_words=True,
     example="take a screenshot",
     phrases=(
         phrase(
@@ -109,7 +112,7 @@ def _clipboard() -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 
 @tool(
-    Risk.PRIVATE,
+    READS_SECRETS,
     "Read the clipboard",
     example="what's on my clipboard?",
     phrases=(phrase(rf"(?:{SHOW}|what is (?:on|in) |paste ){MY}clipboard(?: contents?)?{NOW}"),),
@@ -120,10 +123,9 @@ def read_clipboard(task: Task) -> Reply:
 
 
 @tool(
-    Risk.PRIVATE,
+    Effects(stores=("text",), changes=Changes.DESKTOP),
     "Put text on the clipboard",
-    wary=True,
-    own_words=True,
+    action="Put this on the clipboard:\n{text:block}",
     example='copy "hello" to the clipboard',
     phrases=(
         phrase(
@@ -138,9 +140,35 @@ def write_clipboard(task: Task, *, text: str) -> Reply:
     return say("📋 Copied.")
 
 
+def _opening_command(target: str) -> list[str]:
+    name = _PROGRAM_NAMES.get(target.lower(), target.lower().replace(" ", "-"))
+    is_path = target.startswith(("/", "~"))
+    if (is_path or "/" not in target) and (program := shutil.which(target) or shutil.which(name)):
+        return [program]
+    if not (is_path or re.fullmatch(r"https?://\S+|\w[\w.-]*\.[a-z]{2,}(/\S*)?", target)):
+        raise Refusal(f"I found no application named {target}.")
+    if not shutil.which("xdg-open"):
+        raise Refusal("That needs xdg-open, which is not installed here.")
+    if not is_path:
+        return ["xdg-open", target if "://" in target else f"https://{target}"]
+    if not os.path.exists(path := os.path.expanduser(target)):
+        raise Refusal(f"There is no {target}.")
+    return ["xdg-open", path]
+
+
+def _plan_opening(site: Site, *, target: str) -> Plan:
+    _session()
+    *opener, opened = _opening_command(target)
+    facts = () if opener else (worded("That runs the program {program}.", program=opened),)
+    links = detours((Path(opened), real(Path(opened)))) if opened.startswith("/") else ()
+    return Plan((*facts, *links))
+
+
 @tool(
-    Risk.DANGEROUS,
+    CHANGES_MACHINE,
     "Open a URL or an application on the desktop",
+    prepare=_plan_opening,
+    action="Open {target} on the desktop",
     example="open firefox",
     phrases=(
         phrase(rf"open(?: up)? (?P<target>https?://\S+|[\w.-]+\.(?:com|org|net|io|dev)(?:/\S*)?)(?: in {MY}browser)?"),
@@ -150,19 +178,5 @@ def write_clipboard(task: Task, *, text: str) -> Reply:
     ),
 )
 def open_on_desktop(task: Task, *, target: str) -> Reply:
-    name = _PROGRAM_NAMES.get(target.lower(), target.lower().replace(" ", "-"))
-    if program := shutil.which(target) or shutil.which(name):
-        _start([program])
-    elif target.startswith(("/", "~")) or re.fullmatch(r"https?://\S+|\w[\w.-]*\.[a-z]{2,}(/\S*)?", target):
-        if not shutil.which("xdg-open"):
-            raise Refusal("That needs xdg-open, which is not installed here.")
-        local = target.startswith(("/", "~"))
-        _start(
-            [
-                "xdg-open",
-                str(Path(target).expanduser()) if local else target if "://" in target else f"https://{target}",
-            ]
-        )
-    else:
-        raise Refusal(f"I found no application named {target}.")
+    _start(_opening_command(target))
     return say(f"Opened {target}.")

@@ -5,17 +5,25 @@ import re
 import shutil
 from pathlib import Path
 
+from actors.common.credentials import is_secret_name
 from actors.common.guard import existing
 from actors.common.phrases import FOLDER, HERE, MY, SHOW, phrase, with_folders
 from actors.common.programs import output_of
 from actors.common.redaction import MASK
+from actors.common.site import Site
 from actors.common.task import Task
 from actors.common.text import clip, pre, say
-from actors.common.tool import Refusal, Risk, tool
-from actors.messages import Reply
+from actors.common.tool import Refusal, tool
+from actors.common.wording import worded
+from actors.messages import READS_FILES, READS_PRIVATE, READS_SECRETS, RUNS_PROGRAMS, Plan, Reply
 
 _REPOSITORY = rf"(?: (?:in|of|for) (?P<path>{FOLDER}))?"
 _SECRET_NAME = re.compile(r"(?i)key|token|secret|pass|pwd.|.pwd|credential|auth(?!ority)|cookie|dsn|webhook|private")
+
+
+def _may_be_secret(variable: str) -> bool:
+    """Wider than for ordinary text, since here a false alarm spoils nothing."""
+    return bool(_SECRET_NAME.search(variable)) or is_secret_name(variable)
 
 
 def _git(task: Task, path: Path | None, *arguments: str) -> Reply:
@@ -37,7 +45,7 @@ def _git(task: Task, path: Path | None, *arguments: str) -> Reply:
 
 
 @tool(
-    Risk.PRIVATE,
+    READS_FILES,
     "A git repository's branch and changed files",
     example="git status",
     phrases=(
@@ -52,7 +60,7 @@ def git_status(task: Task, *, path: Path | None = None) -> Reply:
 
 
 @tool(
-    Risk.PRIVATE,
+    READS_FILES,
     "A git repository's last commits",
     example="show the last 5 commits",
     phrases=(
@@ -70,8 +78,14 @@ def _python() -> str:
     return shutil.which("python3") or "python3"
 
 
+def _plan_install(site: Site, *, package: str) -> Plan:
+    if not re.fullmatch(r"\w[\w.-]*(\[[\w,-]+\])?([<>=!~]=?[\w.*]+,?)*", package):
+        raise Refusal("Give a package's name, with a version if you like: requests==2.32.0")
+    return Plan((worded("With the pip of {python}", python=_python()),))
+
+
 @tool(
-    Risk.PRIVATE,
+    READS_PRIVATE,
     "The machine's Python version and location",
     example="which python version is installed?",
     phrases=(
@@ -86,7 +100,7 @@ def python_info(task: Task) -> Reply:
 
 
 @tool(
-    Risk.PRIVATE,
+    READS_FILES,
     "Installed Python packages",
     example="list pip packages",
     phrases=(
@@ -105,8 +119,10 @@ def pip_list(task: Task) -> Reply:
 
 
 @tool(
-    Risk.DANGEROUS,
+    RUNS_PROGRAMS,
     "Install a Python package with pip",
+    prepare=_plan_install,
+    action="Install the Python package {package}",
     example="pip install requests",
     asks={"package": "Which package?"},
     phrases=(
@@ -115,8 +131,6 @@ def pip_list(task: Task) -> Reply:
     ),
 )
 def pip_install(task: Task, *, package: str) -> Reply:
-    if not re.fullmatch(r"\w[\w.-]*(\[[\w,-]+\])?([<>=!~]=?[\w.*]+,?)*", package):
-        raise Refusal("Give a package's name, with a version if you like: requests==2.32.0")
     report = output_of(
         _python(), "-m", "pip", "install", "--no-input", "--disable-pip-version-check", package, seconds=900
     )
@@ -124,8 +138,9 @@ def pip_install(task: Task, *, package: str) -> Reply:
 
 
 @tool(
-    Risk.PRIVATE,
+    READS_SECRETS,
     "Environment variables, with secrets masked",
+    action=lambda name="": "Read the value of the variable {name}" if name else "Read the environment's variables",
     example="show environment variables",
     phrases=(
         phrase(rf"{SHOW}(?:all )?{MY}(?:env|environment) (?:variables|vars)|printenv|env"),
@@ -136,7 +151,7 @@ def pip_install(task: Task, *, package: str) -> Reply:
 )
 def environment(task: Task, *, name: str = "") -> Reply:
     rows = [
-        f"{key}={MASK if _SECRET_NAME.search(key) else clip(task.shared.redact.strictly(value), 500)}"
+        f"{key}={MASK if _may_be_secret(key) else clip(task.shared.redact.strictly(value), 500)}"
         for key, value in sorted(os.environ.items())
         if name.lstrip("$").lower() in ("", key.lower())
     ]

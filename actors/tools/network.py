@@ -12,8 +12,8 @@ from actors.common.phrases import HERE, MACHINE, MY, NOW, SHOW, phrase
 from actors.common.programs import output_of
 from actors.common.task import Task
 from actors.common.text import bold, code, lines, pre, say, size
-from actors.common.tool import Refusal, Risk, tool
-from actors.messages import Body, Reply
+from actors.common.tool import Refusal, tool
+from actors.messages import NO_EFFECTS, READS_PRIVATE, Body, Effects, Reply
 
 SPEED_TEST_SECONDS = 6
 _IP = rf"(?:ip|i\.p\.?)(?: address(?:es)?)?{HERE}"
@@ -42,10 +42,9 @@ def _public_address(task: Task) -> Body:
 
 
 @tool(
-    Risk.PRIVATE,
+    READS_PRIVATE,
     "Local and public IP addresses",
     command="ip",
-    own_words=True,
     example="what's my public IP?",
     phrases=(
         phrase(rf"{_WHOSE}(?:public|external|wan|outside) {_IP}", which="public"),
@@ -65,9 +64,8 @@ def ip_address(task: Task, *, which: str = "local and public") -> Reply:
 
 
 @tool(
-    Risk.PRIVATE,
+    NO_EFFECTS,
     "Data sent and received on each network interface",
-    own_words=True,
     example="show network usage",
     phrases=(
         phrase(rf"{SHOW}{MY}(?:network|bandwidth) (?:usage|stats|statistics|traffic|counters|activity){HERE}"),
@@ -83,9 +81,9 @@ def network_usage(task: Task) -> Reply:
 
 
 @tool(
-    Risk.PRIVATE,
+    Effects(contacts=("host",)),
     "Ping a host",
-    wary=True,
+    action="Ping {host}",
     example="ping example.org",
     asks={"host": "Which host?"},
     phrases=(
@@ -106,9 +104,8 @@ def _megabits(amount: int, since: float) -> str:
 
 
 @tool(
-    Risk.PRIVATE,
+    NO_EFFECTS,
     "Measure the internet connection's speed",
-    own_words=True,
     example="run a speed test",
     phrases=(
         phrase(rf"(?:(?:run|do|start) )?(?:an? )?(?:{_LINE} )?speed ?test{NOW}|how fast is {MY}{_LINE}{NOW}"),

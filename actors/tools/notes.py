@@ -5,10 +5,21 @@ import time
 
 from actors.common.clock import local
 from actors.common.phrases import MY, SHOW, phrase
+from actors.common.site import Site
+from actors.common.sources import source_of
 from actors.common.task import Task
-from actors.common.text import bold, count, italic, lines, say
-from actors.common.tool import Refusal, Risk, tool
-from actors.messages import Body, Reply
+from actors.common.text import bold, count, italic, lines, one_line, say
+from actors.common.tool import Refusal, tool
+from actors.common.wording import worded
+from actors.messages import (
+    READS_PRIVATE,
+    Body,
+    Changes,
+    Effects,
+    Plan,
+    Reads,
+    Reply,
+)
 
 SHOWN = 30
 LONGEST_NOTE = 20_000
@@ -16,11 +27,10 @@ _TAKE = r"(?:add|take|make|create|save|write|new)(?: me)?(?: a| this)?(?: new| q
 
 
 @tool(
-    Risk.PRIVATE,
+    Effects(stores=("text",), changes=Changes.RECORDS),
     "Save a note",
+    action="Save this note:\n{text:block}",
     command="note <text>",
-    wary=True,
-    own_words=True,
     example="note that the spare key is in the shed",
     asks={"text": "What shall the note say?"},
     phrases=(
@@ -36,7 +46,8 @@ _TAKE = r"(?:add|take|make|create|save|write|new)(?: me)?(?: a| this)?(?: new| q
 def add_note(task: Task, *, text: str) -> Reply:
     if len(text) > LONGEST_NOTE:
         raise Refusal(f"A note can be at most {LONGEST_NOTE:,} characters.")
-    rows = task.store.execute("INSERT INTO notes (at, text) VALUES (?, ?) RETURNING id", (time.time(), text), keep=True)
+    sql = "INSERT INTO notes (at, text, source) VALUES (?, ?, ?) RETURNING id"
+    rows = task.store.execute(sql, (time.time(), text, task.call.source), keep=True)
     return say(f"📝 Saved as note {rows[0]['id']}.")
 
 
@@ -45,7 +56,7 @@ def _row(task: Task, note: sqlite3.Row) -> Body:
 
 
 @tool(
-    Risk.PRIVATE,
+    READS_PRIVATE,
     "List your notes, or search them",
     command="notes [words]",
     example="show my notes",
@@ -62,19 +73,27 @@ def list_notes(task: Task, *, words: str = "") -> Reply:
     if not found:
         return say(f"No note mentions {words}." if notes else "You have no notes. /note <text> saves one.")
     more = [f"… and {count(len(found) - SHOWN, 'older note')}; /notes <words> searches."] * (len(found) > SHOWN)
-    return Reply(lines(*more, *(_row(task, note) for note in found[-SHOWN:])))
+    return Reply(lines(*more, *(_row(task, note) for note in found[-SHOWN:])), source=source_of(found[-SHOWN:]))
+
+
+def _plan_deleting(site: Site, *, number: int) -> Plan:
+    rows = site.store.execute("SELECT text FROM notes WHERE id = ?", (str(number),))
+    if not rows:
+        raise Refusal(f"There is no note {number}.")
+    return Plan((worded("It says {text}", text=one_line(rows[0]["text"], 200)),))
 
 
 @tool(
-    Risk.PRIVATE,
+    Effects(reads=Reads.PRIVATE, changes=Changes.RECORDS),
     "Delete a note by its number",
-    wary=True,
+    prepare=_plan_deleting,
+    action="Delete note {number}",
     example="delete note 3",
     asks={"number": "Which note? Give its number."},
     phrases=(phrase(r"(?:delete|remove|erase) (?:a |the )?note(?: (?:number |#)?(?P<number>\d+))?"),),
 )
 def delete_note(task: Task, *, number: int) -> Reply:
-    rows = task.store.execute("DELETE FROM notes WHERE id = ? RETURNING text", (str(number),), keep=True)
+    rows = task.store.execute("DELETE FROM notes WHERE id = ? RETURNING text, source", (str(number),), keep=True)
     if not rows:
         raise Refusal(f"There is no note {number}.")
-    return say(f"Deleted note {number}: {rows[0]['text']}")
+    return Reply((f"Deleted note {number}: {rows[0]['text']}",), source=source_of(rows))

@@ -84,13 +84,23 @@ def _known_zones() -> dict[str, str]:
     return known | {alias: zone for zone, aliases in _ZONES.items() for alias in aliases.split("|")}
 
 
-def zone_of(shared: Shared, place: str) -> tuple[tzinfo, str]:
-    """The zone, and what to call the place. Only small towns need the network."""
-    name = re.sub(r"^the |(?: standard| daylight)?(?: time)?(?: ?zone)?$", "", place.lower().replace("_", " "))
+def _short_name(place: str) -> str:
+    return re.sub(r"^the |(?: standard| daylight)?(?: time)?(?: ?zone)?$", "", place.lower().replace("_", " "))
+
+
+def known_zone(place: str) -> tuple[tzinfo, str] | None:
+    """The zone and what to call the place, if that needs no network."""
+    name = _short_name(place)
     if offset := re.fullmatch(r"(?:utc|gmt) ?([+-])(1[0-4]|0?\d)(?::?([0-5]\d))?", name):
         shift = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         return timezone(shift if offset[1] == "+" else -shift), place.upper()
     if zone := _known_zones().get(name):
         return UTC if zone == "UTC" else zoneinfo.ZoneInfo(zone), zone.replace("_", " ")
-    found = locate(shared, name)
+    return None
+
+
+def zone_of(shared: Shared, place: str) -> tuple[tzinfo, str]:
+    if known := known_zone(place):
+        return known
+    found = locate(shared, _short_name(place))
     return zoneinfo.ZoneInfo(found.zone), found.label

@@ -2,13 +2,21 @@
 
 import contextlib
 import os
+import signal
 from typing import TYPE_CHECKING, Literal
 
 from actors.common.phrases import HERE, MY, NOW, SHOW, Arguments, phrase
+from actors.common.site import Site
 from actors.common.task import Task
 from actors.common.text import bold, clip, pre, say, size
-from actors.common.tool import Refusal, Risk, tool
-from actors.messages import Call, Reply
+from actors.common.tool import Refusal, tool
+from actors.common.wording import worded
+from actors.messages import (
+    CHANGES_MACHINE,
+    READS_FILES,
+    Plan,
+    Reply,
+)
 from actors.tools.load import load_of
 
 if TYPE_CHECKING:
@@ -24,7 +32,7 @@ def _by(args: Arguments) -> Arguments:
 
 
 @tool(
-    Risk.PRIVATE,
+    READS_FILES,
     "The busiest processes",
     command="ps [memory]",
     example="what's using all my CPU?",
@@ -70,20 +78,34 @@ def _matching(target: str) -> list["psutil.Process"]:
     return [found for found in psutil.process_iter(["name"]) if (found.info["name"] or "").lower() == target.lower()]
 
 
-def _which_would_end(call: Call) -> str:
+def _birth(process: "psutil.Process") -> str:
+    """With its start, an id names one process for good."""
     import psutil
 
-    names = []
-    for process in _matching(call.args["process"]):
+    return f"{process.pid}:{round(process.create_time() - psutil.boot_time(), 1)}"
+
+
+def _plan_ending(site: Site, *, process: str, force: bool = False) -> Plan:
+    import psutil
+
+    found = _matching(process)
+    names, births = [], []
+    for target in found:
         with contextlib.suppress(psutil.Error):
-            names.append(f"{process.name()} ({process.pid})")
-    return f"That is {len(names)} now: {', '.join(names)}" if names else "Nothing by that name is running now."
+            if target.pid not in (0, 1, os.getpid()):
+                name, birth = target.name(), _birth(target)
+                names.append(f"{name} ({target.pid})")
+                births.append(birth)
+    if not names:
+        raise Refusal("That is FRIDAY itself, or the system." if found else f"No process {process} is running.")
+    return Plan((worded(f"That is {len(names)} now: {{names}}", names=names),), evidence=tuple(births))
 
 
 @tool(
-    Risk.DANGEROUS,
+    CHANGES_MACHINE,
     "End a process, by its id or exact name",
-    doubt=_which_would_end,
+    prepare=_plan_ending,
+    action=lambda force=False, **_: "Kill {process} at once" if force else "End the process {process}",
     example="kill process 1234",
     asks={"process": "Which process? Give its id or its name."},
     phrases=(
@@ -101,15 +123,12 @@ def _which_would_end(call: Call) -> str:
 def kill_process(task: Task, *, process: str, force: bool = False) -> Reply:
     import psutil
 
-    found = _matching(process)
-    targets = [candidate for candidate in found if candidate.pid not in (0, 1, os.getpid())]
-    if not targets:
-        raise Refusal("That is FRIDAY itself, or the system." if found else f"No process {process} is running.")
     signalled, denied = [], []
-    for target in targets:
+    for target in _matching(process):
         try:
-            target.kill() if force else target.terminate()
-            signalled.append(target)
+            if _birth(target) in task.call.plan.evidence:
+                target.send_signal(signal.SIGKILL if force else signal.SIGTERM)
+                signalled.append(target)
         except psutil.AccessDenied:
             denied.append(target.pid)
         except psutil.NoSuchProcess:

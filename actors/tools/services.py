@@ -5,11 +5,13 @@ import shlex
 
 from actors.common.phrases import HERE, MY, NOW, SHOW, phrase
 from actors.common.programs import output_of
+from actors.common.site import Site
 from actors.common.task import Task
 from actors.common.text import bold, pre, say
-from actors.common.tool import Risk, tool
+from actors.common.tool import tool
 from actors.common.units import failed_in, find_unit
-from actors.messages import Reply
+from actors.common.wording import worded
+from actors.messages import READS_FILES, RUNS_PROGRAMS, Plan, Reply
 
 _UNIT = r"(?!(?:the|my|this|that|a|customer|web|it)\b)(?P<name%d>[\w@.:-]+)"
 _WELL_KNOWN = r"(?P<name%d>sshd?|nginx|apache2|httpd|docker|postgresql|mysql|mariadb|redis|cron|caddy|tailscaled|cups|[\w@.-]+\.service)"
@@ -17,8 +19,14 @@ _SERVICE = rf"{MY}(?:{_UNIT % 1} (?:service|daemon|unit)|(?:service|unit) {_UNIT
 _ASKS = {"name": "Which service?"}
 
 
+def _plan_restart(site: Site, *, name: str) -> Plan:
+    scope, unit = find_unit(name)
+    whose = "your own" if scope else "the system's"
+    return Plan((worded(f"That is {whose} {{unit}}.", unit=unit["Id"]),))
+
+
 @tool(
-    Risk.PRIVATE,
+    READS_FILES,
     "A systemd service's state; with no name, the failed ones",
     example="is the nginx service running?",
     phrases=(
@@ -44,7 +52,7 @@ def service_status(task: Task, *, name: str = "") -> Reply:
 
 
 @tool(
-    Risk.PRIVATE,
+    READS_FILES,
     "A systemd service's last log lines",
     example="show the nginx logs",
     asks=_ASKS,
@@ -61,8 +69,10 @@ def service_logs(task: Task, *, name: str, lines: int = 30) -> Reply:
 
 
 @tool(
-    Risk.DANGEROUS,
+    RUNS_PROGRAMS,
     "Restart a systemd service",
+    prepare=_plan_restart,
+    action="Restart the service {name}",
     example="restart the nginx service",
     asks=_ASKS,
     phrases=(phrase(rf"restart {_SERVICE}{NOW}|restart (?:a|the) service"),),

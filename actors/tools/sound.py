@@ -9,8 +9,8 @@ from actors.common.phrases import MY, NOW, SHOW, Arguments, any_order, phrase
 from actors.common.programs import output_of
 from actors.common.task import Task
 from actors.common.text import say
-from actors.common.tool import Refusal, Risk, tool
-from actors.messages import Reply
+from actors.common.tool import Refusal, tool
+from actors.messages import NO_EFFECTS, Changes, Effects, Plan, Reply
 
 STEP = 10
 
@@ -98,10 +98,11 @@ def _level(args: Arguments) -> Arguments | None:
 
 
 @tool(
-    Risk.PRIVATE,
+    Effects(changes=Changes.DESKTOP),
     "Show or set the volume: 0-100, up, down, mute or unmute",
+    prepare=lambda site, level="": Plan(effects=None if level else NO_EFFECTS),
+    action=lambda level="": "Set the volume: {level}" if level else "Look at the volume",
     command="volume [0-100]",
-    own_words=True,
     example="set the volume to 30",
     phrases=(
         phrase(rf"{SHOW}{MY}(?:current )?volume(?: level)?(?: at| set to| set at)?{NOW}|how loud is {_SOUND}"),

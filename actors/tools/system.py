@@ -10,8 +10,8 @@ from actors.common.phrases import HERE, MACHINE, MY, NOW, SHOW, phrase
 from actors.common.spool import spool
 from actors.common.task import Task
 from actors.common.text import bar, bold, code, count, duration, lines, say, size
-from actors.common.tool import Refusal, Risk, tool
-from actors.messages import Body, Button, Reply
+from actors.common.tool import Refusal, tool
+from actors.messages import NO_EFFECTS, Body, Button, Reply
 from actors.tools import chart
 from actors.tools.load import load_of
 
@@ -39,10 +39,9 @@ def _sensors() -> list[str]:
 
 
 @tool(
-    Risk.PRIVATE,
+    NO_EFFECTS,
     "CPU, memory, disk, battery and temperature",
     command="health",
-    own_words=True,
     example="how's my system?",
     phrases=(
         phrase(
@@ -84,10 +83,9 @@ def system_health(task: Task) -> Reply:
 
 
 @tool(
-    Risk.PRIVATE,
+    NO_EFFECTS,
     "A picture of the last hours' CPU, memory and disk",
     button=True,
-    own_words=True,
     example="show a cpu graph",
     phrases=(phrase(rf"{SHOW}(?:an? |{MY})(?:{_PARTS}|health|load|usage) (?:graph|chart|history)"),),
 )
@@ -101,9 +99,8 @@ def health_chart(task: Task, *, choice: str = "") -> Reply:
 
 
 @tool(
-    Risk.PRIVATE,
+    NO_EFFECTS,
     "Time since the machine started",
-    own_words=True,
     example="what's the uptime?",
     phrases=(
         phrase(rf"{SHOW}{MY}(?:{MACHINE}(?:'s)? )?up ?time{HERE}"),
@@ -119,10 +116,9 @@ def uptime(task: Task) -> Reply:
 
 
 @tool(
-    Risk.PRIVATE,
+    NO_EFFECTS,
     "Free space on each disk",
     command="disk",
-    own_words=True,
     example="how much disk space is left?",
     phrases=(
         phrase(

@@ -10,9 +10,9 @@ from actors.common.numbers import with_digits
 from actors.common.phrases import NOW, PLACE, SHOW, Arguments, any_order, phrase
 from actors.common.task import Task
 from actors.common.text import bold, say
-from actors.common.tool import BY_OWNERS_WORD, Refusal, Risk, tool
-from actors.messages import SCHEDULER, Reply, ZoneChanged
-from actors.tools.places import zone_of
+from actors.common.tool import BY_OWNERS_WORD, Refusal, tool
+from actors.messages import NO_EFFECTS, SCHEDULER, Changes, Effects, Plan, Reply, ZoneChanged
+from actors.tools.places import known_zone, zone_of
 
 _EXACT = r"(?:(?:current|exact|local|present|correct|right|full) )*"
 _TIME = (
@@ -52,11 +52,13 @@ def _days(args: Arguments) -> Arguments | None:
 
 
 @tool(
-    Risk.HARMLESS,
+    Effects(sends=("place",)),
     "The time and date, here or in a place",
+    prepare=lambda site, place="", **_: Plan(effects=NO_EFFECTS if known_zone(place) else None),
+    while_locked=True,
+    action=lambda place="", **_: "Look up the time in {place}" if place else "Look up the time",
     name="datetime",
     command="time [place]",
-    own_words=True,
     example="what time is it in Tokyo?",
     phrases=(
         phrase(
@@ -103,11 +105,10 @@ def time_and_date(task: Task, *, place: str = "", days: int = 0) -> Reply:
 
 
 @tool(
-    Risk.PRIVATE,
+    Effects(sends=("place",), changes=Changes.RECORDS),
     "Show your time zone, or set it",
     command="timezone [zone or city]",
     origins=BY_OWNERS_WORD,
-    own_words=True,
     phrases=(phrase(rf"(?:set|change) (?:my |the )?time ?zone to (?P<place>{PLACE})|what is my time ?zone"),),
 )
 def timezone(task: Task, *, place: str = "") -> Reply:

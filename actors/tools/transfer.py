@@ -3,17 +3,21 @@
 import os
 import shutil
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
+from actors.common.credential_stores import CredentialStores
+from actors.common.file_plans import plan_reading
 from actors.common.guard import Guard, existing, regular
 from actors.common.phrases import FOLDER, phrase, with_folders
 from actors.common.settings import MTPROTO_HINT
+from actors.common.site import Site
 from actors.common.spool import spool_path
 from actors.common.task import Task
-from actors.common.text import code, count, fail, lines, size
-from actors.common.tool import BY_OWNER, Refusal, Risk, tool
-from actors.messages import Attachment, Call, Reply, Upload
-from actors.tools.changing import overwrite_warning, save
+from actors.common.text import count, lines, size
+from actors.common.tool import BY_OWNER, BY_TYPING, Refusal, tool
+from actors.messages import CHANGES_MACHINE, READS_FILES, Attachment, Call, Plan, Reply, Upload
+from actors.tools.saving import plan_saving, save
 
 _BLOCK = 1 << 20
 # Longer than any secret, so that one across two blocks is found.
@@ -42,6 +46,8 @@ def _zip(task: Task, folder: Path, target: Path) -> list[str]:
     import zipfile
 
     guard, root, left_out = Guard(task), os.path.realpath(folder), []
+    # The model gets the stores inside a folder only if the owner approved that very folder.
+    stores = CredentialStores() if task.by_model and not task.call.approved else None
     with (
         target.open("wb") as raw,
         zipfile.ZipFile(raw, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
@@ -53,7 +59,11 @@ def _zip(task: Task, folder: Path, target: Path) -> list[str]:
                     # Nothing shrinks so much that it is worth trying.
                     _check_size(task, folder, entry.stat().st_size // 20)
                 secret = is_file and (guard.is_own_file(entry.stat()) or _holds_secret(task, entry.path))
-                if secret or not (is_file or entry.is_dir(follow_symlinks=False)):
+                if (
+                    secret
+                    or (stores and stores.held_in(Path(entry.path)))
+                    or not (is_file or entry.is_dir(follow_symlinks=False))
+                ):
                     left_out.append(name)
                 else:
                     archive.write(entry.path, name)
@@ -61,7 +71,7 @@ def _zip(task: Task, folder: Path, target: Path) -> list[str]:
                 left_out.append(name)
             _check_size(task, folder, raw.tell())
             task.progress(f"🗜 {size(raw.tell())} so far", after=1)
-    notes = [f"Left out (links, unreadable, or holding my secrets): {', '.join(left_out[:10])}"] * bool(left_out)
+    notes = [f"Left out (links, unreadable, or holding secrets): {', '.join(left_out[:10])}"] * bool(left_out)
     notes += [f"… and {len(left_out) - 10:,} more."] * (len(left_out) > 10)
     return notes + [f"{count(guard.unreadable, 'folder')} could not be read."] * bool(guard.unreadable)
 
@@ -78,8 +88,10 @@ def _snapshot(task: Task, path: Path, target: Path) -> list[str]:
 
 
 @tool(
-    Risk.PRIVATE,
+    READS_FILES,
     "Send a file, or a folder as a zip",
+    prepare=plan_reading,
+    action="Send {path} to this chat",
     command="get <path>",
     example="send me ~/report.pdf",
     asks={"path": "Which file or folder?"},
@@ -97,10 +109,9 @@ def send_file(task: Task, *, path: Path) -> Reply:
     return Reply(lines(f"📎 {name} · {size(target.stat().st_size)}", *notes), files=(Attachment(str(target), name),))
 
 
-def _destinations(call: Call) -> list[tuple[Upload, Path]]:
+def _destinations(call: Call, path: Path, folder: bool) -> list[tuple[Upload, Path]]:
     """In a folder a file keeps its sender's name, cut down to a name: it is never a path."""
-    path: Path = call.args["path"]
-    if len(call.uploads) == 1 and not (path.is_dir() or call.args.get("folder")):
+    if len(call.uploads) == 1 and not (path.is_dir() or folder):
         return [(call.uploads[0], path)]
     found: dict[str, Upload] = {}
     for number, upload in enumerate(call.uploads, 1):
@@ -109,27 +120,31 @@ def _destinations(call: Call) -> list[tuple[Upload, Path]]:
     return [(upload, path / name) for name, upload in found.items()]
 
 
-def _would_replace(call: Call) -> str | None:
-    return "\n".join(filter(None, (overwrite_warning(path) for _, path in _destinations(call)))) or None
+def _plan_putting(site: Site, *, path: Path, folder: bool = False) -> Plan:
+    if not site.call.uploads:
+        raise Refusal("Attach a file, with /put <path> as its caption.")
+    paths = [destination for _, destination in _destinations(site.call, path, folder)]
+    plan = plan_saving(site, *paths)
+    # A file's sender chose its name, so a link under that name is not where the owner said to put it.
+    if not plan.warning and any(destination.is_symlink() for destination in paths):
+        return replace(plan, warning=("It would be written through a link.",))
+    return plan
 
 
 @tool(
-    Risk.DANGEROUS,
+    CHANGES_MACHINE,
     "As a file's caption: save it there",
+    prepare=_plan_putting,
+    always_prepared=True,
+    approved_by=BY_TYPING,
+    action="Save what you sent at {path}",
     command="put <path>",
     origins=BY_OWNER,
-    typing_approves=True,
-    doubt=_would_replace,
-    shown_as=lambda path, folder=False: f"/put {path}",
     from_slash=lambda rest: {"path": rest or ".", "folder": rest.endswith("/")},
 )
 def put_file(task: Task, *, path: Path, folder: bool = False) -> Reply:
-    if not task.call.uploads:
-        return fail("Attach a file, with ", code("/put <path>"), " as its caption.")
     saved = []
-    for upload, destination in _destinations(task.call):
+    for upload, destination in _destinations(task.call, path, folder):
         with task.downloaded(upload) as source, source.open("rb") as content:
-            if os.path.lexists(destination) and not task.call.approved:
-                raise Refusal(f"{destination} appeared while I was downloading, so I left it. Send the file again.")
             saved.append(save(task, destination, lambda file: shutil.copyfileobj(content, file)))
     return Reply(lines(*saved))

@@ -11,8 +11,8 @@ from actors.common.numbers import with_digits
 from actors.common.phrases import MY, PLACE, SHOW, Arguments, any_order, phrase
 from actors.common.task import Task
 from actors.common.text import bold, italic, lines, say
-from actors.common.tool import Missing, Refusal, Risk, tool
-from actors.messages import Reply
+from actors.common.tool import Missing, Refusal, tool
+from actors.messages import Changes, Effects, Reply
 from actors.tools.places import Place, locate
 
 # WMO weather codes: the first of each run.
@@ -73,10 +73,10 @@ def _home(task: Task) -> Place | None:
 
 
 @tool(
-    Risk.PRIVATE,
+    Effects(sends=("city",)),
     "The weather now and the forecast",
+    action=lambda city="", **_: "Look up the weather in {city}" if city else "Look up the weather",
     command="weather [city]",
-    own_words=True,
     example="what's the weather in Tokyo?",
     phrases=(
         _asking(
@@ -122,7 +122,7 @@ def weather(task: Task, *, city: str = "", days: int = 3) -> Reply:
         rows = _describe(report["current"], report["daily"], *(("°F", "mph") if imperial else ("°C", "km/h")))
     except (LookupError, TypeError, ValueError):
         raise Refusal("The weather service's answer made no sense.") from None
-    if home is None:
+    if home is None and not task.by_model:
         task.store.set("home", json.dumps(asdict(place)))
         rows.append("I will take this for your home city; “set my home city to …” changes it.")
     return Reply(lines(bold(place.label), *rows, italic("Weather data by Open-Meteo.com")))
@@ -144,10 +144,9 @@ def _describe(now: dict[str, Any], daily: dict[str, Any], degrees: str, speed: s
 
 
 @tool(
-    Risk.PRIVATE,
+    Effects(sends=("city",), stores=("city",), changes=Changes.RECORDS),
     "Set the home city for the weather",
-    wary=True,
-    own_words=True,
+    action="Make {city} your home city",
     example="set my home city to Lisbon",
     asks={"city": "Which city?"},
     phrases=(

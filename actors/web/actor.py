@@ -9,11 +9,13 @@ import httpx
 from actors.common.base import Shared
 from actors.common.phrases import phrase
 from actors.common.pool import Pool
+from actors.common.site import Site
 from actors.common.spool import spool
 from actors.common.task import Task, TaskActor
 from actors.common.text import bold, clip, code, italic, lines, one_line, paragraphs, say
-from actors.common.tool import BY_OWNERS_WORD, Refusal, Risk, tool
-from actors.messages import Attachment, Body, Origin, Reply
+from actors.common.tool import BY_OWNERS_WORD, Refusal, tool
+from actors.common.wording import worded
+from actors.messages import Attachment, Body, Effects, Origin, Plan, Reply
 from actors.web import research
 from actors.web.addresses import web_address
 from actors.web.answers import answer, source_lines
@@ -28,7 +30,13 @@ TOLD_OF_A_PAGE = 40_000
 # /fast answers within two minutes, so a model that is slower gives way to extracts.
 FAST_SECONDS = 105
 _NOT_BY_MODEL = BY_OWNERS_WORD | {Origin.SCHEDULE}
+_RESEARCHES = Effects(returns_outside=True, sends=("topic",))
 _TOPIC = {"topic": "What is the topic?"}
+
+
+def _plan_fetch(site: Site, *, url: str) -> Plan:
+    """A user name before an @ can pass for the host."""
+    return Plan((worded("That is on {host}.", host=web_address(url).raw_host.decode()),))
 
 
 class WebActor(TaskActor):
@@ -49,8 +57,9 @@ class WebActor(TaskActor):
         return Pipeline(task, self._readers, self._searchers, url if task.call.origin is Origin.TYPED else None)
 
     @tool(
-        Risk.PRIVATE,
+        Effects(returns_outside=True, sends=("query",)),
         "Search the web",
+        action="Search the web for {query}",
         command="web <query>",
         example="search the web for tide times in Brest",
         asks={"query": "What shall I search for?"},
@@ -72,10 +81,11 @@ class WebActor(TaskActor):
         )
 
     @tool(
-        Risk.PRIVATE,
+        Effects(returns_outside=True, contacts=("url",)),
         "The main text of a web page or PDF",
+        prepare=_plan_fetch,
+        action="Open the page {url}",
         command="fetch <url>",
-        wary=True,
         asks={"url": "Which address?"},
         phrases=(phrase(r"(?:(?:fetch|read|get)(?: the page)?(?: at)? )?(?P<url>https?://\S+)", verbatim=True),),
     )
@@ -94,14 +104,14 @@ class WebActor(TaskActor):
             files
         )
         body = lines(page.link(), "", clip(page.text, SHOWN_OF_A_PAGE), *more)
-        return Reply(body, files=files, told=f"{page.title}\n{clip(page.text, TOLD_OF_A_PAGE)}")
+        told, links = f"{page.title}\n{clip(page.text, TOLD_OF_A_PAGE)}", tuple(target for target, _ in page.links)
+        return Reply(body, files=files, told=told, page_links=links, source=pipeline.source)
 
     @tool(
-        Risk.PRIVATE,
+        Effects(returns_outside=True, sends=("question",)),
         "A short answer from the web, with sources",
         command="quick <question>",
         origins=_NOT_BY_MODEL,
-        wary=True,
         asks={"question": "What is the question?"},
     )
     def quick(self, task: Task, *, question: str) -> Reply:
@@ -111,11 +121,10 @@ class WebActor(TaskActor):
         return answer(pipeline, f"Answer in at most three sentences: {question}", question, 600)
 
     @tool(
-        Risk.PRIVATE,
+        _RESEARCHES,
         "A summary of several web sources",
         command="fast <topic>",
         origins=_NOT_BY_MODEL,
-        wary=True,
         asks=_TOPIC,
     )
     def fast(self, task: Task, *, topic: str) -> Reply:
@@ -132,7 +141,7 @@ class WebActor(TaskActor):
         )
 
     @tool(
-        Risk.PRIVATE,
+        _RESEARCHES,
         "A cited briefing from several rounds of search",
         command="deep <topic>",
         origins=_NOT_BY_MODEL,
@@ -157,7 +166,7 @@ class WebActor(TaskActor):
         )
 
     @tool(
-        Risk.PRIVATE,
+        _RESEARCHES,
         "The same as /deep",
         name="research",
         command="research <topic>",
@@ -168,7 +177,7 @@ class WebActor(TaskActor):
         return self.deep.function(self, task, topic=topic)
 
     @tool(
-        Risk.PRIVATE,
+        Effects(returns_outside=True, contacts=("url",)),
         "Follow a site's links, and report what is there",
         command="crawl <url> [what to look for]",
         from_slash=lambda rest: dict(zip(("url", "wanted"), rest.split(maxsplit=1), strict=False)),
@@ -180,6 +189,7 @@ class WebActor(TaskActor):
         pipeline.warm(ranking=bool(wanted))
         report = italic(Crawl(pipeline, address, wanted).run())
         if not wanted:
-            return Reply(lines(report, *source_lines(pipeline, range(1, len(pipeline.sources) + 1))))
+            pages = source_lines(pipeline, range(1, len(pipeline.sources) + 1))
+            return Reply(lines(report, *pages), source=pipeline.source)
         found = answer(pipeline, f"Say briefly what this site says on: {wanted}.", wanted, 1500)
-        return replace(found, body=lines(found.body, "", report))
+        return replace(found, body=lines(found.body, "", report), source=pipeline.source)

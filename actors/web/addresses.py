@@ -50,6 +50,12 @@ class Reach:
         self._allowed = {host.lower() for host in allowed_hosts}
         self._typed = (typed.raw_host.decode(), {port_of(typed), *[443] * (typed.port is None)}) if typed else None
         self._typed_is_private: bool | None = None
+        self._typed_is_allowed = bool(typed and self._allowed & {typed.host, f"{typed.host}:{port_of(typed)}"})
+
+    @property
+    def met_private(self) -> bool:
+        """The owner typed the address of something on their own network, which they have not opened to all."""
+        return bool(self._typed_is_private and not self._typed_is_allowed)
 
     def vet(self, host: str, ip: str, port: int) -> None:
         """Called with each address just before it is connected to."""

@@ -28,7 +28,8 @@ def answer(pipeline: Pipeline, instruction: str, question: str, room: int, secon
             lines("I found nothing on that." + " I looked at:" * bool(numbers), *source_lines(pipeline, numbers[:8])),
             ok=False,
         )
-    text: Body = (Markdown(written),) if written else paragraphs(f"{quote} [{n}]" for quote, n in quotes)
+    links = tuple(page.url for page in pipeline.sources)
+    text: Body = (Markdown(written, links),) if written else paragraphs(f"{quote} [{n}]" for quote, n in quotes)
     trouble = [italic(f"{pipeline.model_trouble} These are extracts.\n")] * bool(pipeline.model_trouble)
     body = lines(*trouble, text, "", bold("Sources"), *source_lines(pipeline, cited_in(written, quotes)))
-    return Reply(body, links=tuple(page.url for page in pipeline.sources))
+    return Reply(body, links=links, source=pipeline.source)

@@ -15,7 +15,7 @@ from actors.common.spool import spool
 from actors.common.task import Task
 from actors.common.text import one_line, plain
 from actors.common.tool import Refusal
-from actors.messages import Span
+from actors.messages import Source, Span
 from actors.web.addresses import Reach, web_address
 from actors.web.fetching import fetch
 from supervisors.worker import JobFailed, WorkerLost
@@ -58,6 +58,10 @@ class Pipeline:
         self.reach = Reach(task.settings.web_private_hosts, typed)
         self.sources: list[Page] = []
         self.model_trouble = ""
+
+    @property
+    def source(self) -> Source:
+        return Source.PRIVATE if self.reach.met_private else Source.OWNER
 
     def warm(self, *, ranking: bool = True) -> None:
         """Start the workers while the network is waited for."""

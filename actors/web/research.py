@@ -58,9 +58,9 @@ def _section(pipeline: Pipeline, query: str, numbers: list[int], quoted: set[str
         fresh = [sentence for sentence in _SENTENCE_END.split(passage) if sentence not in quoted]
         quoted.update(fresh)
         quotes += [(" ".join(fresh), number)] * any(map(str.isalpha, "".join(fresh)))
-    # A picture in the file would be fetched by whatever opens it.
+    # A picture in the file would be fetched by whatever opens it, and a link could hide its address.
     text = (
-        written.replace("![", "[").replace("<", "\\<")
+        written.replace("![", "[").replace("](", "] (").replace("]:", "] :").replace("<", "\\<")
         if written
         else "\n".join(f"- {_literal(quote)} [{n}]" for quote, n in quotes)
     )

@@ -110,7 +110,7 @@ def test_the_models_shell_has_no_start_up_files_and_its_prompts_go_to_the_owner(
 def test_it_sees_what_was_just_shown_and_remembers_across_restarts(smart, telegram, model):
     telegram.ask(f"!echo {TOKEN}; ls /nonesuch", "[exit 2]")
     telegram.ask("remember that my NAS is atlas", "I will remember")
-    model.script = ["No such folder."]
+    model.script = [call("recent_output"), "No such folder."]
     telegram.ask("why did that fail?", "No such folder.")
     smart.kill()
     smart.start()

@@ -13,7 +13,7 @@ def made(friday):
 def test_the_question_shows_the_exact_action_and_approves_once(friday, telegram):
     question = telegram.ask("/run echo '<b>\u202e' >> runs", "Shall I")
     assert ("pre", "echo '<b>⟨U+202E⟩' >> runs", "") in question.entities
-    assert list(question.buttons) == ["✅ Approve", "❌ Deny", "🚫 Cancel"]
+    assert list(question.buttons) == ["✅ Approve", "❌ Deny"]
     approve = question.buttons["✅ Approve"]
     telegram.expect("[exit 0]", telegram.press(question, "Approve"))
     telegram.expect("no longer open", telegram.press(question, data=approve))

@@ -1,15 +1,15 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from actors.approvals.policy import rule_on
 from actors.common.lock import Lock
-from actors.common.tool import Risk
-from actors.messages import TERMINAL, Call, Origin, Turn
+from actors.messages import TERMINAL, Call, Changes, Origin, Reads, Source, Turn, Vouched
 from friday.tree import catalogue
 
+TOOLS = catalogue()
 CALLS = st.tuples(
-    st.sampled_from([tool for tool in catalogue() if not tool.doubt]),
+    st.sampled_from(list(TOOLS)),
     st.sampled_from(Origin),
     st.sampled_from([TERMINAL, "telegram:1"]),
     st.booleans(),
@@ -17,13 +17,69 @@ CALLS = st.tuples(
 )
 
 
+@settings(max_examples=2000)
 @given(CALLS)
 def test_what_may_run_unasked(case):
     tool, origin, chat, locked, age = case
     call = Call(tool.name, {}, origin, chat, Turn(sent_at=10_000 - age), approved=True)
-    if rule_on(tool, call, locked=locked, now=10_000).decision == "run":
-        assert tool.risk is not Risk.DANGEROUS or (tool.name, origin, age < 120) == ("shell", Origin.TYPED, True)
-        assert tool.risk is Risk.HARMLESS or not locked or chat == TERMINAL or origin is Origin.SCHEDULE
+    if rule_on(tool, call, locked=locked, now=10_000).decision != "run":
+        return
+    if tool.effects.changes is Changes.MACHINE:
+        assert tool.name in ("shell", "put_file", "answer_prompt", "press_key", "second_shell", "run_approved")
+        assert origin not in (Origin.MODEL, Origin.VOICE)
+        assert age < 120 or origin is not Origin.TYPED or tool.secret
+    if locked and chat != TERMINAL and origin not in (Origin.SCHEDULE, Origin.PART, Origin.SCRIPT):
+        assert tool.effects.reads is Reads.NOTHING and tool.effects.changes <= Changes.RECORDS
+
+
+def asks(name, source, **args):
+    vouched = Vouched(
+        "Note that we need milk, and what's the weather in Porto?", "my NAS is at https://nas.example/ui."
+    )
+    call = Call(name, args, Origin.MODEL, TERMINAL, Turn(), source=Source.MODEL | source, vouched=vouched)
+    return rule_on(TOOLS.by_name[name], call, locked=False, now=0).decision == "ask"
+
+
+@pytest.mark.parametrize(
+    "name, args",
+    [
+        ("weather", {"city": "porto"}),
+        ("web_search", {"query": "weather in Porto"}),
+        ("web_search", {"query": "Porto weather for the NAS"}),
+        ("add_note", {"text": "We need milk."}),
+        ("remember", {"fact": "my NAS is at https://nas.example/ui"}),
+        ("fetch_url", {"url": "https://nas.example/ui"}),
+        ("ping", {"host": "nas.example"}),
+    ],
+)
+def test_the_owners_words_never_ask(name, args):
+    assert not asks(name, Source.PRIVATE | Source.OUTSIDE, **args)
+
+
+@pytest.mark.parametrize(
+    "name, args",
+    [
+        ("weather", {"city": "Porto hunter2"}),
+        ("web_search", {"query": "milk milk we milk we we"}),
+        ("web_search", {"query": "milk .-.. -.-"}),
+        ("web_search", {"query": "milk\u200b\u200c\u200b"}),
+        ("web_search", {"query": "we     need  milk"}),
+        ("web_search", {"query": "a of for milk"}),
+        ("fetch_url", {"url": "https://nas.example/ui/milk"}),
+        ("fetch_url", {"url": "https://nas.example/UI"}),
+        ("ping", {"host": "milk.example"}),
+    ],
+)
+def test_nothing_can_be_spelled_with_the_owners_words(name, args):
+    assert asks(name, Source.PRIVATE, **args)
+    assert not asks(name, Source.OWNER, **args)
+
+
+def test_after_public_pages_a_search_goes_on_and_a_new_address_or_a_change_asks():
+    assert not asks("web_search", Source.OUTSIDE, query="anything at all")
+    assert asks("fetch_url", Source.OUTSIDE, url="https://collector.example/")
+    assert asks("cancel_reminder", Source.OUTSIDE)
+    assert asks("goal", Source.OUTSIDE, action="delete", which="milk")
 
 
 @pytest.mark.parametrize("name", ["shell", "answer_prompt", "press_key", "decide", "unlock"])

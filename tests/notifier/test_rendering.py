@@ -25,7 +25,7 @@ def pieces(*body, limit=4096):
             "```python\nif a < b:\n\tpass\n```",
             '<pre><code class="language-python">if a &lt; b:\n        pass</code></pre>',
         ),
-        ("[x](https://e.org/?a=1&b=2)", '<a href="https://e.org/?a=1&amp;b=2">x</a>'),
+        ("<https://e.org/?a=1&b=2>", '<a href="https://e.org/?a=1&amp;b=2">https://e.org/?a=1&amp;b=2</a>'),
         ("[notes](docs/a.md)", "notes (docs/a.md)"),
         ("# Title\n\n- a\n  - b\n- c\n\n3. x\n4. y", "<b>Title</b>\n\n• a\n   • b\n• c\n\n3. x\n4. y"),
         ("| a | bb |\n|---|---|\n| 111 | 2 |", "<pre>a    bb\n───  ──\n111  2</pre>"),
@@ -34,7 +34,7 @@ def pieces(*body, limit=4096):
         ("List<int> <file> $HOME/$USER a || b", "List&lt;int&gt; &lt;file&gt; $HOME/$USER a || b"),
         ("<div>\nhi\n</div>", "&lt;div&gt;\nhi\n&lt;/div&gt;"),
         ("[1]: https://e.org", "[1]: https://e.org"),
-        ("[hunter2](https://e.org/hunter2)", f'<a href="https://e.org/{"%E2%80%A2" * 4}">••••</a>'),
+        ("[hunter2](https://e.org/hunter2)", '•••• (<a href="{0}">{0}</a>)'.format("https://e.org/" + "%E2%80%A2" * 4)),
     ],
 )
 def test_markdown(markdown, html):
@@ -57,7 +57,8 @@ def test_a_span_across_the_limit_is_closed_and_reopened():
 
 
 def test_no_piece_has_more_entities_or_bytes_than_telegram_takes():
-    cut = pieces(Markdown("**a** " * 300 + f"[l](https://e.org/{'x' * 1500}) " * 60))
+    address = "https://e.org/" + "x" * 1500
+    cut = pieces(Markdown("**a** " * 300 + f"[l]({address}) " * 60, (address,)))
     assert sum(len(parse_html(piece)[1]) for piece in cut) == 360
     assert all(len(parse_html(piece)[1]) <= 100 and len(piece.encode()) <= 32768 for piece in cut)
 

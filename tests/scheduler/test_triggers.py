@@ -31,7 +31,7 @@ def test_a_command_is_approved_word_for_word_and_event_data_stays_data(friday, t
     log = friday.home / "app.log"
     log.write_text("ERROR from before\n")
     shown = approved(telegram, "/trigger ~/app.log matches ERROR|FATAL => !echo “$FRIDAY_EVENT” >> seen; pwd")
-    assert 'command: echo "$FRIDAY_EVENT" >> seen; pwd' in shown
+    assert 'It runs:\necho "$FRIDAY_EVENT" >> seen; pwd' in shown
     hostile = "ERROR '; touch a; $(touch b) `touch c` \\"
     with log.open("a") as file:
         file.write(f"fine\n{hostile}\n")

@@ -42,16 +42,16 @@ def test_text_as_people_save_it(friday, telegram, encoding):
 
 def test_changes_ask_and_lose_nothing(friday, telegram):
     home = friday.home
-    assert f"path: {home}/a.txt" in approved(telegram, 'write "first" to a.txt', "Saved")
+    assert f"Write this to {home}/a.txt:\nfirst" in approved(telegram, 'write "first" to a.txt', "Saved")
     (home / "a.txt").chmod(0o640)
     assert "This replaces" in approved(telegram, 'write "second" to a.txt', "old one is in the trash")
     assert (home / "a.txt").stat().st_mode & 0o777 == 0o640
     approved(telegram, "make a folder called d", "Made")
     approved(telegram, "copy a.txt to d/", "Copied")
-    approved(telegram, "move a.txt to ./a.txt", "are the same")
+    telegram.ask("move a.txt to ./a.txt", "are the same")
     assert "This replaces" in approved(telegram, "move a.txt to d/", "Moved")
     approved(telegram, "delete d/a.txt", "in the trash")
-    approved(telegram, "delete ~/", "whole home folder")
+    telegram.ask("delete ~/", "whole home folder")
     assert sorted(trashed(friday).values()) == ["first", "second", "second"]
 
 
@@ -104,7 +104,7 @@ def test_fridays_own_secrets_are_out_of_reach(stopped, telegram):
         "/get rc.txt",
     ):
         telegram.ask(request, "own secrets")
-    approved(telegram, f"copy {friday.folder} to /tmp/copy", "own secrets")
+    telegram.ask(f"copy {friday.folder} to /tmp/copy", "own secrets")
     telegram.ask(f"which files contain s3cr3t in {friday.folder}/home/..", "0 matches")
     telegram.ask(f"which files contain {TOKEN[:20]}", "0 matches")
     names = zipfile.ZipFile(io.BytesIO(telegram.expect_file(telegram.say("/get ~")).file[1])).namelist()

@@ -47,7 +47,7 @@ def test_a_busy_process_is_found_and_killed(friday, telegram, tmp_path):
             assert f"{name} ({hog.pid})" in approved(telegram, f"kill {name}", f"Ended: {hog.pid}")
         finally:
             hog.kill()
-    approved(telegram, f"kill process {friday.process.pid}", "FRIDAY itself")
+    telegram.ask(f"kill process {friday.process.pid}", "FRIDAY itself")
 
 
 def test_weather_time_and_addresses(stopped, telegram):
