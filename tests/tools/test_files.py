@@ -109,3 +109,41 @@ def test_fridays_own_secrets_are_out_of_reach(stopped, telegram):
     telegram.ask(f"which files contain {TOKEN[:20]}", "0 matches")
     names = zipfile.ZipFile(io.BytesIO(telegram.expect_file(telegram.say("/get ~")).file[1])).namelist()
     assert not {"home/soft", "home/hard", "home/rc.txt"} & set(names)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+@pytest.mark.parametrize("how", ["put", "write", "copy", "with a second name"])
+def test_a_replaced_file_keeps_its_owner_mode_and_attributes(friday, telegram, how):
+    path = friday.home / "app.conf"
+    path.write_text("old")
+    (friday.home / "new.txt").write_text("new")
+    os.chown(path, 4321, 4322)
+    path.chmod(0o640)
+    os.setxattr(path, "user.note", b"kept")
+    if how == "with a second name":
+        os.link(path, friday.home / "twin")
+    if how == "put":
+        sent = telegram.upload("x", b"new", "/put app.conf")
+    elif how == "copy":
+        sent = telegram.say("copy new.txt to app.conf")
+    else:
+        sent = telegram.say('write "new" to app.conf')
+    telegram.expect("in the trash", telegram.press(telegram.expect("This replaces", sent), "Approve"))
+    status = path.stat()
+    assert (status.st_uid, status.st_gid, status.st_mode & 0o7777) == (4321, 4322, 0o640)
+    assert (path.read_text(), os.getxattr(path, "user.note"), trashed(friday)) == ("new", b"kept", {"app.conf": "old"})
+    assert status.st_nlink == (2 if how == "with a second name" else 1)
+
+
+def test_the_trash_frees_no_space_until_it_is_emptied(friday, telegram):
+    for name in "abcd":
+        (friday.home / f"{name}.log").write_text(name * 2048)
+    telegram.ask("empty the trash", "The trash is empty")
+    for name in "abc":
+        approved(telegram, f"delete {name}.log", "No space is freed")
+    question = telegram.expect("c.log", telegram.press(telegram.sent()[-1], "Delete for good"))
+    telegram.expect("Deleted c.log for good (2.0 KB)", telegram.press(question, "Approve"))
+    assert "cannot be undone" in approved(telegram, "permanently delete d.log", "for good")
+    assert sorted(trashed(friday)) == ["a.log", "b.log"]
+    assert "2 items" in approved(telegram, "empty the trash", "it held 4.0 KB")
+    assert [path for path in friday.home.rglob("*") if path.is_file()] == []
