@@ -1,5 +1,7 @@
 """The scheduler: wakes when something is due, and publishes what comes of it."""
 
+import json
+
 from actors.common import clock
 from actors.common.base import Shared
 from actors.common.events import LATE_AFTER, Event, Events
@@ -21,8 +23,10 @@ from actors.messages import (
     new_id,
 )
 from actors.scheduler import goals, reminders, repeats
+from actors.scheduler.damping import Latch
 from actors.scheduler.lookout import Lookout
 from actors.scheduler.triggers import Trigger, Triggers
+from actors.scheduler.unrecorded import UnrecordedRuns
 from actors.scheduler.watchers import News
 from supervisors.actor import Link
 from supervisors.spec import Undelivered
@@ -50,6 +54,8 @@ class SchedulerActor(TaskActor):
             lambda *report: self.soon(lambda: self._on_trouble(*report)),
         )
         self._runs_triggers, self._looking = shared.mode == "full", False
+        self._unrecorded = UnrecordedRuns(self.settings.data_dir)
+        self._has_unrecorded = False
         self._timer: Timer | None = None
         self._planned_at = self._next_due = 0.0
 
@@ -63,6 +69,10 @@ class SchedulerActor(TaskActor):
         self._post_lookout()
 
     def _take_stock(self) -> None:
+        for number in self._unrecorded.triggers():
+            self._has_unrecorded = True
+            for trigger in self._triggers.where("id = ?", number):
+                self._pass_over(trigger)
         for trigger in self._triggers.where("running"):
             self._conclude(
                 trigger,
@@ -71,6 +81,27 @@ class SchedulerActor(TaskActor):
             )
         if self.settings.triggers or self._triggers.where("from_config"):
             self._triggers.copy_in(self.settings, clock.now(), clock.owners_zone(self.shared))
+
+    def _pass_over(self, trigger: Trigger) -> None:
+        """It has run since it was last saved, so what is saved must not set it off again."""
+        now = clock.now()
+        if trigger.is_one_off:
+            self._triggers.remove(trigger.id)
+        elif trigger.condition.kind != "time":
+            state = Latch.raised_at(now) if trigger.condition.kind in ("gauge", "unit") else {}
+            self._triggers.update(trigger.id, state=json.dumps(state))
+        elif trigger.due and trigger.due <= now:
+            self._triggers.update(trigger.id, due=self._following(trigger, now))
+
+    def _following(self, trigger: Trigger, now: float) -> float | None:
+        rule = trigger.condition.subject
+        return repeats.next_after(rule, trigger.due or now, now, clock.owners_zone(self.shared)) if rule else None
+
+    def _forget_unrecorded(self) -> None:
+        if self._has_unrecorded and not self.store.fault:
+            self.store.sync()
+            self._unrecorded.clear()
+            self._has_unrecorded = False
 
     def close(self) -> None:
         super().close()
@@ -96,6 +127,7 @@ class SchedulerActor(TaskActor):
     # Time
 
     def _glance(self) -> None:
+        self._forget_unrecorded()
         now = clock.now()
         if not self._planned_at <= now < self._next_due:
             self._tick()
@@ -105,6 +137,7 @@ class SchedulerActor(TaskActor):
     def _tick(self) -> None:
         if self._timer:
             self._timer.cancel()
+        self._forget_unrecorded()
         now = self._planned_at = clock.now()
         if not self.store.execute(
             "SELECT 1 FROM reminders UNION ALL SELECT 1 FROM goals UNION ALL SELECT 1 FROM triggers LIMIT 1"
@@ -156,8 +189,7 @@ class SchedulerActor(TaskActor):
         return any(trigger.id == number for trigger, *_ in list(self._running.values()))
 
     def _on_time(self, trigger: Trigger, now: float) -> None:
-        rule, due = trigger.condition.subject, trigger.due or now
-        following = repeats.next_after(rule, due, now, clock.owners_zone(self.shared)) if rule else None
+        due, following = trigger.due or now, self._following(trigger, now)
         if trigger.paused or self._is_running(trigger.id):
             self._triggers.update(trigger.id, due=following)
         else:
@@ -201,6 +233,12 @@ class SchedulerActor(TaskActor):
             return
         # On disk first, so that a command which cuts the power does not run again.
         self.store.sync()
+        if self.store.fault:
+            self._has_unrecorded = True
+            if not self._unrecorded.add(trigger.id):
+                why = f"⚠️ Not run: {self.store.fault}, so after a restart I might have run it twice."
+                self.store.transact(lambda: self._conclude(trigger, lines(heading, why), "not run"))
+                return
         turn, event = Turn(), (news.data or news.text).replace("\0", "")
         self._running[turn.id] = (trigger, heading)
         if setting.command:
@@ -227,6 +265,6 @@ class SchedulerActor(TaskActor):
             body = lines(body, *[italic(f"Trigger {trigger.id}: {trigger.title}")] * (outcome == "interrupted"))
             self._events.publish(Event("trigger", trigger.chat, body, clock.now(), key, files=files))
             self.soon(lambda: self.send(NOTIFIER, Published()))
-        if not trigger.from_config and (trigger.condition.kind == "process" or not trigger.condition.subject):
+        if trigger.is_one_off:
             self._triggers.remove(trigger.id)
             self.soon(self._post_lookout)

@@ -13,6 +13,10 @@ class Latch:
     def __init__(self, state: dict[str, Any], rise_after: float = 0) -> None:
         self._state, self._rise_after = state, rise_after
 
+    @classmethod
+    def raised_at(cls, now: float) -> dict[str, Any]:
+        return {"raised": True, "calm": cls.FIRST_CALM, "changed_at": now}
+
     @property
     def raised(self) -> bool:
         return bool(self._state.get("raised"))

@@ -49,6 +49,10 @@ class Trigger:
     def title(self) -> str:
         return self.setting.name or str(self.condition)
 
+    @property
+    def is_one_off(self) -> bool:
+        return not self.from_config and (self.condition.kind == "process" or not self.condition.subject)
+
     def watcher(self) -> Watcher:
         return watcher_for(self.condition, json.loads(self.state))
 
