@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from actors.channel.botapi import ApiError, BotApi
-from actors.channel.poller import cause_of
+from actors.channel.poller import SAME_OFFSET_PAUSE, cause_of
 from actors.channel.updates import turn_id
 from actors.common.http import new_client
 from actors.common.inbox import Inbox
@@ -77,5 +77,6 @@ def claim(bot: Bot, chat: int | None = None) -> tuple[int, int]:
                     Inbox(store).finish(turn_id(message))
                 return message["chat"]["id"], message["from"]["id"]
         offset = updates[-1]["update_id"] + 1 if len(updates) >= 100 else offset
-        time.sleep(0.3 * bool(updates))
+        if updates:
+            time.sleep(SAME_OFFSET_PAUSE)
     raise Failure("The code did not arrive in 10 minutes. Nothing was changed.", EXIT_TIMED_OUT)

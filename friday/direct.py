@@ -33,7 +33,7 @@ def alone(settings: Settings) -> Shared:
 def _persist(send: Callable[[Deliver], Delivered], request: Deliver) -> Delivered:
     for attempt in range(ATTEMPTS):
         report = send(request)
-        if report.outcome in ("done", "refused") or report.seconds > LONGEST_WAIT or attempt == ATTEMPTS - 1:
+        if report.outcome in ("done", "closed", "refused") or report.seconds > LONGEST_WAIT or attempt == ATTEMPTS - 1:
             break
         if report.outcome == "markup":
             request = replace(request, text=without_markup(request.text), html=False)
@@ -65,6 +65,6 @@ def notify_directly(settings: Settings, request: Mapping[str, Any]) -> str:
             and (report := _persist(send, replace(call, silent=clock.is_quiet(shared)))).outcome != "done"
         ):
             failures[name] = shared.redact(f"{name} did not take it: {report.reason.rstrip('.')}.")
-        if call.file:
+        if call.file and Path(call.file.path).parent == settings.spool_dir:
             Path(call.file.path).unlink(missing_ok=True)
     return " ".join(failures.values())

@@ -11,7 +11,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # Refusals that a correct client meets in the ordinary course of things.
-EXPECTED_REFUSALS = ("not modified", "not found", "Conflict", "Unauthorized", "too big")
+EXPECTED_REFUSALS = ("not modified", "not found", "Conflict", "Unauthorized", "too big", "TOPIC_CLOSED", "for everyone")
 
 
 @pytest.fixture

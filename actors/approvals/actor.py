@@ -73,6 +73,8 @@ class GateActor(FridayActor):
         self._lock = Lock(self.settings.data_dir)
         self._questions: dict[str, Question] = {}
         self._planner = Planner(self)
+        # Chats where a /cancel that is on its way has stopped something already.
+        self._overtaken: set[str] = set()
         self.desk = Desk(self)
 
     def open(self) -> None:
@@ -160,6 +162,8 @@ class GateActor(FridayActor):
                 self._record(call, "locked")
                 self.finish(call, fail("🔒 FRIDAY is locked. ", *self._lock.how_to_open(), outcome="not run"))
             case "overtaken":
+                if call.turn.overtaken_by == "cancel":
+                    self._overtaken.add(call.chat)
                 what = code(one_line(visible(self._record(call, "cancelled")), 200))
                 why = f". You sent /{call.turn.overtaken_by} after it. Nothing was run."
                 self.finish(call, fail("🚫 Cancelled before it ran: ", what, why, outcome="not run"))
@@ -402,7 +406,8 @@ class GateActor(FridayActor):
         asked, running = self._open_in(call.chat), self._audit.running(call.chat)
         for question in asked:
             self._close(question.call.id, "cancelled")
-        preparing = self._planner.cancel(call.chat)
+        preparing = self._planner.cancel(call.chat) or call.chat in self._overtaken
+        self._overtaken.discard(call.chat)
         cancelled = Outcome("closed", reason="the owner cancelled it")
         prompted = self.desk.end_all(cancelled, lambda opened: call.chat in (opened.place, opened.call.chat))
         for actor in {self.shared.catalogue.by_name[row["tool"]].actor for row in running}:

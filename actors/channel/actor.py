@@ -97,7 +97,8 @@ class TelegramActor(TaskActor):
                 except ApiError as error:
                     if "too big" in str(error):
                         raise Refusal(f"{upload.name} is {size(upload.size)}. {TOO_BIG}") from None
-                    if error.code == 400 or attempt == DOWNLOAD_ATTEMPTS - 1:
+                    is_lasting = error.code == 400 and "temporarily unavailable" not in str(error)
+                    if is_lasting or attempt == DOWNLOAD_ATTEMPTS - 1:
                         raise Refusal(f"I could not download {upload.name}: {error}.") from None
                     task.pause(error.parameters.get("retry_after", 0.3 * 3**attempt))
         except BaseException:

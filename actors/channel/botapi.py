@@ -15,6 +15,17 @@ from actors.messages import Deliver, Delivered, Keyboard
 
 UPLOAD_SECONDS = 120
 TYPING_SECONDS = 4
+# A local server answers getFile only once it has the whole file.
+LOCAL_DOWNLOAD_SECONDS = 1800
+_NO_TOPIC = ("thread not found", "TOPIC_CLOSED", "TOPIC_DELETED")
+_NO_CHAT = (
+    "chat not found",
+    "rights to send",
+    "CHAT_WRITE_FORBIDDEN",
+    "CHAT_RESTRICTED",
+    "CHANNEL_PRIVATE",
+    *_NO_TOPIC,
+)
 
 
 class ApiError(Exception):
@@ -41,6 +52,7 @@ class BotApi:
         self._base = f"{settings.telegram_api_url.rstrip('/')}/bot{settings.telegram_token}"
         self._files = f"{settings.telegram_api_url.rstrip('/')}/file/bot{settings.telegram_token}"
         self._client = client
+        self._is_local = httpx.URL(settings.telegram_api_url).host in ("localhost", "127.0.0.1", "::1")
         self._answered = ("", 0.0)
 
     def call(self, method: str, fields: dict[str, Any], *, seconds: float = 15, **options: Any) -> Any:
@@ -68,7 +80,11 @@ class BotApi:
             return self.call(f"send{kind.title()}", fields, files={kind: (name, content)}, seconds=UPLOAD_SECONDS)
 
     def download(self, file_id: str) -> Iterator[bytes]:
-        path = self.call("getFile", {"file_id": file_id})["file_path"]
+        seconds = LOCAL_DOWNLOAD_SECONDS if self._is_local else 15
+        path = self.call("getFile", {"file_id": file_id}, seconds=seconds)["file_path"]
+        if path.startswith("/"):
+            yield from self._from_disk(path)
+            return
         try:
             with self._client.stream("GET", f"{self._files}/{path}", timeout=timeout(30)) as response:
                 if response.status_code != 200:
@@ -76,6 +92,14 @@ class BotApi:
                 yield from response.iter_bytes()
         except httpx.HTTPError as error:
             raise ApiError(0, trouble(error)) from None
+
+    def _from_disk(self, path: str) -> Iterator[bytes]:
+        """A server run with --local names a file and does not serve it. One elsewhere must not pick files to read here."""
+        if not self._is_local:
+            raise ApiError(400, "the Bot API server keeps it on its own disk, so it must run on this machine")
+        with open(path, "rb") as file:
+            while chunk := file.read(1 << 20):
+                yield chunk
 
     def clock_offset(self) -> float:
         """How far this machine's clock is ahead of Telegram's, where that is more than rounding and delay explain."""
@@ -126,6 +150,8 @@ def _judge(request: Deliver, error: ApiError) -> Delivered:
         return Delivered(request, "wait", seconds=float(error.parameters.get("retry_after", 5)), reason=reason)
     if error.code not in (400, 403, 413):
         return Delivered(request, "offline", reason=reason)
+    if error.code == 403 or any(words in reason for words in _NO_CHAT):
+        return Delivered(request, "closed", reason=reason)
     if "not modified" in reason:
         return Delivered(request, "done", request.message)
     if request.message and ("not found" in reason or "can't be edited" in reason or "MESSAGE_ID_INVALID" in reason):
@@ -155,7 +181,7 @@ def deliver(
         if moved_to := error.parameters.get("migrate_to_chat_id"):
             intake.moved(chat_id, moved_to)
             return Delivered(request, "offline", reason=str(error))
-        if in_topic and topic and "thread not found" in str(error):
+        if in_topic and topic and any(words in str(error) for words in _NO_TOPIC):
             return deliver(api, intake, request, progress, in_topic=False)
         return _judge(request, error)
     return Delivered(request, "done", result.get("message_id") if isinstance(result, dict) else request.message)

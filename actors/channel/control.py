@@ -9,8 +9,10 @@ import signal
 import socket
 import struct
 import sys
+import threading
 import time
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from actors.common import control_socket
@@ -42,6 +44,9 @@ from actors.messages import (
 from supervisors.actor import Link
 
 Json = dict[str, Any]
+
+DELIVER_WITHIN = 60
+NOT_YET = "It could be neither saved nor delivered in a minute. I will keep trying for as long as FRIDAY runs."
 
 
 class Client:
@@ -92,6 +97,7 @@ class ControlActor(FridayActor):
         self._listener = socket.socket(socket.AF_UNIX)
         self._wake, self._woken = socket.socketpair()
         self._clients: set[Client] = set()
+        self._deliveries: dict[str, threading.Event] = {}
 
     def open(self) -> None:
         self._path.unlink(missing_ok=True)
@@ -112,6 +118,9 @@ class ControlActor(FridayActor):
             self._print(message)
         elif isinstance(message, Result):
             self._answer(message)
+        elif isinstance(message, Posted):
+            if delivered := self._deliveries.get(message.key):
+                delivered.set()
         else:
             super().receive(message)
 
@@ -199,11 +208,20 @@ class ControlActor(FridayActor):
     def _notify(self, request: Json) -> Json:
         try:
             event = script_event(self.settings, request)
-            self.store.transact(lambda: Events(self.store).publish(event), keep=True)
         except Refusal as refusal:
             return {"error": str(refusal)}
-        self.send(NOTIFIER, Published())
-        return {}
+        Events(self.store).publish(event)
+        self.store.sync()
+        if not self.store.fault and all(Path(file.path).parent == self.settings.spool_dir for file in event.files):
+            self.send(NOTIFIER, Published())
+            return {}
+        # It is not on disk, so the script is not told that all is well until it has been delivered.
+        self._deliveries[event.key] = delivered = threading.Event()
+        self.send(NOTIFIER, Published(event.key))
+        try:
+            return {} if delivered.wait(DELIVER_WITHIN) else {"error": NOT_YET}
+        finally:
+            del self._deliveries[event.key]
 
     def _print(self, message: Print) -> None:
         event: Json = {"turn": message.turn and message.turn.id, "state": message.state, "after": message.after}

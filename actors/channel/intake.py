@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import replace
 
+from actors.common.answers import verdict_of
 from actors.common.base import Shared
 from actors.common.inbox import Inbox
 from actors.messages import Incoming, Pressed, Turn, telegram_chat
@@ -47,6 +48,26 @@ class Intake:
             if live == old:
                 self._live_ids[known] = new
                 self._store.set(f"moved:{known}", str(new))
+
+    @staticmethod
+    def mark_overtaken(events: list[Incoming | Pressed | None]) -> list[Incoming | Pressed | None]:
+        """A /lock holds for all that came before it in a batch, and a /cancel for what came before it in its chat.
+
+        The order stays, so that an earlier /unlock cannot undo the lock.
+        """
+        marked: list[Incoming | Pressed | None] = []
+        locked, cancelled = False, set()
+        for event in reversed(events):
+            if event and (locked or event.chat in cancelled):
+                marked.append(replace(event, turn=replace(event.turn, overtaken_by="lock" if locked else "cancel")))
+            else:
+                marked.append(event)
+            if isinstance(event, Incoming) and not (event.forwarded or event.turn.guest or event.uploads):
+                command = event.text.lower().split()[:1]
+                locked |= command == ["/lock"]
+                if command == ["/cancel"] or (verdict_of(event.text) == "cancel" and event.replied_to is None):
+                    cancelled.add(event.chat)
+        return marked[::-1]
 
     def take(self, event: Incoming | Pressed, acknowledge: Callable[[], bool], patience: float = 0) -> bool:
         """Record and route an event, once. Wait up to `patience` for its answer, and say whether that was enough."""

@@ -28,8 +28,6 @@ LOGIN_SECONDS = 40
 STALL_SECONDS = 120
 _AS_THE_BOT_API_SAYS = {
     "MESSAGE_NOT_MODIFIED": "message is not modified",
-    "TOPIC_DELETED": "thread not found",
-    "TOPIC_CLOSED": "thread not found",
 }
 
 

@@ -30,9 +30,7 @@ _ENTITIES = {
 def text_and_entities(markup: str) -> tuple[str, list[Any]]:
     """Of the HTML that the notifier writes. The library's own parser trims spaces that output needs."""
     text, entities, opened = "", [], list[tuple[int, str]]()
-    markup = re.sub(
-        r'(?s)<pre><code class="language-([^"]*)">(.*?)</code></pre>', r'<pre language="\1">\2</pre>', markup
-    )
+    markup = re.sub(r'<pre><code class="language-([^"]*)">([^<]*)</code></pre>', r'<pre language="\1">\2</pre>', markup)
     for closing, name, value, literal in re.findall(r'<(/?)(\w+)(?: \w+="([^"]*)")?>|([^<]+)', markup):
         text += html.unescape(literal)
         if name and not closing:

@@ -20,8 +20,12 @@ from actors.messages import Incoming, Pressed
 log = structlog.get_logger()
 
 LONGEST_BACKOFF = 15
-# The parts of an album arrive separately, with no mark on the last.
-ALBUM_PAUSE = 0.4
+# Telegram gives a poll only one update if it has the offset of one in the last half second, and holds an empty one for
+# three seconds if it has that of one in the last three.
+SAME_OFFSET_PAUSE = 0.7
+SAME_OFFSET_HOLD = 3
+# After working through a backlog for this long, look whether /cancel or /lock has come meanwhile.
+LOOK_AGAIN_AFTER = 0.5
 # A backlog is answered in order, so each message waits for the one before it, but not for a slow command.
 PATIENCE, PATIENCE_ONCE_SLOW = 1.5, 0.35
 
@@ -61,6 +65,7 @@ class Poller:
         self._closed = threading.Event()
         self._offset: int | None = None
         self._bot_name = ""
+        self._patience = PATIENCE
         self._polled_at: float | None = None
         self.trouble: str | None = None
 
@@ -111,7 +116,7 @@ class Poller:
         return False
 
     def _call(self, method: str, fields: Json, wait: float = 0) -> object:
-        return self._source.poll(method, fields, wait + min(10, 2 * self._seconds))
+        return self._source.poll(method, fields, max(wait, SAME_OFFSET_HOLD) + min(10, 2 * self._seconds))
 
     def _introduce(self) -> None:
         me = self._call("getMe", {})
@@ -131,21 +136,29 @@ class Poller:
         # The first poll, and the first after a fault, returns at once to show that the wire works.
         updates = self._fetch(self._seconds if self._polled_at and not self.trouble else 0)
         seen = 0
-        while len(updates) > seen and _album(updates[-1]) and not self._closed.wait(ALBUM_PAUSE):
-            seen, updates = len(updates), self._fetch(0)
+        # The parts of an album arrive separately, with no mark on the last.
+        while len(updates) > seen and _album(updates[-1]) and not self._closed.wait(SAME_OFFSET_PAUSE):
+            seen = len(updates)
+            updates = max(updates, self._fetch(0), key=len)
         self._take(updates)
 
     def _take(self, updates: list[Json]) -> bool:
         groups = [list(group) for _, group in itertools.groupby(updates, lambda u: _album(u) or u["update_id"])]
-        patience = PATIENCE
-        for group in groups:
+        events = self._intake.mark_overtaken([self._read(group) for group in groups])
+        began = time.monotonic()
+        for group, event in zip(groups, events, strict=True):
             if self._closed.is_set():
                 return False
+            if time.monotonic() - began > LOOK_AGAIN_AFTER and self._offset and event and not event.turn.overtaken_by:
+                break
             self._offset = group[-1]["update_id"] + 1
-            if event := self._read(group):
-                last = group is groups[-1]
-                if not self._intake.take(event, self._acknowledge, 0 if last else patience):
-                    patience = PATIENCE_ONCE_SLOW
+            if isinstance(event, Pressed):
+                self._listener.pressed(group[0]["callback_query"]["id"])
+            is_last = group is groups[-1]
+            if event and not self._intake.take(event, self._acknowledge, 0 if is_last else self._patience):
+                self._patience = PATIENCE_ONCE_SLOW
+            if is_last:
+                self._patience = PATIENCE
         if updates:
             self._intake.secure()
         return bool(updates)
@@ -159,9 +172,7 @@ class Poller:
     def _read(self, group: list[Json]) -> Incoming | Pressed | None:
         with contextlib.suppress(KeyError, TypeError, AttributeError):
             if query := group[0].get("callback_query"):
-                if pressed := read_press(self._intake, query):
-                    self._listener.pressed(query["id"])
-                return pressed
+                return read_press(self._intake, query)
             offset = self._source.clock_offset()
             read = (read_message(self._intake, update["message"], offset) for update in group if "message" in update)
             parts = [part for part in read if part]

@@ -16,7 +16,18 @@ _UPLOAD_KINDS: dict[str, Any] = {
     "photo": "photo",
     "document": "document",
 }
-_UNREADABLE = ("sticker", "location", "contact", "poll", "dice")
+_UNREADABLE = (
+    "sticker",
+    "location",
+    "contact",
+    "poll",
+    "dice",
+    "rich_message",
+    "checklist",
+    "story",
+    "paid_media",
+    "game",
+)
 
 
 def turn_id(message: Json) -> str:

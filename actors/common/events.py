@@ -4,6 +4,7 @@ An event is published in the transaction that changes its cause, and the notifie
 queues it, so a crash can neither lose nor repeat one.
 """
 
+import errno
 import json
 import shutil
 from collections.abc import Mapping
@@ -36,15 +37,28 @@ class Event:
     loud: bool = False
 
 
+def _copy_if_there_is_room(settings: Settings, source: Path) -> Path:
+    copy = None
+    try:
+        copy = spool_path(settings)
+        return shutil.copyfile(source, copy)
+    except OSError as error:
+        if copy:
+            copy.unlink()
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        return source
+
+
 def script_event(settings: Settings, request: Mapping[str, Any]) -> Event:
-    """What `friday notify` asks for. Its files are copied, since the script may remove them."""
+    """What `friday notify` asks for. Its files are copied, since the script may remove them, unless the disk is full."""
     if not (settings.telegram_chat_id or settings.discord_webhook_url):
         raise Refusal("There is nowhere to send it. Run friday init for Telegram, or set FRIDAY_DISCORD_WEBHOOK_URL.")
     files, notes = [], []
     for source in map(Path, request["files"]):
         try:
             if 0 < (length := source.stat().st_size) <= settings.largest_upload:
-                files.append(Attachment(str(shutil.copyfile(source, spool_path(settings))), source.name))
+                files.append(Attachment(str(_copy_if_there_is_room(settings, source)), source.name))
             else:
                 notes.append(f"📎 {source} is {f'{size(length)}, too large to send' if length else 'empty'}.")
         except OSError as error:

@@ -30,6 +30,8 @@ class Settings:
     telegram_user_id: tuple[int, ...] = ()
     telegram_api_url: str = "https://api.telegram.org"
     telegram_poll_seconds: float = 25
+    # A Bot API server of the owner's own, run with --local, takes up to 2000.
+    telegram_upload_mb: int = 50
     telegram_api_id: int = 0
     telegram_api_hash: str = field(default="", repr=False)
     # "host:port" instead of Telegram's own addresses.
@@ -96,7 +98,7 @@ class Settings:
 
     @property
     def largest_upload(self) -> int:
-        return (2000 if self.uses_mtproto else 50) << 20
+        return (2000 if self.uses_mtproto else self.telegram_upload_mb) << 20
 
     @property
     def questions_chat(self) -> int | None:

@@ -12,6 +12,9 @@ from actors.messages.names import new_id
 class Published:
     """There may be events waiting in the store."""
 
+    # A key, for the control socket to get Posted under once they have all been delivered.
+    on_delivery: str = ""
+
 
 @dataclass(frozen=True)
 class Working:
@@ -75,14 +78,21 @@ class Deliver:
     due: float | None = None
     loud: bool = False
     silent: bool = False
+    # The message to delete may hold a password.
+    secret: bool = False
+    # It was meant for a chat that is closed.
+    redirected: bool = False
 
 
 @dataclass(frozen=True)
 class Delivered:
-    """What became of a Deliver. `offline` is worth retrying; `refused` is not. The chat gets nothing for `seconds`."""
+    """What became of a Deliver. The chat gets nothing for `seconds`.
+
+    `offline` is worth retrying, `closed` is worth sending to another chat, and `refused` is neither.
+    """
 
     request: Deliver
-    outcome: Literal["done", "wait", "offline", "markup", "gone", "refused"]
+    outcome: Literal["done", "wait", "offline", "markup", "gone", "closed", "refused"]
     message: int | None = None
     seconds: float = 0
     reason: str = ""

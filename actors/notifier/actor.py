@@ -44,6 +44,7 @@ SLOW_AFTER = 0.3
 TYPING_EVERY = 4
 RING_AFTER = 45
 HOUSEKEEPING_EVERY = 600
+TEND_STORE_EVERY = 10
 # How long calls that a crashed notifier had dispatched may take to report.
 ORPHAN_GRACE = 20
 SPOOL_KEEP_SECONDS = 86400
@@ -65,7 +66,7 @@ class _OpenTurn:
 class NotifierActor(FridayActor):
     def __init__(self, link: Link, shared: Shared) -> None:
         super().__init__(link, shared)
-        self._courier = Courier(self.store, self.settings.spool_dir, self._dispatch, self.send)
+        self._courier = Courier(self.store, self.settings, self._dispatch, self.send)
         self._outbox = self._courier.outbox
         self._turns: dict[str, _OpenTurn] = {}
         self._open_keys: set[str] = set()
@@ -74,6 +75,8 @@ class NotifierActor(FridayActor):
         self._events = Events(self.store)
         # Events that the terminal has been offered, and has not yet confirmed.
         self._offered: set[str] = set()
+        # The key of each receipt that the control socket awaits, and the last row that must go before it.
+        self._awaited_rows: list[tuple[int, str]] = []
 
     def open(self) -> None:
         self.store.announce = self._announce
@@ -82,6 +85,7 @@ class NotifierActor(FridayActor):
         orphans = {row.id for row in self._outbox.heads() if row.flying}
         self.later(ORPHAN_GRACE, lambda: self._ground(orphans))
         self.later(5, self._housekeep)
+        self.later(TEND_STORE_EVERY, self._tend_store)
         self._take_events()
         self._pump()
 
@@ -105,8 +109,10 @@ class NotifierActor(FridayActor):
             case Online():
                 self._courier.forget_backoff()
                 self._take_events()
-            case Published():
+            case Published(on_delivery):
                 self._take_events()
+                if on_delivery:
+                    self._awaited_rows.append((self._outbox.last_id(), on_delivery))
             case Posted(key, shown):
                 self._offered.discard(key)
                 if shown:
@@ -163,7 +169,7 @@ class NotifierActor(FridayActor):
 
         def record() -> None:
             if call.secret and not reply.keep_message and call.turn.message:
-                self._outbox.add("side", Deliver(call.chat, "delete", message=call.turn.message))
+                self._outbox.add("side", Deliver(call.chat, "delete", message=call.turn.message, secret=True))
             if reply.spent and call.turn.pressed:
                 self._outbox.add("side", Deliver(call.chat, "disarm", message=call.turn.pressed))
             if reply.apart:
@@ -289,6 +295,9 @@ class NotifierActor(FridayActor):
     def _pump(self) -> None:
         now = time.monotonic()
         wake_at = self._courier.pump(now)
+        for awaited in [awaited for awaited in self._awaited_rows if not self._outbox.has_events_up_to(awaited[0])]:
+            self._awaited_rows.remove(awaited)
+            self.send(CONTROL, Posted(awaited[1], None))
         if self._wake:
             self._wake.cancel()
         self._wake = self.later(wake_at - now, self._pump) if wake_at < math.inf else None
@@ -301,12 +310,10 @@ class NotifierActor(FridayActor):
     def _announce(self, news: str) -> None:
         self.log.warning(news)
         self.supervisor.send(NOTIFIER, Show(self.settings.home_chat, (news,)))
-        self.later(30, self._retry_disk)
 
-    def _retry_disk(self) -> None:
+    def _tend_store(self) -> None:
         self.store.recover()
-        if self.store.fault:
-            self.later(30, self._retry_disk)
+        self.later(TEND_STORE_EVERY, self._tend_store)
 
     def _housekeep(self) -> None:
         self.inbox.prune()

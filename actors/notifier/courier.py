@@ -8,8 +8,10 @@ from pathlib import Path
 import structlog
 
 from actors.common.posted import PostedMessages
+from actors.common.settings import Settings
 from actors.common.store import Store
 from actors.messages import Deliver, Delivered, Posted
+from actors.notifier.fanout import redirected
 from actors.notifier.outbox import Outbox, Row
 from actors.notifier.render import without_markup
 
@@ -38,9 +40,13 @@ class Courier:
     """Rows come from the outbox. Previews live here alone: only the latest for a key is worth sending."""
 
     def __init__(
-        self, store: Store, spool: Path, dispatch: Callable[[Deliver], bool], receipt: Callable[[str, Posted], None]
+        self,
+        store: Store,
+        settings: Settings,
+        dispatch: Callable[[Deliver], bool],
+        receipt: Callable[[str, Posted], None],
     ) -> None:
-        self._store, self._spool, self._dispatch, self._receipt = store, spool, dispatch, receipt
+        self._store, self._settings, self._dispatch, self._receipt = store, settings, dispatch, receipt
         self.outbox = Outbox(store)
         self.posted = PostedMessages(store)
         self._previews: dict[str, _Preview] = {}
@@ -139,9 +145,13 @@ class Courier:
     def _conclude(self, row: Row, report: Delivered) -> None:
         request = row.request
         self.outbox.remove(row.id)
-        if request.file and Path(request.file.path).parent == self._spool:
+        # An open question or prompt could not be answered from elsewhere.
+        elsewhere = redirected(request, self._settings) if report.outcome == "closed" and row.closes else None
+        if elsewhere:
+            self.outbox.add(row.lane, elsewhere)
+        elif request.file and Path(request.file.path).parent == self._settings.spool_dir:
             Path(request.file.path).unlink(missing_ok=True)
-        if report.outcome == "refused":
+        if report.outcome in ("refused", "closed") and not elsewhere:
             log.warning("delivery refused", op=request.op, chat=request.chat, reason=report.reason)
             if excuse := _excuse(request, report.reason):
                 self.outbox.add("main", Deliver(request.chat, "text", excuse, html=False))
@@ -166,6 +176,6 @@ def _plainer(request: Deliver) -> Deliver:
 def _excuse(request: Deliver, reason: str) -> str | None:
     if request.file:
         return f"⚠️ I could not send {request.file.name}: {reason}"
-    if request.op == "delete" and "not found" not in reason:
+    if request.secret and "not found" not in reason:
         return "⚠️ I could not delete a message. If it holds a password or PIN, delete it yourself."
     return None

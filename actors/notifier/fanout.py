@@ -4,10 +4,11 @@ import contextlib
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from actors.common.events import LATE_AFTER, Event
 from actors.common.settings import Settings
-from actors.messages import DISCORD, TERMINAL, Deliver
+from actors.messages import DISCORD, TERMINAL, Deliver, telegram_chat
 from actors.notifier.discord import discord_pieces
 from actors.notifier.render import flatten, to_html
 from actors.notifier.split import TELEGRAM_LIMIT, split
@@ -34,11 +35,25 @@ def calls_for(event: Event, settings: Settings, redact: Callable[[str], str]) ->
             # Only an event of one piece can give way to a later one.
             yield replace(common, text=text, buttons=buttons, key=f"{chat}.{event.key}" if len(texts) == 1 else None)
         for file in event.files:
-            # Each destination removes its own name for the file once it has it.
-            path = f"{file.path}.{number}" if number else file.path
-            with contextlib.suppress(OSError):
-                os.link(file.path, path)
+            path = file.path
+            if number and Path(path).parent == settings.spool_dir:
+                # Each destination removes its own name for the file once it has it.
+                path = f"{path}.{number}"
+                with contextlib.suppress(OSError):
+                    os.link(file.path, path)
             yield replace(common, op="file", file=replace(file, path=path))
+
+
+def redirected(request: Deliver, settings: Settings) -> Deliver | None:
+    """For a chat that takes no more messages. An event may go to any other; an answer only to a private one."""
+    room = request.chat.partition("/")[0]
+    others = [telegram_chat(known) for known in settings.telegram_chat_id if telegram_chat(known) != room]
+    if request.redirected or not others or request.op not in ("text", "file"):
+        return None
+    is_for_group = ":-" in others[0]
+    if is_for_group and not request.due:
+        return None
+    return replace(request, chat=others[0], message=None, quote=None, key=None, row=None, redirected=True)
 
 
 def as_of(request: Deliver, now: float, *, quiet: bool) -> Deliver:

@@ -79,6 +79,13 @@ class Outbox:
     def remove(self, row_id: int) -> None:
         self._store.execute("DELETE FROM outbox WHERE id = ?", (row_id,))
 
+    def last_id(self) -> int:
+        return int(self._store.execute("SELECT coalesce(max(id), 0) FROM outbox")[0][0])
+
+    def has_events_up_to(self, row_id: int) -> bool:
+        sql = "SELECT 1 FROM outbox WHERE id <= ? AND json_extract(request, '$.due') LIMIT 1"
+        return bool(self._store.execute(sql, (row_id,)))
+
     def size(self) -> int:
         return int(self._store.execute("SELECT count(*) FROM outbox")[0][0])
 

@@ -53,4 +53,4 @@ def to_html(spans: Sequence[Span]) -> str:
 
 def without_markup(rendered: str) -> str:
     """The text of what `to_html` made."""
-    return html.unescape(re.sub(r"<[^>]*>", "", rendered))
+    return html.unescape(re.sub(r"<[^<>]*>", "", rendered))

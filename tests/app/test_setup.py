@@ -54,6 +54,9 @@ def test_from_nothing_to_a_working_bot(fresh, telegram, model):
     with process:
         telegram.say("/start", chat=666)
         telegram.say("12345678", chat=666)
+        # The code comes once these are pending, which is when Telegram's brakes on polling bite.
+        telegram.delay, polls = 0.05, telegram.counts["getUpdates"]
+        telegram.until(lambda: telegram.counts["getUpdates"] > polls)
         telegram.say(f"/start {code}")
         said += process.stdout.read()
     assert process.returncode == 0 and said.count("✗") == 4 and "ollama" not in said

@@ -148,3 +148,42 @@ def test_the_lock_holds_on_a_full_disk(small_disk, telegram):
     telegram.ask("!true", "is locked")
     telegram.ask("/unlock 4821", "Unlocked")
     telegram.ask("!true", "[exit 0]")
+
+
+def test_a_trigger_runs_at_most_once_on_a_full_disk(small_disk, telegram):
+    friday = small_disk.start()
+    for when, name in (("in 1 hour", "once"), ("every 1 hour", "hourly")):
+        telegram.ask(f"/trigger {when} => !echo {name} >> runs", "Shall I")
+        telegram.ask("yes", "Trigger set")
+    fill(friday)
+    telegram.ask("/status", "the disk is full")
+    friday.set_clock(3700)
+    telegram.expect("$ echo once")
+    telegram.expect("$ echo hourly")
+    for _ in range(2):
+        friday.kill()
+        friday.start()
+        eventually(lambda: "once" not in telegram.ask("/triggers", "hourly").text)
+    assert sorted((friday.home / "runs").read_text().split()) == ["hourly", "once"]
+
+
+def test_notify_is_sent_on_a_full_disk(small_disk, telegram):
+    friday = small_disk.start()
+    (friday.home / "report.txt").write_text("all of it")
+    fill(friday)
+    assert friday.cli("notify", "disk is full", "--file", friday.home / "report.txt").returncode == 0
+    assert "disk is full" in [message.text for message in telegram.sent()]
+    assert telegram.sent()[-1].file == ("report.txt", b"all of it") and (friday.home / "report.txt").exists()
+
+
+@pytest.mark.parametrize("files", ["friday.db", "friday.db-wal", "friday.db*"])
+def test_a_database_that_is_deleted_is_written_back(friday, telegram, files):
+    telegram.ask("/note first", "Saved")
+    friday.settle()
+    for path in friday.data.glob(files):
+        path.unlink()
+    telegram.ask("/note second", "Saved")
+    telegram.expect("I wrote it back")
+    friday.kill()
+    friday.start()
+    assert "first" in telegram.ask("/notes", "second").text

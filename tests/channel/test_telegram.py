@@ -79,7 +79,8 @@ def test_a_webhook_is_named_and_polling_resumes(stopped, telegram):
 
 def test_a_second_poller_is_named(friday, telegram):
     telegram.until(lambda: telegram.polls_open and telegram.counts["getUpdates"] > 1)
-    urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{telegram.url}/bot{TOKEN}/getUpdates").close()
+    rival = urllib.request.Request(f"{telegram.url}/bot{TOKEN}/getUpdates", b'{"offset": 1}')
+    urllib.request.build_opener(urllib.request.ProxyHandler({})).open(rival).close()
     telegram.expect("Another program is polling")
     telegram.ask("/help", "/status")
 

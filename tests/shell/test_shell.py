@@ -96,7 +96,7 @@ def test_cancel_racing_short_commands_breaks_nothing(friday, telegram):
     for number in range(40):
         sent = telegram.say(f"!sleep 0.00{number % 10}")
         telegram.say("/cancel")
-        telegram.expect("[exit", sent)
+        telegram.expect(re.compile(r"\[exit|Cancelled before it ran"), sent)
         telegram.ask(f"!echo next{number}", f"next{number}\n[exit 0]")
 
 

@@ -64,6 +64,13 @@ class Telegram(Loopback):
         self._update_ids = itertools.count(500)
         self._presses = set()
         self._poll = None
+        self._last_poll = (None, 0)
+        # Pairs of a chat and a topic, which is None for General.
+        self.closed_topics = set()
+        # With one, it answers as a server run with --local does.
+        self.local_folder = None
+        # Seconds that each answer takes to arrive.
+        self.delay = 0
         # The bot's messages, in the order of their last change.
         self._recent = {}
         super().__init__()
@@ -175,6 +182,8 @@ class Telegram(Loopback):
                 if refusal is not fault:
                     self.refusals.append((method, answer["description"]))
             self.changed.notify_all()
+        if self.delay:
+            time.sleep(self.delay)
         if fault in ("reset", "hang", "lost"):
             return request.reset()
         return request.answer(answer, answer.get("error_code", 200), self.headers)
@@ -206,6 +215,13 @@ class Telegram(Loopback):
         if self._poll and not self._poll.client_left():
             self.conflicts += 1
         self._poll = request
+        # Telegram's two brakes on a poll that repeats the last one's offset.
+        offset, (last_offset, last_at) = int(offset), self._last_poll
+        since, self._last_poll = time.monotonic() - last_at, (offset, time.monotonic())
+        if offset == last_offset and since < 0.5:
+            limit = 1
+        if offset == last_offset and since < 3:
+            timeout = max(timeout, 3)
         self.updates = [update for update in self.updates if update["update_id"] >= offset]
         self.polls_open += 1
         self.changed.notify_all()
@@ -233,7 +249,13 @@ class Telegram(Loopback):
             raise bad("query is too old and response timeout expired or query ID is invalid")
         return True
 
+    def _check_open(self, chat_id, fields):
+        topic = fields.get("message_thread_id")
+        if (int(chat_id), topic and int(topic)) in self.closed_topics:
+            raise bad("TOPIC_CLOSED")
+
     def api_sendMessage(self, request, chat_id, **fields):
+        self._check_open(chat_id, fields)
         message = Message(0, chat_id, "", fields=fields)
         self._write(message, **fields)
         return self._add(message)
@@ -254,10 +276,14 @@ class Telegram(Loopback):
         return self._json(message)
 
     def api_deleteMessage(self, request, chat_id, message_id):
-        self._find(chat_id, message_id, "delete").deleted = True
+        message = self._find(chat_id, message_id, "delete")
+        if time.perf_counter() - message.at > 48 * 3600:
+            raise bad("message can't be deleted for everyone")
+        message.deleted = True
         return True
 
     def api_sendDocument(self, request, chat_id, document, kind="document", limit=50 << 20, **fields):
+        self._check_open(chat_id, fields)
         if not document[1]:
             raise bad("file must be non-empty")
         if len(document[1]) > limit:
@@ -275,6 +301,9 @@ class Telegram(Loopback):
     def api_getFile(self, request, file_id):
         if file_id not in self.files:
             raise bad("invalid file_id")
+        if self.local_folder:
+            (self.local_folder / file_id).write_bytes(self.files[file_id])
+            return {"file_id": file_id, "file_path": str(self.local_folder / file_id)}
         if not callable(self.files[file_id]) and len(self.files[file_id]) > 20 << 20:
             raise bad("file is too big")
         return {"file_id": file_id, "file_path": f"files/{file_id}"}
