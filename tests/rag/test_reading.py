@@ -1,5 +1,8 @@
 import io
 import itertools
+import re
+import resource
+import string
 
 import openpyxl
 import pytest
@@ -263,3 +266,23 @@ def test_a_row_far_down_a_long_table_is_found_by_its_id(ask):
     answer = ask("a.csv", f"Invoice,Order,Buyer,Amount\n{rows}".encode())
     for question in ("invoice INV5432", "what is the amount of order 75432?", "who paid 5432.25?"):
         assert answer(question).startswith("Invoice: INV5432; Order: 75432")
+
+
+@pytest.mark.parametrize("stray", ["BZ1000000", "XFD1048576", "Z900000"])
+def test_a_stray_cell_far_away_costs_nothing(ask, stray):
+    workbook = openpyxl.Workbook()
+    for row in (["Region", "Amount"], ["North", 2], [None, 3], ["South", 40]):
+        workbook.active.append(row)
+    workbook.active.merge_cells("A2:A3")
+    workbook.active[stray] = "otter"
+    workbook.save(content := io.BytesIO())
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    answer = ask("a.xlsx", content.getvalue())
+    assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before < 200_000
+    assert re.search(r": 5\b", answer("total amount for North"))
+    assert stray.lstrip(string.ascii_uppercase) in answer("otter")
+
+
+def test_many_comments_before_the_first_tag(ask):
+    xml = '<?xml version="1.0"?>\n' + "<!-- a comment -->\n" * 400 + "<config>The otter is called Ines.</config>"
+    assert "Ines" in ask("a.xml", xml.encode())("what is the otter called?")

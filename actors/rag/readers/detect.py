@@ -79,7 +79,7 @@ def _textual(source: Source, suffix: str, start: str) -> tuple[str, Iterator[Blo
 
     if start.startswith("{\\rtf"):
         raise Unreadable(f"is RTF. {SUPPORTED}")
-    is_html = re.match(r"(?is)\s*(<\?xml.*?>\s*|<!--.*?-->\s*)*<(!doctype html|html|head|body|table)\b", start)
+    is_html = re.match(r"(?is)\s*+(?><\?xml.*?>\s*|<!--.*?-->\s*)*+<(!doctype html|html|head|body|table)\b", start)
     if suffix in _BINARY_SUFFIXES and not is_html:
         raise Unreadable(f"is damaged, or is not really a {suffix[1:].upper()} file")
     # The whole file, since its first accent may come late.

@@ -10,6 +10,7 @@ from typing import Any
 
 from actors.common.text import count
 from actors.rag.readers.blocks import Sheet, Source, Unreadable
+from actors.rag.readers.sparse import squeezed
 
 csv.field_size_limit(1 << 24)
 
@@ -40,8 +41,9 @@ def _rows(sheet: Any, first_column: int) -> Iterator[tuple[int, list[str]]]:
 def read_workbook(source: Source) -> Iterator[Sheet]:
     from python_calamine import CalamineWorkbook, PasswordError
 
+    copy = squeezed(source.path)
     try:
-        with source.path.open("rb") as file:
+        with copy.workbook if copy else source.path.open("rb") as file:
             workbook = CalamineWorkbook.from_filelike(file)
     except PasswordError:
         raise Unreadable("is protected by a password. Send a copy without one") from None
@@ -49,7 +51,8 @@ def read_workbook(source: Source) -> Iterator[Sheet]:
     for name in workbook.sheet_names:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
         if sheet.start:
-            yield Sheet(name, _rows(sheet, sheet.start[1]))
+            rows = _rows(sheet, sheet.start[1])
+            yield Sheet(name, ((copy.rows[number - 1], cells) for number, cells in rows) if copy else rows)
 
 
 def _agreement(sample: str, delimiter: str) -> tuple[float, int]:
