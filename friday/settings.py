@@ -110,7 +110,8 @@ def _times(text: str, wanted: int) -> str:
     if text.lower() in ("off", "no", "false", "none"):
         return "off" * (wanted == 1)
     found = [
-        re.fullmatch(r"([01]?\d|2[0-4])(?:[:.]([0-5]\d))?", part) for part in re.split(r"\s*(?:[-–—,]|to)\s*", text)
+        re.fullmatch(r"([01]?\d|2[0-4])(?:[:.]([0-5]\d))?", part)
+        for part in map(str.strip, re.split(r"[-–—,]|to", text))
     ]
     if len(found) != wanted or not all(found):
         raise ValueError(
@@ -124,12 +125,14 @@ def convert(name: str, text: str) -> Any:
     kind = _KINDS[name]
     if name == "telegram_token":
         # People paste BotFather's whole message.
-        tokens = set(re.findall(r"\d+:[\w-]{30,}", text, re.ASCII) or re.findall(r"^\d+:[\w-]+$", text, re.ASCII))
+        tokens = set(
+            re.findall(r"(?<!\d)\d++:[\w-]{30,}", text, re.ASCII) or re.findall(r"^\d+:[\w-]+$", text, re.ASCII)
+        )
         if len(tokens) != 1:
             raise ValueError("a bot token from @BotFather, like 123456789:AbC…")
         return tokens.pop()
     if kind == tuple[int, ...]:
-        if not re.fullmatch(r"(-?\d+[,;\s]*)+", text := text.replace("−", "-").strip("[] ")):
+        if not re.fullmatch(r"(?:-?\d++[,;\s]*+)++", text := text.replace("−", "-").strip("[] ")):
             raise ValueError("numeric ids, separated by commas (not a @name)")
         return tuple(dict.fromkeys(map(int, re.findall(r"-?\d+", text))))
     if name == "web_private_hosts":

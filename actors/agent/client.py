@@ -59,7 +59,7 @@ def _body(response: httpx.Response) -> Any:
     try:
         return response.json()
     except ValueError:
-        return re.sub(r"<[^>]*>", " ", response.text[:2000])
+        return re.sub(r"<[^<>]*>", " ", response.text[:2000])
 
 
 def _events(response: httpx.Response) -> Iterator[Any]:

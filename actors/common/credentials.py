@@ -33,6 +33,7 @@ _TOKENS = {
     "AGE-SECRET-KEY-": r"\w{20,}",
     "eyJ": r"[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}",
 }
+TOKEN_PATTERNS = {prefix: rf"(?a)(?<![\w-]){re.escape(prefix)}{rest}" for prefix, rest in _TOKENS.items()}
 
 # Lower-case cues, and the pattern that they call for.
 _PATTERNS: tuple[tuple[tuple[str, ...], str], ...] = (
@@ -45,7 +46,7 @@ _PATTERNS: tuple[tuple[tuple[str, ...], str], ...] = (
     (
         ("authorization",),
         r"""(?i)authorization\\?["']?: ?\\?["']?(?:(?:bearer|token|basic|bot|api-?key|key|sso-key) )?+"""
-        r"""(?P<secret>[\w.~+/=:-]{4,}+)(?=[\\"',\n\r]|$| -| http| \|)""",
+        r"""(?P<secret>[\w.~+/=-]{4,}+(?::[\w.~+/=-]++)?+)(?=[\\"',\n\r]|$| -| http| \|)""",
     ),
     (("bearer ",), r"(?i)\bbearer (?P<secret>(?=[a-z]{0,40}+[\d_=+/-])[\w.~+/=-]{6,})"),
     (("cookie:",), r"""(?i)\bcookie: ?(?P<secret>[\w.-]{1,100}+=[^\n"']+)"""),
@@ -106,9 +107,9 @@ _LONGEST_KEY = 20_000
 def credentials_in(text: str) -> Iterator[Stretch]:
     """In no order, and perhaps overlapping."""
     lowered = text.lower()
-    for prefix, rest in _TOKENS.items():
+    for prefix, pattern in TOKEN_PATTERNS.items():
         if prefix in text:
-            for found in re.finditer(rf"(?<![A-Za-z0-9_-]){re.escape(prefix)}{rest}", text, re.ASCII):
+            for found in re.finditer(pattern, text):
                 yield found.span()
     for cues, pattern in _PATTERNS:
         if any(cue in lowered for cue in cues):
@@ -147,7 +148,7 @@ def _secret_length(lead: str, name: str, sign: str, value: str, rest: str) -> in
         inner = value.strip("\\\"'")
         # A quote that opened before the name closes here, as in input("Password: ").
         closes = value[0] not in sign and lead.count(value[0]) % 2 and not lead.endswith(("=", " "))
-        return 0 if closes or re.match(r"\$[{(]|\$[A-Z_]\w*$|\{\W*\w*\W*\}$|[•\s]|$", inner) else len(value)
+        return 0 if closes or re.match(r"\$[{(]|\$[A-Z_]\w*$|\{[{ .]*+\w*+[ }]*+$|[•\s]|$", inner) else len(value)
     if re.match(_NO_SECRET, value):
         return 0
     if lead.endswith(("?", "&")):

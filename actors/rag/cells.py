@@ -8,7 +8,8 @@ Style = Literal["point", "comma", "unclear", "text"]
 
 _UNIT = r"(?:[$€£¥₹₽%]|R\$|kr|USD|EUR|GBP|CHF)"
 _NUMBER = re.compile(
-    rf"(?P<open>\()?(?P<sign>[-−+])?\s*{_UNIT}?\s*(?P<inner>[-−])?(?P<digits>[.,]?\d[\d.,'’\s]*?)(?P<power>[eE][-+]?\d+)?\s*{_UNIT}?(?P<after>-)?\)?"
+    rf"(?P<open>\()?(?P<sign>[-−+])?\s*+{_UNIT}?\s*+(?P<inner>[-−])?(?P<digits>[.,]?\d(?:\s*+[\d.,'’])*+)"
+    rf"(?P<power>[eE][-+]?\d++)?\s*+{_UNIT}?(?P<after>-)?\)?"
 )
 _FITS = {
     "point": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d+)?"),

@@ -56,7 +56,8 @@ def _mark_columns(reading: _Reading, table: Table) -> None:
     """Replace each mention of a column with #number."""
     stems = analyzer("en").terms
     headers = [
-        re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"\(.*?\)", "", label)).replace("_", " ") for label in table.header
+        re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"\([^()]*\)", "", label)).replace("_", " ")
+        for label in table.header
     ]
     for position in sorted(range(len(headers)), key=lambda at: -len(headers[at])):
         words, wanted = reading.left.split(), value_key(headers[position]).split()
@@ -219,8 +220,10 @@ def from_arguments(table: Table, operation: str, column: str, where: list[str], 
 
     conditions = []
     for text in map(str, where):
-        if not (parts := re.fullmatch(r"(.+?)\s*(!=|>=|<=|==?|>|<| has )\s*(.*)", text)):
+        if not (parts := re.fullmatch(r"(?s)(.+?)(!=|>=|<=|==?|>|<| has )(.*)", text)):
             raise Unreadable(f"cannot be filtered by “{text}”. Write: column = value, with =, !=, <, >, <=, >= or has")
-        conditions.append(Condition(position(parts[1]), parts[2].strip().replace("==", "="), (parts[3].strip("'\""),)))
+        conditions.append(
+            Condition(position(parts[1].strip()), parts[2].strip().replace("==", "="), (parts[3].strip(" '\""),))
+        )
     measured = None if operation == "count" else position(column)
     return Query(operation, measured, conditions, position(group_by) if group_by else None)

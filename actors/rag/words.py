@@ -20,7 +20,7 @@ _ASKING = {
     "fr": "quel quelle quels quelles combien comment quand où",
 }
 _SENTENCE_END = re.compile(
-    r"""(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\b[a-z]\.[a-z])(?<!Mrs)(?<!\bvs)(?<!\b\d)[.!?]+["'”’)\]]*\s+(?![a-zа-я])|[。！？]+|\n"""
+    r"""(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\b[a-z]\.[a-z])(?<!Mrs)(?<!\bvs)(?<!\b\d)[.!?]{1,20}+["'”’)\]]{0,9}+\s+(?![a-zа-я])|[。！？]+|\n"""
 )
 
 

@@ -43,7 +43,7 @@ def _readings(text: str) -> list[str]:
     """The request without its politeness, and then also without "tell me" or "I want to know"."""
     text = " ".join(text.replace("’", "'").split())
     # A full stop that is a path ("list .") and the ! of a factorial are not punctuation.
-    text = re.sub(r"(?<=[^\s./])\.+$|\s*[?]+[!?]*$|(?<!\d)!+$", "", text)
+    text = re.sub(r"(?<=[^\s./])\.+$| ?(?<!\?)\?[!?]*+$|(?<!\d)!++$", "", text)
     text = _bare(_THANKS.sub("", text))
     text = re.sub(r",(?= )", "", text)
     curious = _CURIOUS.match(text)

@@ -9,6 +9,7 @@ from actors.common.phrases import MY
 from actors.scheduler import repeats
 from actors.scheduler.time_words import LONGEST_TIME, read_loosely
 
+LONGEST_CONDITION = 1000
 EXAMPLES = (
     "every day at 7am",
     "every 10 minutes",
@@ -77,6 +78,8 @@ def _gauge(text: str) -> Condition | None:
 
 def parse(text: str) -> Condition | None:
     """Paths are as typed, and a time is still its words."""
+    if len(text) > LONGEST_CONDITION:
+        return None
     text = re.sub(r"(?i)^(?:when(?:ever)?|if|once) ", "", text.strip())
     if found := re.fullmatch(r"(?i)(?:cron:? )?((?:[\d*][\d*/,-]* +){2}(?:[\w*/,#-]+ +){2}[\w*/,#-]+)", text):
         return (

@@ -55,7 +55,7 @@ def _timed(args: Arguments) -> Arguments | None:
     if not said or read_loosely(said):
         return {**args, "when": said} if said else args
     what, when = what_and_when(said)
-    purpose = re.fullmatch(r"(?i)(.+?) for (.+)", said)
+    purpose = re.fullmatch(r"(?is)(.+?) for (.+)", said)
     if not when and purpose and read(purpose[2]):
         what, when = purpose[1], purpose[2]
     if re.search(r"(?i)\b(?:and|then|but|not|is|on|off)\b", what) or len(what.split()) > 8:

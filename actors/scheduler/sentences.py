@@ -25,6 +25,7 @@ _SHIFTS = re.compile(r"(?i)\b(?:every|next (?:week|month|year)|(?:min|hour|day|w
 _A_DAY = re.compile(
     rf"(?i)\b(?:tomorrow|weekend|(?<!the )s(?:at|un)$|{'|'.join(WEEKDAYS)}|(?:{MONTHS}) \d|\d+(?:st|nd|rd|th)\b)"
 )
+_AN_END = r"(?i)(?:^|\bfor (?:the next )?)(?:the next )?(?:\w+ |a )(?:days|weeks?|months?)\b|\b(?:until|till)\b|^this (?:week|month)\b"
 _LINK = re.compile(r"(?i)^(?:to|that|about|of|for|regarding)\s+|^[:,–—-]+\s*")
 
 
@@ -55,8 +56,7 @@ def _later_time(text: str) -> tuple[str, str]:
 
 def has_an_end(text: str, when: str) -> bool:
     """ "Every day for 5 days": the end would be taken for part of the text, and the repeat go on for ever."""
-    ends = r"(?i)(?:^|\bfor (?:the next )?)(?:the next )?(?:\w+ |a )(?:days|weeks?|months?)\b|\b(?:until|till)\b|^this (?:week|month)\b"
-    return bool(re.search(r"(?i)\b(?:every|daily|weekly)", f"{when} {text}") and re.search(ends, text))
+    return bool(re.search(r"(?i)\b(?:every|daily|weekly)", f"{when} {text}") and re.search(_AN_END, text))
 
 
 def what_and_when(sentence: str) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from actors.shell.bash import COLUMNS, ROWS
 # pyte is slow, and a program that floods its screen soon draws all of it again.
 _MOST_UNDRAWN = 100_000
 # Queries and private modes that pyte stumbles over, none of which draw anything.
-_UNKNOWN_TO_PYTE = re.compile(r"\x1b\[[?>=][0-9;]*[ -/]*[a-gi-km-zA-Z]|\x1b\[[0-9;]*[ -/]+[@-~]|\x1bP.*?\x1b\\")
+_UNKNOWN_TO_PYTE = re.compile(r"\x1b\[[?>=][0-9;]*[ -/]*[a-gi-km-zA-Z]|\x1b\[[0-9;]*[ -/]+[@-~]|\x1bP[^\x1b\n]*+\x1b\\")
 _REPEAT = re.compile(r"(.)\x1b\[(\d{1,3})b")
 
 

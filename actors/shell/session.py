@@ -81,7 +81,7 @@ Event = Progress | Page | Typed | Finished | Replaced | Warned
 
 def _shell_variables(command: str) -> set[str]:
     """Variables that a command reads and a new shell would lack. `rm -r $D/x` must not run without its D."""
-    read, assigned = re.findall(r"\$\{?([A-Za-z_]\w*)", command), re.findall(r"(\w+)=", command)
+    read, assigned = re.findall(r"\$\{?([A-Za-z_]\w*)", command), re.findall(r"\b(\w++)=", command)
     return set(read) - {*assigned, *os.environ, "PWD", "PPID", "RANDOM", "UID", "HOSTNAME", "BASHPID"}
 
 

@@ -72,7 +72,7 @@ def _matching(target: str) -> list["psutil.Process"]:
     import psutil
 
     if target.isdecimal():
-        with contextlib.suppress(psutil.Error, OverflowError):
+        with contextlib.suppress(psutil.Error, OverflowError, ValueError):
             return [psutil.Process(int(target))]
         return []
     return [found for found in psutil.process_iter(["name"]) if (found.info["name"] or "").lower() == target.lower()]

@@ -26,7 +26,7 @@ class Mixer:
 
     def state(self) -> tuple[int, bool]:
         report = "".join(output_of(*command.split(), seconds=3) for command in self.read)
-        if not (level := re.search(r"(\d+)%|Volume: (\d+\.\d+)", report)):
+        if not (level := re.search(r"\b(\d{1,3})%|Volume: (\d+\.\d+)", report)):
             raise Refusal("The mixer reports no volume.")
         return int(level[1] or round(100 * float(level[2]))), bool(re.search(r"MUTED|Mute: yes|\[off\]", report))
 

@@ -25,7 +25,7 @@ def test_every_setting_command_and_actor_is_described():
 
 def test_links_lead_somewhere():
     linked = {name for text in PAGES.values() for name in re.findall(r"\]\((?:docs/)?([\w-]+\.md)", text)}
-    assert linked == PAGES.keys() - {"README.md"}
+    assert linked == PAGES.keys() - {"README.md"} | {"CHANGELOG.md"}
 
 
 def test_the_yaml_examples_load(local):

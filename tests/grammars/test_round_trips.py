@@ -291,3 +291,8 @@ def test_picked_options(numbers, joint):
     expected = tuple(query.options[number - 1] for number in numbers)
     assert read_choice(query, joint.join(map(str, numbers))).picked == expected
     assert read_choice(query, ", ".join(expected).upper()).picked == expected
+
+
+def test_a_goal_that_is_all_leads_is_read_once():
+    text = "in " * 20_000
+    assert TOOLS.by_command["goal"].slash_arguments(text) == {"action": "add", "text": text}
