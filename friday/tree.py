@@ -53,7 +53,8 @@ from actors.tools import (
 )
 from actors.tools.actor import ToolsActor
 from actors.web.actor import WebActor
-from supervisors.spec import Child, Policy
+from supervisors.actor import Child
+from supervisors.spec import Policy
 
 # In starting order: the wires come last, so that nothing arrives before it can be answered.
 ACTORS: dict[str, type[FridayActor]] = {

@@ -5,32 +5,59 @@ from __future__ import annotations
 import contextvars
 import threading
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import Protocol, TypeVar
 
 import pykka
 import structlog
 
+from supervisors.side_work import SideWork
 from supervisors.slot import Letter, Slot
-from supervisors.timers import Timer
-
-if TYPE_CHECKING:
-    from supervisors.supervisor import Supervisor
+from supervisors.spec import Health, Policy
+from supervisors.timers import Timer, Timers
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Child:
+    """Mail for a failed child is returned, unless the child is essential: then the whole tree counts as unhealthy."""
+
+    name: str
+    build: Callable[[Link], Actor]
+    essential: bool = False
+    policy: Policy = field(default_factory=Policy)
+
+
+class Tree(Protocol):
+    """What an actor may ask of the supervision above it."""
+
+    timers: Timers
+
+    def __contains__(self, name: str) -> bool: ...
+    def send(self, to: str, message: object, sender: str | None = None) -> None: ...
+    def health(self) -> list[Health]: ...
+    def in_progress(self, name: str) -> list[object]: ...
+    def crashed(self, slot: Slot, actor: Actor | None, error: BaseException) -> None: ...
+    def start_child(self, child: Child, parent: Slot) -> None: ...
+    def stop_child(self, name: str, reason: str) -> None: ...
+    def rename(self, old: str, new: str) -> None: ...
 
 
 @dataclass(frozen=True)
 class Link:
     """An actor's place in the tree."""
 
-    supervisor: Supervisor
+    supervisor: Tree
     slot: Slot
 
 
 class Actor(pykka.ThreadingActor):
-    """Subclasses write `handle`, and `open` and `close` if they own anything."""
+    """Subclasses write `handle`, and `open` and `close` if they own anything.
+
+    One that calls `start_child` is a supervisor. Its children are restarted one by one, and stop when it does.
+    """
 
     # A stuck thread cannot be killed, and must not keep the process alive.
     use_daemon_thread = True
@@ -38,9 +65,13 @@ class Actor(pykka.ThreadingActor):
     def __init__(self, link: Link) -> None:
         super().__init__()
         self.supervisor = link.supervisor
-        self.name = link.slot.child.name
-        self.log = structlog.get_logger().bind(actor=self.name)
         self._slot = link.slot
+        self.log = structlog.get_logger().bind(actor=self.name)
+        self.restarted = bool(link.slot.failures)
+
+    @property
+    def name(self) -> str:
+        return self._slot.name
 
     def open(self) -> None:
         """Runs on the actor's thread before any mail."""
@@ -58,9 +89,13 @@ class Actor(pykka.ThreadingActor):
     def detail(self) -> str | None:
         return None
 
-    @property
-    def restarted(self) -> bool:
-        return bool(self._slot.restarts)
+    def start_child(self, child: Child) -> None:
+        """Mail can be sent to it at once."""
+        self.supervisor.start_child(child, self._slot)
+
+    def side_work(self) -> list[SideWork]:
+        """That of earlier incarnations too."""
+        return list(self._slot.side_work)
 
     def send(self, to: str, message: object) -> None:
         """Send by name, from any thread. An actor that was replaced is not heard."""
@@ -80,10 +115,15 @@ class Actor(pykka.ThreadingActor):
         timer = self.supervisor.timers.after(delay, partial(contextvars.copy_context().run, self.soon, fire))
         return timer
 
-    def beside(self, work: Callable[[], T], then: Callable[[T], object] | None = None) -> threading.Thread:
+    def beside(
+        self, work: Callable[[], T], then: Callable[[T], object] | None = None, patrolled: SideWork | None = None
+    ) -> threading.Thread:
         """Run slow `work` on a thread of its own, and `then` back on the actor's. An error in it crashes the actor."""
 
+        record = patrolled or SideWork()
+
         def run() -> None:
+            record.enter()
             try:
                 result = work()
             except BaseException as error:  # noqa: BLE001 - reported to the supervisor
@@ -91,7 +131,11 @@ class Actor(pykka.ThreadingActor):
             else:
                 if then:
                     self.soon(partial(then, result))
+            finally:
+                record.ended = True
+                self._slot.side_work.discard(record)
 
+        self._slot.side_work.add(record)
         thread = threading.Thread(target=contextvars.copy_context().run, args=(run,), name=self.name, daemon=True)
         thread.start()
         return thread
@@ -109,12 +153,13 @@ class Actor(pykka.ThreadingActor):
     def child_failed(self, reason: str) -> None:
         """Count the replacement of a child process among this actor's restarts."""
         self.log.warning("child process replaced", reason=reason)
-        with self._slot.lock:
-            self._slot.restarts += 1
-            self._slot.last_error = reason
+        self._slot.last_error = reason
+        self._slot.count_restart()
+
+    def post(self, letter: Letter) -> None:
+        self.actor_ref.tell(letter)
 
     def on_start(self) -> None:
-        self._slot.install(self)
         self._guarded(self.open)
 
     def on_receive(self, letter: Letter) -> None:

@@ -28,7 +28,7 @@ def main(memory_mb: int) -> None:
     from thespian.actors import ActorSystem
 
     def emit(event: dict[str, Any]) -> None:
-        replies.write(json.dumps(event) + "\n")
+        replies.write(json.dumps({"id": request["id"], **event}) + "\n")
         replies.flush()
 
     system = ActorSystem("simpleSystemBase", logDefs=False)

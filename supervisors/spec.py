@@ -1,13 +1,7 @@
 """What a supervisor is told about its children, and what it says about them."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
-
-if TYPE_CHECKING:
-    from supervisors.actor import Actor, Link
+from typing import Literal
 
 State = Literal["starting", "running", "restarting", "failed", "stopped"]
 
@@ -26,16 +20,6 @@ class Policy:
 
 
 @dataclass(frozen=True)
-class Child:
-    """Mail for a failed child is returned, unless the child is essential: then the whole tree counts as unhealthy."""
-
-    name: str
-    build: Callable[[Link], Actor]
-    essential: bool = False
-    policy: Policy = Policy()
-
-
-@dataclass(frozen=True)
 class Undelivered:
     """Tells a sender that its message was not handled to the end, and will not be retried."""
 
@@ -46,7 +30,17 @@ class Undelivered:
 
 
 @dataclass(frozen=True)
+class ChildFailed:
+    """Tells an actor that a child which it started keeps failing."""
+
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Health:
+    """`restarts` includes those of its children, and `pid` is its own child process or else a child's."""
+
     name: str
     state: State
     uptime: float
@@ -55,3 +49,5 @@ class Health:
     pid: int | None
     last_error: str | None
     detail: str | None
+    # Work beside its mailbox that has stopped moving.
+    stuck: tuple[str, ...]

@@ -1,6 +1,7 @@
 """The owner's side of a worker process: start on first use, deadline, release when idle."""
 
 import contextlib
+import itertools
 import json
 import queue
 import subprocess
@@ -10,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from supervisors.processes import Ending, signal_group, watch
+from supervisors.side_work import waiting
 from supervisors.timers import Timer, Timers
 
 
@@ -82,6 +84,7 @@ class Worker:
         self._host: _Host | None = None
         self._release: Timer | None = None
         self._closed = False
+        self._ids = itertools.count()
 
     @property
     def pid(self) -> int | None:
@@ -97,8 +100,10 @@ class Worker:
                 self._release.cancel()
             host = self._live_host()
             try:
-                host.submit({"job": job, "args": args})
-                return self._outcome(host, deadline, progress)
+                request_id = next(self._ids)
+                host.submit({"id": request_id, "job": job, "args": args})
+                with waiting():
+                    return self._outcome(host, request_id, deadline, progress)
             finally:
                 self._release = self._timers.after(self._idle, self._release_if_idle)
 
@@ -120,7 +125,7 @@ class Worker:
             self._host = _Host(self._memory_mb)
         return self._host
 
-    def _outcome(self, host: _Host, deadline: float, progress: Callable[[Any], None] | None) -> Any:
+    def _outcome(self, host: _Host, request_id: int, deadline: float, progress: Callable[[Any], None] | None) -> Any:
         while True:
             try:
                 event = host.events.get(timeout=deadline)
@@ -131,6 +136,9 @@ class Worker:
                     self._lost(f"the worker {event.cause}")
                 host.kill()
                 raise WorkerLost(event.cause)
+            # An earlier caller left before its job ended.
+            if event["id"] != request_id:
+                continue
             if "result" in event:
                 return event["result"]
             if "error" in event:

@@ -25,4 +25,6 @@ def describe_actor(health: Mapping[str, Any]) -> str:
     state = f"running {duration(health['uptime'])}" if health["state"] == "running" else health["state"]
     facts = f"{state} · {count(health['restarts'], 'restart')} · mailbox {health['mailbox']}"
     notes = [health["detail"], health["last_error"] and f"last error: {health['last_error']}"]
-    return "\n      ".join([f"{_MARKS.get(health['state'], '🟡')} {health['name']}", facts, *filter(None, notes)])
+    notes += [f"stuck: {what}" for what in health["stuck"]]
+    mark = "🟡" if health["stuck"] else _MARKS.get(health["state"], "🟡")
+    return "\n      ".join([f"{mark} {health['name']}", facts, *filter(None, notes)])

@@ -13,6 +13,7 @@ import httpcore
 import httpx
 
 from actors.common.tool import Refusal
+from supervisors.side_work import waiting
 
 CONNECT_SECONDS = 3.0
 
@@ -99,7 +100,8 @@ class Transport(httpx.BaseTransport):
             # httpx has no parameter for this.
             route._pool._network_backend = Connector() if proxy else self._connector
             self._routes.setdefault(proxy, route)
-        return self._routes[proxy].handle_request(request)
+        with waiting():
+            return self._routes[proxy].handle_request(request)
 
     def close(self) -> None:
         for route in list(self._routes.values()):

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from actors.common.text import one_line
 from actors.common.tool import Refusal
+from supervisors.side_work import waiting
 
 
 def output_of(
@@ -20,18 +21,19 @@ def output_of(
         raise Refusal(f"That needs {command[0]}, which is not installed here.")
     try:
         # A session of its own has no terminal, so the program cannot prompt on FRIDAY's.
-        done = subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors=errors,
-            # Python would import from wherever FRIDAY happened to be started.
-            cwd="/",
-            timeout=seconds,
-            env=env,
-            start_new_session=True,
-        )
+        with waiting():
+            done = subprocess.run(
+                command,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors=errors,
+                # Python would import from wherever FRIDAY happened to be started.
+                cwd="/",
+                timeout=seconds,
+                env=env,
+                start_new_session=True,
+            )
     except subprocess.TimeoutExpired:
         raise Refusal(f"{command[0]} did not finish in {seconds:g} s.") from None
     if done.returncode not in accept:

@@ -386,7 +386,7 @@ class RouterActor(FridayActor):
     )
     def status(self, call: Call) -> Reply:
         healths = self.supervisor.health()
-        well = all(health.state == "running" for health in healths) and not self.store.fault
+        well = all(health.state == "running" and not health.stuck for health in healths) and not self.store.fault
         heading = (bold("FRIDAY is well" if well else "FRIDAY has trouble"), f" · memory {size(memory_used())}")
         fault = [f"⚠️ Nothing is being saved: {self.store.fault}."] if self.store.fault else []
         return Reply(lines(heading, *fault, "", *(describe_actor(asdict(health)) for health in healths)))

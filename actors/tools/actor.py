@@ -1,7 +1,9 @@
 """The tools actor: runs each call on a thread of its own, and keeps a record of the machine's load."""
 
+from typing import cast
+
 from actors.common.base import Shared
-from actors.common.task import TaskActor
+from actors.common.task import Task, TaskActor
 from actors.tools.load import SAMPLE_EVERY, LoadRecord
 from supervisors.actor import Link
 
@@ -17,3 +19,7 @@ class ToolsActor(TaskActor):
     def _sample(self) -> None:
         self.load.sample()
         self.later(SAMPLE_EVERY, self._sample)
+
+
+def load_of(task: Task) -> LoadRecord:
+    return cast(ToolsActor, task.actor).load

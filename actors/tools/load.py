@@ -5,11 +5,6 @@ import sys
 import time
 from collections import deque
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
-
-if TYPE_CHECKING:
-    from actors.common.task import Task
-    from actors.tools.actor import ToolsActor
 
 SAMPLE_EVERY = 5
 HISTORY_MINUTES = 6 * 60
@@ -93,7 +88,3 @@ class LoadRecord:
 
         old_enough = [reading for reading in list(self._recent) if time.time() - reading.at > 0.5]
         return old_enough[-1] if old_enough else _Reading(psutil.boot_time(), 0, 0, {})
-
-
-def load_of(task: "Task") -> LoadRecord:
-    return cast("ToolsActor", task.actor).load

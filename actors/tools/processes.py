@@ -17,7 +17,7 @@ from actors.messages import (
     Plan,
     Reply,
 )
-from actors.tools.load import load_of
+from actors.tools.actor import load_of
 
 if TYPE_CHECKING:
     import psutil

@@ -13,7 +13,7 @@ from actors.common.text import bar, bold, code, count, duration, lines, say, siz
 from actors.common.tool import Refusal, tool
 from actors.messages import NO_EFFECTS, Body, Button, Reply
 from actors.tools import chart
-from actors.tools.load import load_of
+from actors.tools.actor import load_of
 
 _PARTS = r"(?:cpu|processor|ram|memory|swap|battery)"
 _SPACE = r"(?:(?:disk|drive|hard drive|storage|ssd) space|space|storage|disk)"

@@ -5,8 +5,9 @@ from functools import partial
 
 import pytest
 
-from supervisors.actor import Actor
-from supervisors.spec import Child, Policy, Undelivered
+from supervisors.actor import Actor, Child
+from supervisors.side_work import SideWork, waiting
+from supervisors.spec import ChildFailed, Policy, Undelivered
 from supervisors.supervisor import Supervisor
 from tests.support.process import eventually
 
@@ -169,3 +170,62 @@ def test_a_cancelled_timer_never_fires(tree):
 
     made.send(set_timers)
     assert made.next(2) == ["open", "fired"]
+
+
+def adopt(made, name, **policy):
+    events = queue.Queue()
+    made.send(lambda actor: actor.start_child(Child(name, partial(Recorder, events=events), policy=Policy(**policy))))
+    assert events.get(timeout=10) == (name, "open")
+    return events
+
+
+def restarts(made):
+    return {health.name: health.restarts for health in made.supervisor.health()}
+
+
+def test_a_child_that_was_started_at_run_time_fails_alone(tree):
+    made = tree()
+    first, second = adopt(made, "worker/1"), adopt(made, "worker/2")
+    made.supervisor.send("worker/1", boom, "sender")
+    assert [first.get(timeout=10)[1] for _ in range(2)] == ["close", "open"]
+    assert made.returned().actor == "worker/1"
+    assert restarts(made) == {"sender": 0, "worker": 1, "worker/1": 1, "worker/2": 0}
+    assert second.empty() and made.next(1) == ["open"] and made.events.empty()
+
+
+def test_children_stop_with_their_parent_and_their_work_is_returned(tree):
+    made = tree()
+    child = adopt(made, "worker/1")
+    made.supervisor.send("worker/1", held := lambda actor: actor.hold("kept"), "sender")
+    made.supervisor.send("worker/1", "seen")
+    assert child.get(timeout=10)[1] == "seen"
+    assert held in made.supervisor.in_progress("worker")
+    made.send(boom)
+    assert child.get(timeout=10)[1] == "close"
+    assert made.returned() == Undelivered(held, "worker/1", "RuntimeError: boom", begun=True)
+    assert "worker/1" not in made.supervisor
+
+
+def test_a_child_that_keeps_failing_is_its_parents_to_deal_with(tree):
+    made = tree()
+    adopt(made, "worker/1", restarts=0)
+    made.supervisor.send("worker/1", boom)
+    assert made.next(2) == ["open", ChildFailed("worker/1", "RuntimeError: boom")]
+    assert made.escalated.empty()
+    made.supervisor.stop_child("worker/1", "it keeps failing")
+    assert list(restarts(made)) == ["sender", "worker"]
+
+
+def test_work_beside_the_mailbox_is_stuck_only_while_it_is_blocked_unannounced(tree):
+    made, release, told = tree(stuck_after=0.8), threading.Event(), threading.Event()
+
+    def rightly_wait():
+        with waiting():
+            release.wait()
+
+    made.send(lambda actor: actor.beside(rightly_wait, patrolled=SideWork("waiting", 0.01)))
+    made.send(lambda actor: actor.beside(release.wait, patrolled=SideWork("blocked", 0.2, told.set)))
+    assert told.wait(10)
+    assert (made.health().stuck, made.health().restarts) == (("blocked",), 0)
+    release.set()
+    eventually(lambda: not made.health().stuck)

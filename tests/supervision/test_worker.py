@@ -79,3 +79,10 @@ def test_a_worker_dies_with_its_owner():
         pid = int(owner.stdout.readline())
         owner.kill()
     eventually(lambda: not is_alive(pid))
+
+
+def test_a_caller_that_left_does_not_pass_its_result_to_the_next(make):
+    worker = make()
+    with pytest.raises(ZeroDivisionError):
+        worker.call(JOB, {"do": "report", "value": "first"}, deadline=30, progress=lambda _: 1 / 0)
+    assert echo(worker, "second") == {"value": "second", "calls": 2}

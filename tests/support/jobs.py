@@ -16,6 +16,8 @@ class Probe(Job):
             sys.exit(3)
         if do == "hog":
             return len(bytearray(value << 20))
+        if do == "report":
+            self.progress(value)
         if do == "spin":
             self.progress(os.getpid())
             while True:
