@@ -10,7 +10,7 @@ import click
 
 from actors.channel.botapi import ApiError, BotApi
 from actors.channel.poller import SAME_OFFSET_PAUSE, cause_of
-from actors.channel.updates import turn_id
+from actors.channel.updates import WANTED_UPDATES, turn_id
 from actors.common.http import new_client
 from actors.common.inbox import Inbox
 from actors.common.settings import Settings
@@ -60,7 +60,7 @@ def claim(bot: Bot, chat: int | None = None) -> tuple[int, int]:
         try:
             updates = bot.api.call(
                 "getUpdates",
-                {"offset": offset, "timeout": 20, "allowed_updates": ["message", "callback_query"]},
+                {"offset": offset, "timeout": 20, "allowed_updates": WANTED_UPDATES},
                 seconds=35,
             )
         except ApiError as error:

@@ -8,7 +8,7 @@ from actors.agent.dialects import visible_text
 from actors.agent.memory import Entry, Memory, shorten
 from actors.agent.model import Attempt, ask_model, chosen_endpoints, model_key, room_of
 from actors.agent.providers import endpoints
-from actors.agent.recent import Recent
+from actors.agent.recent import Recent, may_hold_credentials, without_lines_from_stores
 from actors.common.base import Shared
 from actors.common.phrases import phrase
 from actors.common.task import Task, TaskActor
@@ -113,9 +113,9 @@ class AgentActor(TaskActor):
         if not 1 <= back <= len(outputs):
             raise Refusal("That output is no longer kept.")
         seen = outputs[back - 1]
-        if Source.SECRET in seen.source:
+        if may_hold_credentials(seen):
             raise Refusal("That output may hold credentials. You get it only if the owner replies to it.")
-        return say(f"{one_line(self.shared.redact.strictly(seen.action), 300)}\n{seen.text}")
+        return say(f"{one_line(self.shared.redact.strictly(seen.action), 300)}\n{without_lines_from_stores(seen.text)}")
 
     @tool(NO_EFFECTS, "How many bytes the model can be given at once", origins=BY_PARTS, audited=False)
     def model_room(self, task: Task) -> Reply:

@@ -1,19 +1,37 @@
 """What each chat was shown lately. It is never stored, and reaches the model only when that asks or is pointed at it."""
 
+import glob
+import itertools
 import threading
 from collections import deque
+from pathlib import Path
 from typing import TypeVar
 
-from actors.messages import Seen
+from actors.common.credential_stores import CredentialStores, store_by_name
+from actors.messages import Seen, Source
 
 T = TypeVar("T")
 
 MOST_OUTPUTS = 10
+MOST_MATCHES = 200
 MOST_MESSAGES = MOST_LINKS = 200
 
 
 def _newest(entries: dict[str, T], most: int) -> dict[str, T]:
     return dict(list(entries.items())[-most:])
+
+
+def may_hold_credentials(seen: Seen) -> bool:
+    """It reads the disk, to follow wildcards and links."""
+    stores = CredentialStores()
+    paths = (path for named in seen.named_paths for path in itertools.islice(glob.iglob(named), MOST_MATCHES))
+    return Source.SECRET in seen.source or any(stores.held_in(Path(path)) for path in paths)
+
+
+def without_lines_from_stores(output: str) -> str:
+    """A search through a folder puts each file's name before its lines."""
+    lines = output.split("\n")
+    return "\n".join(line for line in lines if ":" not in line or not store_by_name("/" + line.partition(":")[0]))
 
 
 class Recent:

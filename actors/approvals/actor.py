@@ -20,7 +20,7 @@ from actors.common.phrases import phrase
 from actors.common.site import Site
 from actors.common.text import code, count, duration, fail, lines, one_line, plain, say, speakable, visible
 from actors.common.tool import BY_OWNER, BY_OWNERS_WORD, Missing, Refusal, Tool, tool
-from actors.common.wording import block
+from actors.common.wording import command
 from actors.messages import (
     AGENT,
     BOARD,
@@ -81,7 +81,7 @@ class GateActor(FridayActor):
         for row in self._audit.abandon_questions():
             self.send(
                 NOTIFIER,
-                Show(row["chat"], questions.outcome_body(block(row["action"]), "restart"), key_for(row["call"])),
+                Show(row["chat"], questions.outcome_body(command(row["action"]), "restart"), key_for(row["call"])),
             )
             if self.restarted and row["origin"] in BY_OWNERS_WORD:
                 self.finish(Call("", {}, Origin.TYPED, row["chat"], Turn(row["turn"])), Reply(ok=False))
@@ -230,7 +230,7 @@ class GateActor(FridayActor):
             # What the owner had kept is as private as it will be when it is read back.
             action, text, source = wanted.summary, f"{action}\n{text}", source | Source.PRIVATE
         key = reply.key or call.turn.id
-        self.send(AGENT, Seen(call.chat, key, action, _outcome(reply), text, source, reply.links))
+        self.send(AGENT, Seen(call.chat, key, action, _outcome(reply), text, source, reply.links, reply.named_paths))
 
     def _speak(self, call: Call, reply: Reply) -> None:
         wanted = self.shared.catalogue.by_name.get(call.tool)

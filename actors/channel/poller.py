@@ -12,7 +12,7 @@ import structlog
 from actors.channel.botapi import ApiError
 from actors.channel.intake import Intake, addressed_to_us, join_album
 from actors.channel.source import Source
-from actors.channel.updates import Json, read_message, read_press
+from actors.channel.updates import WANTED_UPDATES, Json, read_edit, read_message, read_press
 from actors.common.settings import Settings
 from actors.common.text import duration
 from actors.messages import Incoming, Pressed
@@ -125,7 +125,7 @@ class Poller:
         self._listener.connected()
 
     def _fetch(self, wait: float) -> list[Json]:
-        fields = {"offset": self._offset, "timeout": int(wait), "allowed_updates": ["message", "callback_query"]}
+        fields = {"offset": self._offset, "timeout": int(wait), "allowed_updates": WANTED_UPDATES}
         updates = self._call("getUpdates", fields, wait)
         # After an idle week Telegram picks a random next id, which an old offset could skip.
         self._offset = None
@@ -173,6 +173,8 @@ class Poller:
         with contextlib.suppress(KeyError, TypeError, AttributeError):
             if query := group[0].get("callback_query"):
                 return read_press(self._intake, query)
+            if edited := group[0].get("edited_message"):
+                return read_edit(self._intake, edited)
             offset = self._source.clock_offset()
             read = (read_message(self._intake, update["message"], offset) for update in group if "message" in update)
             parts = [part for part in read if part]

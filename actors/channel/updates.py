@@ -1,5 +1,6 @@
 """Reading the Bot API's updates."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,7 @@ _UPLOAD_KINDS: dict[str, Any] = {
     "photo": "photo",
     "document": "document",
 }
+WANTED_UPDATES = ("message", "edited_message", "callback_query")
 _UNREADABLE = (
     "sticker",
     "location",
@@ -84,6 +86,14 @@ def read_message(intake: Intake, message: Json, clock_offset: float) -> Incoming
         uploads=uploads,
         language=message["from"].get("language_code", ""),
     )
+
+
+def read_edit(intake: Intake, message: Json) -> Incoming | None:
+    incoming = read_message(intake, message, 0)
+    if incoming is None or incoming.turn.guest or not re.match(r"(?i)\W{0,3}unlock", incoming.text):
+        return None
+    turn = replace(incoming.turn, id=f"{incoming.turn.id}.{message.get('edit_date')}")
+    return replace(incoming, turn=turn, edited=True)
 
 
 def read_press(intake: Intake, query: Json) -> Pressed | None:

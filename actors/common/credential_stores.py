@@ -26,15 +26,16 @@ _IN_HOME = {
     "a shell's history": ".bash_history .zsh_history .histfile .local/share/fish .local/share/atuin .viminfo",
 }
 _BY_PATTERN = {
-    "an .env file's secrets": r"/(?:\.env(?:rc|[.-](?!example|sample|template|dist)[^/]*)?|[^/]{1,255}\.env)$",
+    "an .env file's secrets": r"(?i)/(?:[#.]?\.env(?:rc|[~#]|[._ -](?!example|sample|template|dist)[^/]*)?"
+    r"|[^/]{1,255}\.env)$",
     "a shell's history": r"/\.\w{0,40}[_-]?history$",
     "a key": r"/id_(?:rsa|dsa|ecdsa|ed25519)[^/]*$|/ssh_host_\w{1,20}_key$|\.(?:key|p12|pfx|jks|keystore|ppk|ovpn)$"
     r"|^/etc/(?:ssl/private|wireguard|letsencrypt/(?:accounts|keys))(?:/|$)",
     "a keyring": r"\.(?:kdbx|keyring)$",
-    "cluster credentials": r"/kubeconfig[^/]*$|\.kubeconfig$|^/etc/(?:kubernetes|rancher)(?:/|$)",
+    "cluster credentials": r"/(?:kubeconfig[^/]*|k3s\.yaml)$|\.kubeconfig$|^/etc/(?:kubernetes|rancher)(?:/|$)",
     "passwords or tokens": r"^/etc/(?:g?shadow-?$|NetworkManager/system-connections|wpa_supplicant/|apt/auth\.conf)"
     r"|/run/(?:secrets|credentials)(?:/|$)|/\.?(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml|ini))?$"
-    r"|\.tfstate(?:\.backup)?$|/\.htpasswd$",
+    r"|\.tfstate(?:\.backup)?$|/(?:\.htpasswd|auth\.json|token\.json|wg\d{1,3}\.conf)$",
 }
 # Variables that move a store somewhere else.
 _MOVED_BY = {
@@ -102,11 +103,11 @@ class CredentialStores:
     def _by_content_or_kin(file: Path) -> str | None:
         if _identity(file) in (_identity(file.with_name(name)) for name in _ENV_FILES):
             return "an .env file's secrets"
-        status = file.stat()
-        # Its other names cannot be looked up, and its mode says that it is not for others to read.
-        if status.st_nlink > 1 and not status.st_mode & stat.S_IROTH:
-            return "a private file with a second name"
+        status, start = file.stat(), b""
         with contextlib.suppress(OSError), file.open("rb") as content:
-            if re.search(rb"(?m)^-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY|^PuTTY-User-Key-File", content.read(1 << 14)):
-                return "a private key"
-        return None
+            start = content.read(1 << 14)
+        if re.search(rb"(?m)^-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY|^PuTTY-User-Key-File", start):
+            return "a private key"
+        # Its other names cannot be looked up, so its mode and its looks must tell.
+        is_private = not status.st_mode & stat.S_IROTH or re.search(rb"(?m)^(?:export )?[A-Z][A-Z\d_]*+=", start)
+        return "what may be credentials under another name" if status.st_nlink > 1 and is_private else None

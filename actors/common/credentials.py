@@ -13,6 +13,7 @@ Stretch = tuple[int, int]
 
 _QUOTED = r"""\\"[^"\n]{1,4000}?\\"|"(?:[^"\\\n]|\\.){1,4000}+"|'[^'\n]{1,4000}+'"""
 _WORD = rf"""(?P<secret>{_QUOTED}|[^\s"'`|;&<>$-][^\s"'`]*+)"""
+_VARIABLE = r"[A-Z_]{0,40}(?:PASSWORD|PASS|SECRET|TOKEN|KEY|SALT)"
 _ARGUMENTS = r"\b[^\n|;&]{0,200}?"
 
 # By the prefix that their issuers give them.
@@ -73,6 +74,10 @@ _PATTERNS: tuple[tuple[tuple[str, ...], str], ...] = (
     (("sudo -",), rf"\bsudo -S{_ARGUMENTS}<<< ?{_WORD}"),
     (("identified", "password '"), r"(?i)\b(?:identified (?:with \w{1,40} )?by|password) (?P<secret>'[^'\n]{1,200}+')"),
     (("<pass", "<token", "<secret", "<apikey"), r"(?i)<(password|passphrase|token|secret|apikey)>(?P<secret>[^<\n]++)</\1>"),
+    (("define(",), rf"""define\( ?["']{_VARIABLE}["'], ?(?P<secret>{_QUOTED})"""),
+    (("value:",), rf"name: {_VARIABLE}\r?\n {{0,40}}+value: {_WORD}"),
+    (("env ", "set -"), rf"\b(?:ENV|setenv|set -[gxU]{{1,3}}) {_VARIABLE} {_WORD}"),
+    ((": |", ": >"), r"(?i)(?:password|secret|token): [|>]-?\r?\n {1,40}+(?P<secret>[^\n]++)"),
     (("unlock",), r"(?im)^\W{0,2}unlock ?(?P<secret>(?=\S{0,40}\d)\S{4,40}+)$"),
     (("private-lines",), r"Private-Lines: \d{1,3}\s{1,2}(?P<secret>(?:[A-Za-z0-9+/=]{4,}+\r?\n)+)"),
     (("password", "psk", "requirepass"), rf"(?m)^[ \t]{{0,20}}+(?:password|wpa-psk|requirepass) {_WORD}[ \t\r]{{0,9}}$"),
@@ -82,7 +87,8 @@ _NAME_CUES = ("pass", "pw", "secret", "token", "key", "_pat", "psk", "auth", "cr
 # A name that ends in one of these words, then "=" or ":".
 _NAMED = (
     r"(?i)(?:pass(?:word|wd|phrase)?|pwd?|secrets?|token|key(?:-data|_base)?|pat|psk|auth|credentials?)"
-    r"""(?P<sign>\\?["']?\]?[ \t]{0,20}+(?:=>|:=|[=:](?![=:]))[ \t]{0,20}+)"""
+    r"""(?P<sign>\\?["']?\]?(?:: ?(?:str|string|bytes)(?= =))?[ \t]{0,20}+(?:=>|:=|[=:](?![=:]))[ \t]{0,20}+"""
+    r"""(?:[br](?=["']))?)"""
 )
 _VALUE = rf"""{_QUOTED}|[^\s"'`]{{1,4000}}+"""
 _KINDS_OF_KEY = "api|access|secret|private|auth|license|encryption|signing|master|app|client|account|shared|session"
@@ -168,7 +174,8 @@ def _secret_length(lead: str, name: str, sign: str, value: str, rest: str) -> in
     is_code = "." in name or re.search(r"[,;:)]$|_|\.", value) or re.search(r"[=|(\[]", rest)
     if is_code or not starts_line or value.lower() == name.lower():
         return 0
-    if is_password:
+    # "passwd:" begins the messages of the program of that name.
+    if is_password and name != "passwd":
         return len(value) + len(rest)
     return 0 if rest else len(value)
 

@@ -6,7 +6,7 @@ import string
 from collections.abc import Mapping
 
 from actors.common.text import code, count, pre, visible
-from actors.messages import Body, Span
+from actors.messages import Body, Markdown, Span
 
 # More of these in a row than this is padding, and is counted instead of shown.
 MOST_SPACES = 24
@@ -33,11 +33,17 @@ def inline(value: object) -> Body:
     return ("“", code(text.replace("”", "⟨U+201D⟩")), "”")
 
 
+def command(value: object) -> Body:
+    """A single line needs no mark, and without one it can be copied."""
+    text = _as_text(value).removesuffix("\n")
+    return block(text) if "\n" in text else (pre(_unpadded(text)),)
+
+
 def block(value: object) -> Body:
-    """A command or a text. Each of several lines is marked, so that none can look like a line of the question."""
+    """Each line is marked, so that none can look like a line of the question."""
     lines = _as_text(value).removesuffix("\n").split("\n")
     if len(lines) == 1:
-        return (pre(_unpadded(lines[0])),) if lines[0].strip() else ("(nothing)",)
+        return (pre(GUTTER + _unpadded(lines[0])),) if lines[0].strip() else ("(nothing)",)
     rows = []
     for line, run in itertools.groupby(lines, lambda line: line if line.strip(" \t") else ""):
         times = len(list(run))
@@ -50,13 +56,16 @@ def block(value: object) -> Body:
     return (pre("\n".join(rows)), f"\n({len(lines):,} lines)")
 
 
+_STYLES = {"": inline, "block": block, "command": command}
+
+
 def worded(template: str, **values: object) -> Body:
-    """Fill in a template of FRIDAY's own. A field is shown `inline`, or with ":block" as a `block`."""
-    body: list[str | Span] = []
+    """Fill in a template of FRIDAY's own. A field is shown `inline`, or as ":block" or ":command" says."""
+    body: list[str | Span | Markdown] = []
     for literal, name, style, _ in string.Formatter().parse(template):
         body.append(literal)
         if name:
-            body += block(values[name]) if style == "block" else inline(values[name])  # type: ignore[arg-type]
+            body += _STYLES[style or ""](values[name])
     return tuple(body)
 
 

@@ -63,6 +63,8 @@ class Reply:
     page_links: tuple[str, ...] = ()
     # Where its text came from, beyond what the tool declares.
     source: Source = Source.OWNER
+    # The words of a command as paths, wildcards and all, which its output may have come from.
+    named_paths: tuple[str, ...] = ()
     # What the owner said in answer to the tool's question.
     owners_words: str = field(default="", repr=False)
     # For a caller that is a part of FRIDAY.
@@ -95,6 +97,7 @@ class Seen:
     text: str = field(repr=False)
     source: Source
     links: tuple[str, ...] = ()
+    named_paths: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

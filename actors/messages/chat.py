@@ -79,6 +79,8 @@ class Incoming:
     replied_to: int | None = None
     replied_to_key: str | None = None
     forwarded: bool = False
+    # An edit never runs. One is passed on only if it may hold the PIN, so that it gets deleted.
+    edited: bool = False
     # The language of the sender's app.
     language: str = ""
     uploads: tuple[Upload, ...] = ()

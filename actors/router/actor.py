@@ -65,6 +65,9 @@ class RouterActor(FridayActor):
         match message:
             case Unclaimed(incoming, verdict):
                 self._route(incoming, None if verdict in ("text", "request") else verdict)
+            case Incoming(edited=True):
+                why = "I deleted that, in case it held your PIN. An edit does nothing: send it as a new message."
+                self.finish(untooled(message, secret=True), fail(why))
             case Incoming() if self._may_be_pin(message):
                 self._delete_pin(message)
             case Incoming():

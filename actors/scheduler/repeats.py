@@ -46,6 +46,8 @@ def in_words(rule: str) -> str:
         case ["cron", minute, hour, "*", "*", days] if (minute + hour + days.replace(",", "")).isdecimal():
             names = ", ".join(calendar.day_abbr[(int(day) - 1) % 7] for day in days.split(","))
             return f"every {'weekday' if days == '1,2,3,4,5' else names} at {int(hour):02}:{int(minute):02}"
+        case ["months", "1", at, day]:
+            return f"every month on day {day} at {at}"
         case [("days" | "months") as unit, amount, at, _]:
             named = {"1 days": "day", "7 days": "week", "1 months": "month", "12 months": "year"}
             return f"every {named.get(f'{amount} {unit}', f'{amount} {unit}')} at {at}"

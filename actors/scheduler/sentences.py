@@ -23,7 +23,7 @@ _DANGLING = re.compile(r"(?i)(?:on|in|at|by) (?:at|in|on|every|tomorrow|today|to
 # Left over in the text, these would have changed the time that was found; and so would these, if it has no day.
 _SHIFTS = re.compile(r"(?i)\b(?:every|next (?:week|month|year)|(?:min|hour|day|week)\w* (?:before|after|early))\b")
 _A_DAY = re.compile(
-    rf"(?i)\b(?:tomorrow|weekend|(?<!the )s(?:at|un)$|{'|'.join(WEEKDAYS)}|(?:{MONTHS}) \d|\d+(?:st|nd|rd|th)\b)"
+    rf"(?i)\b(?:tomorrow|yesterday|weekend|(?<!the )s(?:at|un)$|{'|'.join(WEEKDAYS)}|(?:{MONTHS}) \d|\d+(?:st|nd|rd|th)\b)"
 )
 _AN_END = r"(?i)(?:^|\bfor (?:the next )?)(?:the next )?(?:\w+ |a )(?:days|weeks?|months?)\b|\b(?:until|till)\b|^this (?:week|month)\b"
 _LINK = re.compile(r"(?i)^(?:to|that|about|of|for|regarding)\s+|^[:,–—-]+\s*")

@@ -50,6 +50,8 @@ _SPELLINGS = (
     (r"(\d{4}-\d\d-\d\d)t", r"\1 "),
     (r"\b(?:12 )?(?:noon|midday)\b", "12:00pm"),
     (r"\b(?:12 )?midnight\b", "24:00"),
+    (rf"(?<=\d )({MONTHS}) '?(2[5-9]|[3-9]\d)(?= at |$)", r"\1 20\2"),
+    (r"\bat (\d\d?)h(\d\d)\b", r"at \1:\2"),
     (r"\beveryday\b", "every day"),
     (r"\beach\b", "every"),
     (r"\bevery second (?=\w*day|week|month)", "every other "),

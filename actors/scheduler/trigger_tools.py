@@ -128,7 +128,7 @@ def _wording(when: str = "", message: str = "", command: str = "", prompt: str =
     if message:
         rows.append("It says:\n{message:block}")
     if command:
-        rows.append("It runs:\n{command:block}")
+        rows.append("It runs:\n{command:command}")
     if prompt:
         rows.append("It asks me:\n{prompt:block}")
     if not notify_remote:

@@ -27,13 +27,12 @@ from actors.messages import (
     Reply,
     Reset,
     Show,
-    Source,
     Working,
     new_id,
 )
 from actors.shell import views
 from actors.shell.capture import Output
-from actors.shell.plans import check_length, may_show_secrets, plan_command, plan_typed_command
+from actors.shell.plans import check_length, plan_command, plan_typed_command, with_its_sources
 from actors.shell.probe import Wait
 from actors.shell.session import Event, Finished, Page, Progress, Replaced, Session, Typed, Warned
 from supervisors.actor import Link
@@ -47,7 +46,7 @@ STALE_ANSWER_AFTER = 120
 LONGEST_EVENT = 6000
 # A command that has waited this long in the queue asks before it runs.
 STALE_IN_QUEUE = 120
-_AS_TYPED = "{command:block}"
+_AS_TYPED = "{command:command}"
 
 
 @dataclass
@@ -429,8 +428,8 @@ class ShellActor(FridayActor):
         if call.reply_to != NOTIFIER and (command.seen or call.watched):
             self.send(NOTIFIER, Show(shell.chat, body, command.key, turn=call.turn, files=files))
             reply = replace(reply, files=())
-        if self.settings.has_model and may_show_secrets(command.text, shell.session.cwd):
-            reply = replace(reply, source=Source.SECRET)
+        if self.settings.has_model:
+            reply = with_its_sources(reply, command.text, shell.session.cwd)
         # Before the reply, so that whatever the owner asks next starts in the right folder.
         if not shell.temporary and self.store.get(f"cwd:{shell.chat}") != shell.session.cwd:
             self.store.set(f"cwd:{shell.chat}", shell.session.cwd.encode(errors="replace").decode())

@@ -4,18 +4,19 @@ import contextlib
 import os
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
-from actors.common.credential_stores import store_by_name
 from actors.common.file_plans import detours, identity, real
 from actors.common.site import Site
 from actors.common.tool import Refusal
 from actors.common.wording import worded
-from actors.messages import Plan
+from actors.messages import Plan, Reply, Source
 from actors.shell.bash import LONGEST_COMMAND
 
 MOST_WORDS = 200
 MOST_LINKS = 10
+_SCRIPT_SUFFIXES = (".sh", ".bash", ".py", ".pl", ".rb", ".js", ".php")
 _SHOWS_SECRETS = re.compile(
     r"(?m)(?:^|[;&|(])[ \t]*+(?:sudo )?(?:(?:env|set|export(?: -p)?|history)[ \t]*+(?:$|[;&|)])"
     r"|(?:printenv|xclip|xsel|wl-paste|pass|secret-tool|gh auth token)\b)"
@@ -40,23 +41,32 @@ def _paths_in(command: str, folder: Path) -> list[Path]:
     return [folder / os.path.expanduser(re.sub(r"^\$HOME\b", "~", word)) for word in words]
 
 
-def may_show_secrets(command: str, folder: str) -> bool:
-    """By its words alone, so that it needs no disk."""
-    paths = _paths_in(command, Path(folder))
-    return bool(_SHOWS_SECRETS.search(command)) or any(store_by_name(str(path)) for path in paths)
+def with_its_sources(reply: Reply, command: str, folder: str) -> Reply:
+    """What a command's output may have come from, by its words alone, so that this needs no disk."""
+    source = Source.SECRET if _SHOWS_SECRETS.search(command) else Source.OWNER
+    return replace(reply, source=source, named_paths=tuple(map(str, _paths_in(command, Path(folder)))))
+
+
+def _scripts(paths: list[Path]) -> tuple[str, ...]:
+    """A script that the command names is part of what is approved."""
+    files = (path for path in paths if os.path.isfile(path))
+    scripts = (path for path in files if path.suffix in _SCRIPT_SUFFIXES or os.access(path, os.X_OK))
+    return tuple(f"{path}:{path.stat().st_mtime_ns}" for path in scripts)
 
 
 def _plan_in(named: Path, command: str) -> Plan:
     check_length(command)
+    if not command.strip():
+        raise Refusal("The command is empty.")
     folder = real(named)
     if not folder.is_dir():
         raise Refusal(f"{named} is gone, so nothing was run. !cd takes you somewhere else.")
-    present = (path for path in _paths_in(command, folder) if os.path.lexists(path) or os.path.lexists(path.parent))
+    present = [path for path in _paths_in(command, folder) if os.path.lexists(path.parent)]
     links = detours(*((Path(os.path.normpath(path)), real(path)) for path in present))
     return Plan(
         facts=(worded("In the folder {folder}", folder=folder), *links[:MOST_LINKS]),
         folder=str(folder),
-        evidence=(identity(folder), repr(links)),
+        evidence=(identity(folder), repr(links), *_scripts(present)),
         remark=f"… and {len(links) - MOST_LINKS} more links" if links[MOST_LINKS:] else "",
     )
 

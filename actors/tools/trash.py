@@ -111,12 +111,17 @@ def _plan_deleting(site: Site, *, path: Path, for_good: bool = False) -> Plan:
     Guard(site).allow(entry, whole_tree=True)
     if not os.access(entry.parent, os.W_OK):
         raise Refusal(f"I may not delete anything in {entry.parent}.")
-    facts = list(detours((path, entry)))
+    facts, evidence = list(detours((path, entry))), [identity(entry)]
     if entry.is_symlink():
         facts.append(worded("🔗 It is a link to {target}. Only the link goes.", target=real(entry)))
+    elif entry.is_dir() and for_good:
+        # What cannot be undone must not take along a file that came after the question.
+        names = sorted(found.path for found in Guard(site).walk(entry))
+        facts.append((f"It holds {count(len(names), 'item')}, and all of that goes.",))
+        evidence.append(hashlib.sha256(os.fsencode("\0".join(names))).hexdigest())
     elif entry.is_dir():
         facts.append(("It is a folder, and goes with all that it holds.",))
-    return Plan(tuple(facts), _NO_UNDO if for_good else (), pinned={"path": entry}, evidence=(identity(entry),))
+    return Plan(tuple(facts), _NO_UNDO if for_good else (), pinned={"path": entry}, evidence=tuple(evidence))
 
 
 @tool(

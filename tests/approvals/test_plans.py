@@ -168,3 +168,16 @@ def test_a_pin_sent_to_a_locked_friday_is_deleted_and_never_stored(stopped, tele
     assert b"739184" not in stopped.stored() + telegram.everything_sent().encode()
     telegram.ask("!echo 739184", "is locked")
     assert b"739184" not in stopped.stored() and model.requests == []
+
+
+def test_a_script_that_changed_before_the_yes_asks_again(friday, telegram):
+    (friday.home / "s.sh").write_text("echo one")
+    question = telegram.ask("/run bash s.sh", "Shall I")
+    (friday.home / "s.sh").write_text("echo two")
+    telegram.expect("have changed", telegram.press(question, "Approve"))
+
+
+def test_a_pin_that_is_put_into_a_message_by_editing_is_deleted(friday, telegram):
+    edited = telegram.say("/unlock 739184", kind="edited_message", edit_date=1)
+    telegram.expect("as a new message", edited)
+    telegram.until(lambda: edited.deleted)

@@ -71,6 +71,7 @@ DATE_SPELLINGS = {
     "3 Sep": lambda d: f"{d.day} {d:%b}",
     "3 Sept": lambda d: f"{d.day} {d:%b}".replace("Sep", "Sept"),
     "03 sep 2028": lambda d: f"{d:%d %b %Y}".lower(),
+    "3 Sep 28": lambda d: f"{d.day} {d:%b %y}",
     "3. September": lambda d: f"{d.day}. {d:%B}",
     "the 3rd of September": lambda d: f"the {nth(d.day)} of {d:%B}",
     "the third of September": lambda d: f"the {spoken_nth(d.day)} of {d:%B}",
@@ -138,7 +139,7 @@ def clock_spellings(hour, minute):
     twelve, half = hour % 12 or 12, "am" if hour < 12 else "pm"
     yield from (f"{hour:02}:{minute:02}", f"{hour:02}.{minute:02}", f"{hour:02}:{minute:02}:00")
     yield from (f"{twelve}:{minute:02}{half}", f"{twelve}.{minute:02} {half.upper()}", f"{twelve}{minute:02}{half}")
-    yield from (f"{twelve}:{minute:02} {half[0]}.m.", f"{hour:02}{minute:02}")
+    yield from (f"{twelve}:{minute:02} {half[0]}.m.", f"{hour:02}{minute:02}", f"{hour:02}h{minute:02}")
     if 5 <= hour != 12:
         part = "morning" if hour < 12 else "afternoon" if hour < 18 else "evening"
         yield f"{twelve}:{minute:02} in the {part}"

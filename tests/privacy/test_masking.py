@@ -64,6 +64,10 @@ machine example.org login me password {}
 CREATE USER me IDENTIFIED BY '{}';
 ALTER ROLE me WITH PASSWORD '{}';
 requirepass {}
+define('DB_PASSWORD', '{}');
+ENV API_TOKEN {}
+password: str = "{}"
+app.secret_key = b"{}"
 """.strip().splitlines()
 
 
@@ -83,6 +87,8 @@ def test_a_secret_is_masked_by_where_it_stands(place, secret):
         ('PASSWORD="a \\"b\\" c" run', 'PASSWORD="••••" run'),
         ("postgres://me:p@ss@db/x", "postgres://me:••••@db/x"),
         ("Cookie: session=abc; theme=dark", "Cookie: ••••"),
+        ("- name: DB_PASSWORD\n  value: hunter", "- name: DB_PASSWORD\n  value: ••••"),
+        ("password: |\n  hunter 2\nport: 1", "password: |\n  ••••\nport: 1"),
         ("unlock 739184", "unlock ••••"),
         ("https://hooks.slack.com/services/T000/B000/" + "x" * 24, "https://hooks.slack.com/services/••••"),
         ("https://discord.com/api/webhooks/123/" + "x" * 60, "https://discord.com/api/webhooks/123/••••"),
@@ -134,6 +140,7 @@ sudo: pam_unix(sudo:auth): authentication failure
 SyntaxError: Unexpected token: expected a name
 --- PASS: TestLogin2 (0.00s)
 PasswordAuthentication no
+passwd: password updated successfully
 password = getpass.getpass("Password: ")
 answer = input("Password: ") or input("Again: ")
 def login(user: str, password: str, token: Token | None = None):

@@ -41,7 +41,16 @@ def test_the_model_asks_before_reading_a_credential_store_by_any_name(smart, tel
     home = smart.home
     stores = [".ssh/id_ed25519", ".aws/credentials", "proj/.env", "proj/.env.production", ".kube/config", ".npmrc"]
     stores += [".docker/config.json", ".gnupg/x/y.key", ".mozilla/firefox/p/logins.json", ".bash_history", ".pypirc"]
-    stores += [".local/share/keyrings/login", "backup/home/.ssh/config", "dotfiles/netrc", "app/settings"]
+    stores += [
+        ".local/share/keyrings/login",
+        "backup/home/.ssh/config",
+        "dotfiles/netrc",
+        "app/settings",
+        "p/.env~",
+        "p/#.env#",
+        ".codex/auth.json",
+        "wg/wg0.conf",
+    ]
     for name in stores:
         write(home, name)
     (home / ".netrc").symlink_to("dotfiles/netrc")
@@ -189,3 +198,15 @@ def test_a_hidden_answer_stays_masked_for_the_shells_life(smart, telegram, model
     telegram.ask("tell me a joke", "Over.")
     assert CANARY not in sent_to(model) + telegram.everything_sent()
     assert CANARY.encode() not in smart.stored()
+
+
+@pytest.mark.parametrize("command", ["cat soft.txt", "cat q/.e*", "grep -r FOO .", "cat hard.txt", "FOO=1 . q/.env"])
+def test_a_commands_output_is_no_way_round_to_a_credential_store(smart, telegram, model, command):
+    write(smart.home, "q/.env", f"FOO={CANARY}; echo $FOO")
+    (smart.home / "soft.txt").symlink_to("q/.env")
+    if "hard" in command:
+        os.link(smart.home / "q/.env", smart.home / "hard.txt")
+    telegram.ask(f"!{command}", CANARY)
+    model.script = [call("recent_output"), "Over."]
+    telegram.ask("ponder that", "Over.")
+    assert CANARY not in sent_to(model)

@@ -130,6 +130,7 @@ def test_the_time_is_told_from_the_text(sentence, what, when):
     [
         "next week on Tuesday at 9 to call",
         "to leave 20 minutes before the train at 17:30",
+        "to call Bo yesterday at 9am",
         "to call on Thurdsay at 5pm",
         "to pay rent on Friday because the bank closes at 5pm",
         "to renew it next year on March 3 at 9am",

@@ -42,7 +42,7 @@ def test_text_as_people_save_it(friday, telegram, encoding):
 
 def test_changes_ask_and_lose_nothing(friday, telegram):
     home = friday.home
-    assert f"Write this to {home}/a.txt:\nfirst" in approved(telegram, 'write "first" to a.txt', "Saved")
+    assert f"Write this to {home}/a.txt:\n│ first" in approved(telegram, 'write "first" to a.txt', "Saved")
     (home / "a.txt").chmod(0o640)
     assert "This replaces" in approved(telegram, 'write "second" to a.txt', "old one is in the trash")
     assert (home / "a.txt").stat().st_mode & 0o777 == 0o640
@@ -147,3 +147,10 @@ def test_the_trash_frees_no_space_until_it_is_emptied(friday, telegram):
     assert sorted(trashed(friday)) == ["a.log", "b.log"]
     assert "2 items" in approved(telegram, "empty the trash", "it held 4.0 KB")
     assert [path for path in friday.home.rglob("*") if path.is_file()] == []
+
+
+def test_a_folder_that_has_gained_a_file_is_not_deleted_for_good(friday, telegram):
+    (friday.home / "old").mkdir()
+    question = telegram.ask("delete ~/old for good", "It holds 0 items")
+    (friday.home / "old/precious.txt").touch()
+    assert "It holds 1 item" in telegram.expect("have changed", telegram.press(question, "Approve")).text
