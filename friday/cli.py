@@ -13,13 +13,14 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from friday import __version__, asking, caring, notifying, paths
+from friday import __version__, paths
 from friday.client import Connection, NotRunning
+from friday.commands import admin, ask, notify
 from friday.failure import EXIT_SETTINGS, EXIT_UNREACHABLE, EXIT_USAGE, Failure, load_settings
 
 if TYPE_CHECKING:
-    from actors.common.base import Mode
-    from actors.common.settings import Settings
+    from actors.common.runtime.actor import Mode
+    from actors.common.runtime.settings import Settings
     from friday.service import Service
 
 
@@ -33,7 +34,7 @@ class Commands(click.Group):
 
 def build_service(settings: "Settings", mode: "Mode", log_to: TextIO = sys.stderr) -> "Service":
     gc.disable()
-    from actors.common.store import NewerDatabase
+    from actors.common.storage.store import NewerDatabase
     from friday.service import AlreadyRunning, Service
 
     try:
@@ -78,7 +79,7 @@ def run(questions_only: bool) -> None:
     """Start the service; without Telegram settings, the terminal chat."""
     settings = load_settings()
     if not (settings.telegram_token or questions_only) and has_input():
-        from friday.terminal import Chat
+        from friday.commands.chat import Chat
 
         with own_service(settings, "full") as connection:
             sys.exit(Chat(connection).converse())
@@ -93,7 +94,7 @@ def run(questions_only: bool) -> None:
 @click.option("--file", "files", multiple=True, type=click.Path(exists=True, dir_okay=False), help="Send this with it.")
 def chat(text: tuple[str, ...], files: tuple[str, ...]) -> None:
     """Chat in this terminal, or send one message."""
-    from friday.terminal import Chat
+    from friday.commands.chat import Chat
 
     try:
         connecting: contextlib.AbstractContextManager[Connection] = Connection()
@@ -116,8 +117,8 @@ def status(as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(report))
         return
-    from actors.common.health import describe_actor
-    from actors.common.text import size
+    from actors.common.runtime.health import describe_actor
+    from actors.common.text.formatting import size
 
     click.echo(f"FRIDAY is running · pid {report['pid']} · memory {size(report['memory'])}")
     if report["fault"]:
@@ -153,16 +154,16 @@ def route() -> None:
 @main.command()
 def mcp() -> None:
     """Serve ask_user, request_approval and notify to a coding agent, over stdio."""
-    from actors.common.extras import install_hint, is_installed
+    from actors.common.runtime.extras import install_hint, is_installed
 
     if not is_installed("mcp"):
         raise Failure(f"For this, {install_hint('mcp')}.", EXIT_USAGE)
-    from friday.mcp_server import server
+    from friday.commands.mcp_server import server
 
     server.run()
 
 
-for module in (asking, caring, notifying):
+for module in (ask, admin, notify):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             main.add_command(command)

@@ -6,7 +6,7 @@ import socket
 from collections.abc import Iterator
 from typing import Any
 
-from actors.common import control_socket
+from actors.common.runtime import control_socket
 from friday import paths
 
 Json = dict[str, Any]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from actors.common.settings import Settings
+    from actors.common.runtime.settings import Settings
 
 EXIT_NO, EXIT_USAGE, EXIT_TIMED_OUT, EXIT_UNREACHABLE = 1, 2, 3, 4
 # EX_CONFIG. The systemd unit does not restart after it.
@@ -19,7 +19,7 @@ class Failure(click.ClickException):
 
 
 def load_settings(exit_code: int = EXIT_SETTINGS, *, whole: bool = True) -> "Settings":
-    from friday.settings import SettingsError, load
+    from friday.config.loading import SettingsError, load
 
     try:
         return load(whole=whole)

@@ -6,7 +6,7 @@ from typing import Any, TextIO
 
 import structlog
 
-from actors.common.redaction import Redactor
+from actors.common.text.redaction import Redactor
 
 
 class _Sink:

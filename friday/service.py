@@ -13,10 +13,10 @@ from typing import TextIO
 
 import structlog
 
-from actors.common.base import Mode, Shared
-from actors.common.redaction import Redactor
-from actors.common.settings import SECRET_FIELDS, Settings, variable
-from actors.common.store import open_store
+from actors.common.runtime.actor import Mode, Shared
+from actors.common.runtime.settings import SECRET_FIELDS, Settings, variable
+from actors.common.storage.store import open_store
+from actors.common.text.redaction import Redactor
 from actors.messages import NOTIFIER, TELEGRAM, Show
 from actors.notifier.recovery import interrupted_turns
 from friday import logs, paths, tree

@@ -5,12 +5,12 @@ from functools import partial
 from actors.agent.actor import AgentActor
 from actors.approvals import remote
 from actors.approvals.actor import GateActor
-from actors.channel.actor import TelegramActor
 from actors.channel.board_actor import BoardActor
-from actors.channel.control import ControlActor
-from actors.channel.webhook import WebhookActor
-from actors.common.base import FridayActor, Shared
-from actors.common.tool import Catalogue, declared_in
+from actors.channel.discord.webhook import WebhookActor
+from actors.channel.telegram.actor import TelegramActor
+from actors.channel.terminal.control import ControlActor
+from actors.common.runtime.actor import FridayActor, Shared
+from actors.common.toolkit.tool import Catalogue, declared_in
 from actors.messages import (
     AGENT,
     BOARD,
@@ -30,8 +30,10 @@ from actors.messages import (
 from actors.notifier.actor import NotifierActor
 from actors.rag.actor import RagActor
 from actors.router.actor import RouterActor
-from actors.scheduler import goal_tools, reminders, trigger_tools
 from actors.scheduler.actor import SchedulerActor
+from actors.scheduler.goals import tools as goal_tools
+from actors.scheduler.reminders import tools as reminders
+from actors.scheduler.triggers import tools as trigger_tools
 from actors.shell.actor import ShellActor
 from actors.stt.actor import SttActor
 from actors.tools import (

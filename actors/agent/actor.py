@@ -9,11 +9,11 @@ from actors.agent.memory import Entry, Memory, shorten
 from actors.agent.model import Attempt, ask_model, chosen_endpoints, model_key, room_of
 from actors.agent.providers import endpoints
 from actors.agent.recent import Recent, may_hold_credentials, without_lines_from_stores
-from actors.common.base import Shared
-from actors.common.phrases import phrase
-from actors.common.task import Task, TaskActor
-from actors.common.text import bold, clip, code, lines, one_line, say
-from actors.common.tool import BY_OWNER, BY_OWNERS_WORD, BY_PARTS, Refusal, tool
+from actors.common.runtime.actor import Shared
+from actors.common.runtime.task import Task, TaskActor
+from actors.common.text.formatting import bold, clip, code, lines, one_line, say
+from actors.common.toolkit.phrases import phrase
+from actors.common.toolkit.tool import BY_OWNER, BY_OWNERS_WORD, BY_PARTS, Refusal, tool
 from actors.messages import (
     CHANGES_RECORDS,
     NO_EFFECTS,

@@ -11,8 +11,8 @@ from typing import Any, Literal
 import httpx
 
 from actors.agent.providers import Endpoint
-from actors.common.http import timeout, trouble
-from actors.common.text import one_line
+from actors.common.runtime.http import timeout, trouble
+from actors.common.text.formatting import one_line
 
 Json = dict[str, Any]
 Kind = Literal["passing", "no tools", "too long", "final"]

@@ -15,10 +15,10 @@ from actors.agent.memory import Entry, Memory, shorten
 from actors.agent.model import Attempt, ask_model
 from actors.agent.recent import Recent
 from actors.agent.toolbox import MORE, Toolbox
-from actors.common.clock import local
-from actors.common.task import Task
-from actors.common.text import addresses_in, italic, one_line, plain
-from actors.common.tool import Refusal, Tool
+from actors.common.runtime.clock import local
+from actors.common.runtime.task import Task
+from actors.common.text.formatting import addresses_in, italic, one_line, plain
+from actors.common.toolkit.tool import Refusal, Tool
 from actors.messages import (
     NOTIFIER,
     Changes,

@@ -4,8 +4,8 @@ import sqlite3
 import time
 from dataclasses import dataclass
 
-from actors.common.store import Store
-from actors.common.tool import Refusal
+from actors.common.storage.store import Store
+from actors.common.toolkit.tool import Refusal
 from actors.messages import Source
 
 KEPT_PER_CHAT = 200

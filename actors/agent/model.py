@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from actors.agent.client import Json, ModelError, complete, list_models
 from actors.agent.dialects import visible_text
 from actors.agent.providers import Endpoint, endpoints
-from actors.common.task import Task
-from actors.common.tool import Refusal
+from actors.common.runtime.task import Task
+from actors.common.toolkit.tool import Refusal
 from actors.messages import Markdown
 
 ATTEMPTS = 3

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from actors.common.search_words import nearest
-from actors.common.tool import Catalogue, Tool
+from actors.common.toolkit.search_words import nearest
+from actors.common.toolkit.tool import Catalogue, Tool
 from actors.messages import Origin
 
 MORE = "more_tools"

@@ -7,20 +7,20 @@ from dataclasses import replace
 
 from actors.approvals import questions
 from actors.approvals.audit import Audit
-from actors.approvals.desk import Desk
 from actors.approvals.desktop import lock_desktop
 from actors.approvals.planner import Planner
 from actors.approvals.policy import effects_of, is_remote, may_reach, rule_on, stored_source
 from actors.approvals.questions import DELIVER_WITHIN, Question, key_for
-from actors.common import clock, prompts
-from actors.common.base import FridayActor, Shared, untooled
-from actors.common.clock import local
-from actors.common.lock import Lock
-from actors.common.phrases import phrase
-from actors.common.site import Site
-from actors.common.text import code, count, duration, fail, lines, one_line, plain, say, speakable, visible
-from actors.common.tool import BY_OWNER, BY_OWNERS_WORD, Missing, Refusal, Tool, tool
-from actors.common.wording import command
+from actors.approvals.remote_prompts import Desk
+from actors.common.runtime import clock, prompts
+from actors.common.runtime.actor import FridayActor, Shared, untooled
+from actors.common.runtime.clock import local
+from actors.common.runtime.site import Site
+from actors.common.storage.lock import Lock
+from actors.common.text.formatting import code, count, duration, fail, lines, one_line, plain, say, speakable, visible
+from actors.common.text.wording import command
+from actors.common.toolkit.phrases import phrase
+from actors.common.toolkit.tool import BY_OWNER, BY_OWNERS_WORD, Missing, Refusal, Tool, tool
 from actors.messages import (
     AGENT,
     BOARD,

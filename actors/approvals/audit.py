@@ -3,7 +3,7 @@
 import sqlite3
 import time
 
-from actors.common.store import Store
+from actors.common.storage.store import Store
 from actors.messages import Call
 
 KEEP_SECONDS = 90 * 86400

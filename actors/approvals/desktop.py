@@ -3,8 +3,8 @@
 import contextlib
 import os
 
-from actors.common.programs import output_of
-from actors.common.tool import Refusal
+from actors.common.machine.programs import output_of
+from actors.common.toolkit.tool import Refusal
 
 
 def lock_desktop() -> bool:

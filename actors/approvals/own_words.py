@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from actors.common.text import addresses_in
+from actors.common.text.formatting import addresses_in
 from actors.messages import Vouched
 
 # A model may add each of these once, to make a query or a note read well.

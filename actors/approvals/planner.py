@@ -4,11 +4,11 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from actors.common.base import FridayActor
-from actors.common.site import Cancelled, Site
-from actors.common.task import STOPPED, failure
-from actors.common.text import fail
-from actors.common.tool import Tool
+from actors.common.runtime.actor import FridayActor
+from actors.common.runtime.site import Cancelled, Site
+from actors.common.runtime.task import STOPPED, failure
+from actors.common.text.formatting import fail
+from actors.common.toolkit.tool import Tool
 from actors.messages import Plan, Reply
 from supervisors.timers import Timer
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from actors.approvals.own_words import is_given, made_of
-from actors.common.base import Mode
-from actors.common.text import duration
-from actors.common.tool import Tool
+from actors.common.runtime.actor import Mode
+from actors.common.text.formatting import duration
+from actors.common.toolkit.tool import Tool
 from actors.messages import TERMINAL, Call, Changes, Effects, Origin, Reads, Source
 
 STALE_AFTER = 120

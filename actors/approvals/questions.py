@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from actors.common.site import Site
-from actors.common.text import bold, clip, lines, plain, units
-from actors.common.tool import Tool
-from actors.common.wording import worded
+from actors.common.runtime.site import Site
+from actors.common.text.formatting import bold, clip, lines, plain, units
+from actors.common.text.wording import worded
+from actors.common.toolkit.tool import Tool
 from actors.messages import Answer, Body, Button, Call, Keyboard, Origin, Span, new_id
 from supervisors.timers import Timer
 

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from actors.common import prompts
-from actors.common.site import Site
-from actors.common.text import code, say
-from actors.common.tool import BY_OWNER, Refusal, tool
+from actors.common.runtime import prompts
+from actors.common.runtime.site import Site
+from actors.common.text.formatting import code, say
+from actors.common.toolkit.tool import BY_OWNER, Refusal, tool
 from actors.messages import CHANGES_RECORDS, NO_EFFECTS, Call, Effects, Origin, Outcome, Plan, Prompt, Query, Reply
 
 if TYPE_CHECKING:

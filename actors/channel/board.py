@@ -10,12 +10,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
-from actors.common import clock, prompts
-from actors.common.answers import Hint, is_cancellation, read_answer, stands_alone
-from actors.common.lock import Lock
-from actors.common.prompts import Prompts
-from actors.common.settings import Settings
-from actors.common.store import Store
+from actors.common.runtime import clock, prompts
+from actors.common.runtime.prompts import Prompts
+from actors.common.runtime.settings import Settings
+from actors.common.storage.lock import Lock
+from actors.common.storage.store import Store
+from actors.common.text.answers import Hint, is_cancellation, read_answer, stands_alone
 from actors.messages import Choice, Outcome, Prompt
 
 T = TypeVar("T")

@@ -4,8 +4,8 @@ import threading
 
 from actors.channel.board import Asking
 from actors.channel.boards import asking
-from actors.common.base import FridayActor, Shared
-from actors.common.text import count
+from actors.common.runtime.actor import FridayActor, Shared
+from actors.common.text.formatting import count
 from actors.messages import GATE, Outcome, Prompt, PromptEnded
 from supervisors.actor import Link
 

@@ -3,12 +3,12 @@
 import httpx
 
 from actors.channel.board import Asking, Board
-from actors.channel.discord import Discord
-from actors.channel.slack import Slack
-from actors.common.prompts import wording
-from actors.common.redaction import Redactor
-from actors.common.settings import Settings
-from actors.common.store import Store
+from actors.channel.discord.board import Discord
+from actors.channel.slack.board import Slack
+from actors.common.runtime.prompts import wording
+from actors.common.runtime.settings import Settings
+from actors.common.storage.store import Store
+from actors.common.text.redaction import Redactor
 from actors.messages import Prompt
 
 

@@ -5,10 +5,11 @@ import math
 import time
 from dataclasses import dataclass, replace
 
-from actors.common import clock
-from actors.common.base import FridayActor, Shared
-from actors.common.events import LATE_AFTER, Event, Events
-from actors.common.text import count, duration, italic, lines
+from actors.common.runtime import clock
+from actors.common.runtime.actor import FridayActor, Shared
+from actors.common.runtime.events import LATE_AFTER, Event, Events
+from actors.common.text.formatting import count, duration, italic, lines
+from actors.common.text.splitting import split
 from actors.messages import (
     AGENT,
     CONTROL,
@@ -30,11 +31,10 @@ from actors.messages import (
     Working,
     new_id,
 )
-from actors.notifier.courier import PLACEHOLDER, Courier
 from actors.notifier.fanout import LATE, as_of, calls_for, destinations
 from actors.notifier.outbox import Lane
 from actors.notifier.render import flatten, to_html
-from actors.notifier.split import split
+from actors.notifier.send_queue import PLACEHOLDER, SendQueue
 from supervisors.actor import Link
 from supervisors.spec import Undelivered
 from supervisors.timers import Timer
@@ -66,8 +66,8 @@ class _OpenTurn:
 class NotifierActor(FridayActor):
     def __init__(self, link: Link, shared: Shared) -> None:
         super().__init__(link, shared)
-        self._courier = Courier(self.store, self.settings, self._dispatch, self.send)
-        self._outbox = self._courier.outbox
+        self._send_queue = SendQueue(self.store, self.settings, self._dispatch, self.send)
+        self._outbox = self._send_queue.outbox
         self._turns: dict[str, _OpenTurn] = {}
         self._open_keys: set[str] = set()
         self._typed_at: dict[str, float] = {}
@@ -107,7 +107,7 @@ class NotifierActor(FridayActor):
             case Undelivered(Deliver() as request, _, reason):
                 self._delivered(Delivered(request, "offline", reason=reason))
             case Online():
-                self._courier.forget_backoff()
+                self._send_queue.forget_backoff()
                 self._take_events()
             case Published(on_delivery):
                 self._take_events()
@@ -147,7 +147,7 @@ class NotifierActor(FridayActor):
 
     def _type(self, chat: str) -> None:
         self._typed_at[chat] = now = time.monotonic()
-        if not self._courier.muted(chat, now):
+        if not self._send_queue.muted(chat, now):
             self._dispatch(Deliver(chat, "typing"))
 
     def _result(self, result: Result) -> None:
@@ -191,7 +191,7 @@ class NotifierActor(FridayActor):
         self._settled(call.turn)
 
     def _apart(self, show: Show) -> Show:
-        posted = self._courier.posted.find(show.key)
+        posted = self._send_queue.posted.find(show.key)
         if not posted or posted["placeholder"]:
             return replace(show, ring=True)
         self._close_key(show.key)
@@ -213,16 +213,16 @@ class NotifierActor(FridayActor):
             self._open_keys.add(show.key)
             quote = show.turn.message if show.turn else None
             request = Deliver(show.chat, "text", to_html(pieces[-1]), buttons=show.buttons, quote=quote, key=show.key)
-            self._courier.preview(request, opened.slow_at if opened and show.awaits in (None, "turn") else 0)
+            self._send_queue.preview(request, opened.slow_at if opened and show.awaits in (None, "turn") else 0)
         if show.awaits and show.turn:
             self._settled(show.turn)
 
     def _queue(self, show: Show, *, quote: bool = False) -> None:
         """The first piece takes the key's place in the chat; the last carries the buttons."""
         pieces = [to_html(piece) for piece in split(flatten(show.body, self.shared.redact.own))]
-        previewed = self._courier.has_preview(show.key)
+        previewed = self._send_queue.has_preview(show.key)
         self._close_key(show.key)
-        posted = self._courier.posted.find(show.key)
+        posted = self._send_queue.posted.find(show.key)
         queued = self._outbox.withdraw(show.key)
         # An edit that answers nobody need not stand in line with answers.
         tidying = posted and not (queued or show.ring or show.turn) and len(pieces) == 1
@@ -261,14 +261,14 @@ class NotifierActor(FridayActor):
 
     def _close_key(self, key: str) -> None:
         self._open_keys.discard(key)
-        self._courier.drop_preview(key)
+        self._send_queue.drop_preview(key)
 
     def _print(self, show: Show, state: TurnState | None) -> None:
         spans = tuple(flatten(show.body, self.shared.redact.own))
         self.send(CONTROL, Print(show.turn, state, show, spans))
 
     def _delivered(self, report: Delivered) -> None:
-        self._courier.settle(report, time.monotonic(), self._open_keys.__contains__)
+        self._send_queue.settle(report, time.monotonic(), self._open_keys.__contains__)
         request = report.request
         # A new message clears the typing indicator.
         is_new_preview = report.outcome == "done" and request.row is None and request.key and not request.message
@@ -294,7 +294,7 @@ class NotifierActor(FridayActor):
 
     def _pump(self) -> None:
         now = time.monotonic()
-        wake_at = self._courier.pump(now)
+        wake_at = self._send_queue.pump(now)
         for awaited in [awaited for awaited in self._awaited_rows if not self._outbox.has_events_up_to(awaited[0])]:
             self._awaited_rows.remove(awaited)
             self.send(CONTROL, Posted(awaited[1], None))
@@ -317,7 +317,7 @@ class NotifierActor(FridayActor):
 
     def _housekeep(self) -> None:
         self.inbox.prune()
-        self._courier.posted.prune()
+        self._send_queue.posted.prune()
         wanted = self._outbox.files()
         for path in self.settings.spool_dir.glob("*"):
             with contextlib.suppress(OSError):

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from actors.common.events import LATE_AFTER, Event
-from actors.common.settings import Settings
+from actors.channel.discord.markdown import discord_pieces
+from actors.common.runtime.events import LATE_AFTER, Event
+from actors.common.runtime.settings import Settings
+from actors.common.text.splitting import TELEGRAM_LIMIT, split
 from actors.messages import DISCORD, TERMINAL, Deliver, telegram_chat
-from actors.notifier.discord import discord_pieces
 from actors.notifier.render import flatten, to_html
-from actors.notifier.split import TELEGRAM_LIMIT, split
 
 LATE = "⌛ Late: "
 

@@ -5,7 +5,7 @@ import sqlite3
 from dataclasses import dataclass
 from typing import Literal
 
-from actors.common.store import Store
+from actors.common.storage.store import Store
 from actors.messages import Attachment, Button, Deliver
 
 # Each chat's lanes run side by side, each in order: answers, files, and tidying up of earlier messages.

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from actors.common.inbox import Inbox
-from actors.common.store import Store
-from actors.common.text import code
+from actors.common.storage.inbox import Inbox
+from actors.common.storage.store import Store
+from actors.common.text.formatting import code
 from actors.messages import Body, Call, Origin, Reply, Result, Turn
 from actors.notifier.outbox import Outbox
 

@@ -7,12 +7,12 @@ import time
 from dataclasses import replace
 from typing import Any, Literal
 
-from actors.common.base import Shared
-from actors.common.phrases import MY, SHOW, phrase
-from actors.common.pool import Pool
-from actors.common.task import Task, TaskActor
-from actors.common.text import bold, cited, clip, fail, italic, lines, one_line, plain, say, size, visible
-from actors.common.tool import BY_OWNERS_WORD, BY_PARTS, Refusal, tool
+from actors.common.runtime.actor import Shared
+from actors.common.runtime.pool import Pool
+from actors.common.runtime.task import Task, TaskActor
+from actors.common.text.formatting import bold, cited, clip, fail, italic, lines, one_line, plain, say, size, visible
+from actors.common.toolkit.phrases import MY, SHOW, phrase
+from actors.common.toolkit.tool import BY_OWNERS_WORD, BY_PARTS, Refusal, tool
 from actors.messages import (
     NO_EFFECTS,
     READS_FILES,

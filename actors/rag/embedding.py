@@ -3,9 +3,9 @@
 import time
 from collections.abc import Callable
 
-from actors.common.models import fetch_model, model_folder
-from actors.common.task import TaskActor
-from actors.common.tool import Refusal
+from actors.common.runtime.models import fetch_model, model_folder
+from actors.common.runtime.task import TaskActor
+from actors.common.toolkit.tool import Refusal
 from actors.rag.limits import WORKER_MEMORY_MB
 from actors.rag.shelf import Shelf
 from supervisors.worker import JobFailed, Worker, WorkerLost

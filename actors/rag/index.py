@@ -14,7 +14,7 @@ from typing import Any
 from whoosh import fields, query, scoring
 from whoosh.filedb.filestore import FileStorage, RamStorage
 
-from actors.common.text import count
+from actors.common.text.formatting import count
 from actors.rag import tables
 from actors.rag.passages import Passage, cut
 from actors.rag.readers import detect

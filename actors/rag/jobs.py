@@ -7,11 +7,11 @@ import time
 from pathlib import Path
 from typing import Any
 
-from actors.common.numbers import with_digits
+from actors.common.text.numbers import with_digits
 from actors.rag import index, table_questions, tables
-from actors.rag.answers import Hit, Question, Quote, overview
 from actors.rag.figures import compute
 from actors.rag.index import Document
+from actors.rag.ranking import Hit, Question, Quote, overview
 from actors.rag.readers.blocks import Text, Unreadable
 from supervisors.job import Job
 

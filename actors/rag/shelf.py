@@ -5,8 +5,8 @@ import sqlite3
 import time
 from pathlib import Path
 
-from actors.common.base import Shared
-from actors.common.tool import Refusal
+from actors.common.runtime.actor import Shared
+from actors.common.toolkit.tool import Refusal
 from actors.messages import new_id
 from actors.rag.limits import MOST_DOCUMENTS
 

@@ -2,8 +2,8 @@
 
 import re
 
-from actors.common.task import Task
-from actors.common.tool import Refusal
+from actors.common.runtime.task import Task
+from actors.common.toolkit.tool import Refusal
 
 MOST_SECTIONS = 400
 _DOCUMENT = r"(?:(?:this|that|the|these|my|both)(?: whole| entire| attached)?(?: (?:file|doc|document|pdf|sheet|spreadsheet|deck|slide|presentation|picture|photo|text|report|paper|article|contract|thing)s?)?|it|them|everything|\S+\.\w{2,4})"

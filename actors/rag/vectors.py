@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from actors.common.files import replacing
+from actors.common.storage.files import replacing
 from actors.rag.index import CANDIDATES, Document
 
 FILE = "vectors.npy"

@@ -6,13 +6,12 @@ import time
 from dataclasses import asdict, replace
 from typing import Any, Literal
 
-from actors.common.base import FridayActor, Shared, untooled
-from actors.common.health import describe_actor, memory_used
-from actors.common.lock import Lock
-from actors.common.phrases import phrase
-from actors.common.posted import PostedMessages
-from actors.common.text import bold, clip, code, fail, lines, say, size, units
-from actors.common.tool import BY_OWNER, BY_OWNERS_WORD, BY_PARTS, Tool, tool
+from actors.common.runtime.actor import FridayActor, Shared, untooled
+from actors.common.runtime.health import describe_actor, memory_used
+from actors.common.storage.lock import Lock
+from actors.common.text.formatting import bold, clip, code, fail, lines, say, size, units
+from actors.common.toolkit.phrases import phrase
+from actors.common.toolkit.tool import BY_OWNER, BY_OWNERS_WORD, BY_PARTS, Tool, tool
 from actors.messages import (
     CHANGES_RECORDS,
     GATE,
@@ -33,6 +32,7 @@ from actors.messages import (
     Unclaimed,
     Working,
 )
+from actors.notifier.message_ids import MessageIds
 from actors.router import grammar
 from actors.router.help import help_text, small_talk, suggestions
 from actors.router.rules import Found, Rules
@@ -242,7 +242,7 @@ class RouterActor(FridayActor):
             if args["altered"] and not repaired.guess:
                 args["repaired"] = typed[: len(typed) - len(typed.lstrip())] + repaired.text
             if incoming.replied_to:
-                args["prompt"] = PostedMessages(self.store).key_of(incoming.chat, incoming.replied_to) or "closed"
+                args["prompt"] = MessageIds(self.store).key_of(incoming.chat, incoming.replied_to) or "closed"
         self._call(incoming, self.shared.catalogue.by_name["answer_prompt"], args)
 
     def _take_question(self, incoming: Incoming) -> Result | None:

@@ -5,8 +5,8 @@ import shutil
 from dataclasses import dataclass
 from typing import Literal
 
-from actors.common.answers import Verdict, verdict_of
-from actors.common.lock import SHORTEST_PIN
+from actors.common.storage.lock import SHORTEST_PIN
+from actors.common.text.answers import Verdict, verdict_of
 from actors.messages import Incoming, Origin
 
 _SLASH = re.compile(r"/(\w+)(?:@\w+)?(?:\s+|$)")

@@ -2,9 +2,9 @@
 
 import re
 
-from actors.common.search_words import nearest
-from actors.common.text import bold, code, italic, lines
-from actors.common.tool import Catalogue
+from actors.common.text.formatting import bold, code, italic, lines
+from actors.common.toolkit.search_words import nearest
+from actors.common.toolkit.tool import Catalogue
 from actors.messages import Body, Span
 
 _PREFIXES: list[Body] = [

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from actors.common.tool import Catalogue, Tool
+from actors.common.toolkit.tool import Catalogue, Tool
 from actors.messages import TERMINAL, Incoming, Turn
 from actors.router import grammar
 

@@ -2,11 +2,11 @@
 
 import json
 
-from actors.common import clock
-from actors.common.base import Shared
-from actors.common.events import LATE_AFTER, Event, Events
-from actors.common.task import TaskActor
-from actors.common.text import bold, italic, lines, one_line, pre
+from actors.common.runtime import clock
+from actors.common.runtime.actor import Shared
+from actors.common.runtime.events import LATE_AFTER, Event, Events
+from actors.common.runtime.task import TaskActor
+from actors.common.text.formatting import bold, italic, lines, one_line, pre
 from actors.messages import (
     GATE,
     NOTIFIER,
@@ -22,12 +22,14 @@ from actors.messages import (
     ZoneChanged,
     new_id,
 )
-from actors.scheduler import goals, reminders, repeats
-from actors.scheduler.damping import Latch
-from actors.scheduler.lookout import Lookout
-from actors.scheduler.triggers import Trigger, Triggers
-from actors.scheduler.unrecorded import UnrecordedRuns
-from actors.scheduler.watchers import News
+from actors.scheduler.goals import records as goals
+from actors.scheduler.reminders import tools as reminders
+from actors.scheduler.times import repeats
+from actors.scheduler.triggers.damping import Latch
+from actors.scheduler.triggers.records import Trigger, Triggers
+from actors.scheduler.triggers.unrecorded import UnrecordedRuns
+from actors.scheduler.triggers.watch_loop import WatchLoop
+from actors.scheduler.triggers.watchers import News
 from supervisors.actor import Link
 from supervisors.spec import Undelivered
 from supervisors.timers import Timer
@@ -48,7 +50,7 @@ class SchedulerActor(TaskActor):
         self._triggers, self._events = Triggers(self.store), Events(self.store)
         # By the id of its turn: a trigger whose command or prompt is under way, and its heading.
         self._running: dict[str, tuple[Trigger, Body]] = {}
-        self._lookout = Lookout(
+        self._watch_loop = WatchLoop(
             self._is_running,
             lambda *report: self.soon(lambda: self._on_news(*report)),
             lambda *report: self.soon(lambda: self._on_trouble(*report)),
@@ -66,7 +68,7 @@ class SchedulerActor(TaskActor):
         if self._runs_triggers:
             self.store.transact(self._take_stock)
         self._tick()
-        self._post_lookout()
+        self._update_watch_loop()
 
     def _take_stock(self) -> None:
         for number in self._unrecorded.triggers():
@@ -105,7 +107,7 @@ class SchedulerActor(TaskActor):
 
     def close(self) -> None:
         super().close()
-        self._lookout.close()
+        self._watch_loop.close()
 
     def receive(self, message: object) -> None:
         match message:
@@ -122,7 +124,7 @@ class SchedulerActor(TaskActor):
         super().finish(call, reply)
         self._tick()
         if call.tool in ("add_trigger", "change_trigger"):
-            self._post_lookout()
+            self._update_watch_loop()
 
     # Time
 
@@ -178,12 +180,12 @@ class SchedulerActor(TaskActor):
 
     # Triggers
 
-    def _post_lookout(self) -> None:
+    def _update_watch_loop(self) -> None:
         watched = [trigger for trigger in self._triggers.where("NOT paused") if trigger.condition.kind != "time"]
-        self._lookout.watch(watched)
+        self._watch_loop.watch(watched)
         if watched and self._runs_triggers and not self._looking:
             self._looking = True
-            self.beside(self._lookout.run)
+            self.beside(self._watch_loop.run)
 
     def _is_running(self, number: int) -> bool:
         return any(trigger.id == number for trigger, *_ in list(self._running.values()))
@@ -267,4 +269,4 @@ class SchedulerActor(TaskActor):
             self.soon(lambda: self.send(NOTIFIER, Published()))
         if trigger.is_one_off:
             self._triggers.remove(trigger.id)
-            self.soon(self._post_lookout)
+            self.soon(self._update_watch_loop)

@@ -7,10 +7,10 @@ from collections import deque
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from actors.common import clock
-from actors.common.base import FridayActor, Shared
-from actors.common.text import code, duration, fail, one_line, say
-from actors.common.tool import BY_OWNER, BY_PARTS, BY_TYPING, Refusal, tool
+from actors.common.runtime import clock
+from actors.common.runtime.actor import FridayActor, Shared
+from actors.common.text.formatting import code, duration, fail, one_line, say
+from actors.common.toolkit.tool import BY_OWNER, BY_PARTS, BY_TYPING, Refusal, tool
 from actors.messages import (
     CHANGES_MACHINE,
     GATE,

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from ptyprocess import PtyProcess
 
-from actors.common.settings import SECRET_FIELDS, variable
+from actors.common.runtime.settings import SECRET_FIELDS, variable
 from supervisors.processes import Ending, signal_group, watch
 
 ROWS, COLUMNS = 24, 80

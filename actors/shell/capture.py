@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from actors.common.redaction import Redactor
+from actors.common.text.redaction import Redactor
 from actors.shell.transcript import Transcript
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from actors.common.file_plans import detours, identity, real
-from actors.common.site import Site
-from actors.common.tool import Refusal
-from actors.common.wording import worded
+from actors.common.machine.file_plans import detours, identity, real
+from actors.common.runtime.site import Site
+from actors.common.text.wording import worded
+from actors.common.toolkit.tool import Refusal
 from actors.messages import Plan, Reply, Source
 from actors.shell.bash import LONGEST_COMMAND
 

@@ -4,7 +4,7 @@ import re
 
 import pyte
 
-from actors.common.redaction import Redactor
+from actors.common.text.redaction import Redactor
 from actors.shell.bash import COLUMNS, ROWS
 
 # pyte is slow, and a program that floods its screen soon draws all of it again.

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from actors.common.redaction import Redactor
+from actors.common.text.redaction import Redactor
 from actors.shell.bash import Bash, start_up_script
 from actors.shell.capture import GLIMPSE, Capture, Output
 from actors.shell.probe import Wait, is_raw, probe

@@ -4,9 +4,9 @@ import re
 import zlib
 from typing import Literal
 
-from actors.common.settings import Settings
-from actors.common.spool import spool
-from actors.common.text import clip, code, count, lines, pre, units, visible
+from actors.common.runtime.settings import Settings
+from actors.common.runtime.spool import spool
+from actors.common.text.formatting import clip, code, count, lines, pre, units, visible
 from actors.messages import Attachment, Body, Button, Keyboard, Span
 from actors.shell.capture import GLIMPSE, Output
 from actors.shell.probe import Wait

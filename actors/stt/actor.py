@@ -4,14 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from actors.common.base import Shared
-from actors.common.extras import install_hint, is_installed
-from actors.common.models import fetch_model, model_folder
-from actors.common.pool import Pool
-from actors.common.spool import spool_path
-from actors.common.task import Task, TaskActor
-from actors.common.text import code, duration, fail, italic, lines, say
-from actors.common.tool import BY_OWNER, BY_PARTS, Refusal, tool
+from actors.common.runtime.actor import Shared
+from actors.common.runtime.extras import install_hint, is_installed
+from actors.common.runtime.models import fetch_model, model_folder
+from actors.common.runtime.pool import Pool
+from actors.common.runtime.spool import spool_path
+from actors.common.runtime.task import Task, TaskActor
+from actors.common.text.formatting import code, duration, fail, italic, lines, say
+from actors.common.toolkit.tool import BY_OWNER, BY_PARTS, Refusal, tool
 from actors.messages import CHANGES_RECORDS, NO_EFFECTS, READS_FILES, Attachment, Reply, Upload
 from actors.stt import LONGEST_SECONDS, languages
 from supervisors.actor import Link

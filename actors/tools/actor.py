@@ -2,8 +2,8 @@
 
 from typing import cast
 
-from actors.common.base import Shared
-from actors.common.task import Task, TaskActor
+from actors.common.runtime.actor import Shared
+from actors.common.runtime.task import Task, TaskActor
 from actors.tools.load import SAMPLE_EVERY, LoadRecord
 from supervisors.actor import Link
 

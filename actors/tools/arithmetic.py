@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from decimal import Context, Decimal
 from fractions import Fraction
 
-from actors.common.numbers import with_digits
-from actors.common.tool import Refusal
+from actors.common.text.numbers import with_digits
+from actors.common.toolkit.tool import Refusal
 
 LONGEST_EXPRESSION = 1000
 DEEPEST = 60

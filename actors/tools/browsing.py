@@ -10,15 +10,15 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from actors.common.credential_stores import CredentialStores, store_by_name
-from actors.common.decoding import encoding_of
-from actors.common.file_plans import credentials_at, plan_reading
-from actors.common.guard import Guard, existing, regular
-from actors.common.phrases import FOLDER, MY, PATH, SHOW, phrase, with_folders
-from actors.common.site import Site
-from actors.common.task import Task
-from actors.common.text import bold, code, count, lines, one_line, pre, say, size
-from actors.common.tool import Refusal, tool
+from actors.common.machine.credential_stores import CredentialStores, store_by_name
+from actors.common.machine.file_plans import credentials_at, plan_reading
+from actors.common.machine.guard import Guard, existing, regular
+from actors.common.runtime.site import Site
+from actors.common.runtime.task import Task
+from actors.common.text.decoding import encoding_of
+from actors.common.text.formatting import bold, code, count, lines, one_line, pre, say, size
+from actors.common.toolkit.phrases import FOLDER, MY, PATH, SHOW, phrase, with_folders
+from actors.common.toolkit.tool import Refusal, tool
 from actors.messages import READS_FILES, READS_PRIVATE, Plan, Reply, Source
 
 LISTED = 60

@@ -2,10 +2,10 @@
 
 import re
 
-from actors.common.phrases import Arguments, phrase
-from actors.common.task import Task
-from actors.common.text import code, say
-from actors.common.tool import Refusal, tool
+from actors.common.runtime.task import Task
+from actors.common.text.formatting import code, say
+from actors.common.toolkit.phrases import Arguments, phrase
+from actors.common.toolkit.tool import Refusal, tool
 from actors.messages import NO_EFFECTS, Reply
 
 

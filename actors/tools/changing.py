@@ -6,15 +6,15 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from actors.common.file_plans import credentials_at, detours, identity, real, real_entry
-from actors.common.guard import Guard, regular
-from actors.common.phrases import FOLDER, PATH, phrase, with_folders
-from actors.common.redaction import MASK
-from actors.common.site import Site
-from actors.common.task import Task
-from actors.common.text import say
-from actors.common.tool import Refusal, tool
-from actors.common.wording import worded
+from actors.common.machine.file_plans import credentials_at, detours, identity, real, real_entry
+from actors.common.machine.guard import Guard, regular
+from actors.common.runtime.site import Site
+from actors.common.runtime.task import Task
+from actors.common.text.formatting import say
+from actors.common.text.redaction import MASK
+from actors.common.text.wording import worded
+from actors.common.toolkit.phrases import FOLDER, PATH, phrase, with_folders
+from actors.common.toolkit.tool import Refusal, tool
 from actors.messages import (
     CHANGES_MACHINE,
     Changes,

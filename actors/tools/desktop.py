@@ -8,15 +8,15 @@ import subprocess
 import threading
 from pathlib import Path
 
-from actors.common.file_plans import detours, real
-from actors.common.phrases import MY, NOW, SHOW, phrase
-from actors.common.programs import output_of
-from actors.common.site import Site
-from actors.common.spool import spool, spool_path
-from actors.common.task import Task
-from actors.common.text import clip, pre, say
-from actors.common.tool import Refusal, tool
-from actors.common.wording import worded
+from actors.common.machine.file_plans import detours, real
+from actors.common.machine.programs import output_of
+from actors.common.runtime.site import Site
+from actors.common.runtime.spool import spool, spool_path
+from actors.common.runtime.task import Task
+from actors.common.text.formatting import clip, pre, say
+from actors.common.text.wording import worded
+from actors.common.toolkit.phrases import MY, NOW, SHOW, phrase
+from actors.common.toolkit.tool import Refusal, tool
 from actors.messages import CHANGES_MACHINE, READS_SECRETS, Attachment, Changes, Effects, Plan, Reply
 
 _SESSION_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")

@@ -5,16 +5,16 @@ import re
 import shutil
 from pathlib import Path
 
-from actors.common.credentials import is_secret_name
-from actors.common.guard import existing
-from actors.common.phrases import FOLDER, HERE, MY, SHOW, phrase, with_folders
-from actors.common.programs import output_of
-from actors.common.redaction import MASK
-from actors.common.site import Site
-from actors.common.task import Task
-from actors.common.text import clip, pre, say
-from actors.common.tool import Refusal, tool
-from actors.common.wording import worded
+from actors.common.machine.guard import existing
+from actors.common.machine.programs import output_of
+from actors.common.runtime.site import Site
+from actors.common.runtime.task import Task
+from actors.common.text.credentials import is_secret_name
+from actors.common.text.formatting import clip, pre, say
+from actors.common.text.redaction import MASK
+from actors.common.text.wording import worded
+from actors.common.toolkit.phrases import FOLDER, HERE, MY, SHOW, phrase, with_folders
+from actors.common.toolkit.tool import Refusal, tool
 from actors.messages import READS_FILES, READS_PRIVATE, READS_SECRETS, RUNS_PROGRAMS, Plan, Reply
 
 _REPOSITORY = rf"(?: (?:in|of|for) (?P<path>{FOLDER}))?"

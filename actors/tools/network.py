@@ -7,12 +7,12 @@ import time
 
 import httpx
 
-from actors.common.http import get, trouble
-from actors.common.phrases import HERE, MACHINE, MY, NOW, SHOW, phrase
-from actors.common.programs import output_of
-from actors.common.task import Task
-from actors.common.text import bold, code, lines, pre, say, size
-from actors.common.tool import Refusal, tool
+from actors.common.machine.programs import output_of
+from actors.common.runtime.http import get, trouble
+from actors.common.runtime.task import Task
+from actors.common.text.formatting import bold, code, lines, pre, say, size
+from actors.common.toolkit.phrases import HERE, MACHINE, MY, NOW, SHOW, phrase
+from actors.common.toolkit.tool import Refusal, tool
 from actors.messages import NO_EFFECTS, READS_PRIVATE, Body, Effects, Reply
 
 SPEED_TEST_SECONDS = 6

@@ -3,14 +3,14 @@
 import sqlite3
 import time
 
-from actors.common.clock import local
-from actors.common.phrases import MY, SHOW, phrase
-from actors.common.site import Site
-from actors.common.sources import source_of
-from actors.common.task import Task
-from actors.common.text import bold, count, italic, lines, one_line, say
-from actors.common.tool import Refusal, tool
-from actors.common.wording import worded
+from actors.common.runtime.clock import local
+from actors.common.runtime.site import Site
+from actors.common.runtime.task import Task
+from actors.common.storage.sources import source_of
+from actors.common.text.formatting import bold, count, italic, lines, one_line, say
+from actors.common.text.wording import worded
+from actors.common.toolkit.phrases import MY, SHOW, phrase
+from actors.common.toolkit.tool import Refusal, tool
 from actors.messages import (
     READS_PRIVATE,
     Body,

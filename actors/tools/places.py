@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import UTC, timedelta, timezone, tzinfo
 from importlib import resources
 
-from actors.common.base import Shared
-from actors.common.http import get_json
-from actors.common.tool import Refusal
+from actors.common.runtime.actor import Shared
+from actors.common.runtime.http import get_json
+from actors.common.toolkit.tool import Refusal
 
 _ZONES = {
     "America/New_York": "eastern|est|edt|et|east coast|nyc|washington dc",

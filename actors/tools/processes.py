@@ -5,12 +5,12 @@ import os
 import signal
 from typing import TYPE_CHECKING, Literal
 
-from actors.common.phrases import HERE, MY, NOW, SHOW, Arguments, phrase
-from actors.common.site import Site
-from actors.common.task import Task
-from actors.common.text import bold, clip, pre, say, size
-from actors.common.tool import Refusal, tool
-from actors.common.wording import worded
+from actors.common.runtime.site import Site
+from actors.common.runtime.task import Task
+from actors.common.text.formatting import bold, clip, pre, say, size
+from actors.common.text.wording import worded
+from actors.common.toolkit.phrases import HERE, MY, NOW, SHOW, Arguments, phrase
+from actors.common.toolkit.tool import Refusal, tool
 from actors.messages import (
     CHANGES_MACHINE,
     READS_FILES,

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
-from actors.common.file_plans import credentials_at, detours, identity, real
-from actors.common.files import replacing
-from actors.common.guard import Guard, regular
-from actors.common.site import Site
-from actors.common.text import lines, size
-from actors.common.tool import Refusal
-from actors.common.wording import worded
+from actors.common.machine.file_plans import credentials_at, detours, identity, real
+from actors.common.machine.guard import Guard, regular
+from actors.common.runtime.site import Site
+from actors.common.storage.files import replacing
+from actors.common.text.formatting import lines, size
+from actors.common.text.wording import worded
+from actors.common.toolkit.tool import Refusal
 from actors.messages import Body, Plan, new_id
 from actors.tools.trash import trash
 

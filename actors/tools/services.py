@@ -3,14 +3,14 @@
 import os
 import shlex
 
-from actors.common.phrases import HERE, MY, NOW, SHOW, phrase
-from actors.common.programs import output_of
-from actors.common.site import Site
-from actors.common.task import Task
-from actors.common.text import bold, pre, say
-from actors.common.tool import tool
-from actors.common.units import failed_in, find_unit
-from actors.common.wording import worded
+from actors.common.machine.programs import output_of
+from actors.common.machine.systemd_units import failed_in, find_unit
+from actors.common.runtime.site import Site
+from actors.common.runtime.task import Task
+from actors.common.text.formatting import bold, pre, say
+from actors.common.text.wording import worded
+from actors.common.toolkit.phrases import HERE, MY, NOW, SHOW, phrase
+from actors.common.toolkit.tool import tool
 from actors.messages import READS_FILES, RUNS_PROGRAMS, Plan, Reply
 
 _UNIT = r"(?!(?:the|my|this|that|a|customer|web|it)\b)(?P<name%d>[\w@.:-]+)"

@@ -4,12 +4,12 @@ import re
 import shutil
 from dataclasses import dataclass
 
-from actors.common.numbers import with_digits
-from actors.common.phrases import MY, NOW, SHOW, Arguments, any_order, phrase
-from actors.common.programs import output_of
-from actors.common.task import Task
-from actors.common.text import say
-from actors.common.tool import Refusal, tool
+from actors.common.machine.programs import output_of
+from actors.common.runtime.task import Task
+from actors.common.text.formatting import say
+from actors.common.text.numbers import with_digits
+from actors.common.toolkit.phrases import MY, NOW, SHOW, Arguments, any_order, phrase
+from actors.common.toolkit.tool import Refusal, tool
 from actors.messages import NO_EFFECTS, Changes, Effects, Plan, Reply
 
 STEP = 10

@@ -5,12 +5,12 @@ import os
 import socket
 import time
 
-from actors.common.clock import local
-from actors.common.phrases import HERE, MACHINE, MY, NOW, SHOW, phrase
-from actors.common.spool import spool
-from actors.common.task import Task
-from actors.common.text import bar, bold, code, count, duration, lines, say, size
-from actors.common.tool import Refusal, tool
+from actors.common.runtime.clock import local
+from actors.common.runtime.spool import spool
+from actors.common.runtime.task import Task
+from actors.common.text.formatting import bar, bold, code, count, duration, lines, say, size
+from actors.common.toolkit.phrases import HERE, MACHINE, MY, NOW, SHOW, phrase
+from actors.common.toolkit.tool import Refusal, tool
 from actors.messages import NO_EFFECTS, Body, Button, Reply
 from actors.tools import chart
 from actors.tools.actor import load_of

@@ -5,12 +5,12 @@ import time
 from datetime import UTC, timedelta
 from zoneinfo import ZoneInfo
 
-from actors.common.clock import local, zone_key
-from actors.common.numbers import with_digits
-from actors.common.phrases import NOW, PLACE, SHOW, Arguments, any_order, phrase
-from actors.common.task import Task
-from actors.common.text import bold, say
-from actors.common.tool import BY_OWNERS_WORD, Refusal, tool
+from actors.common.runtime.clock import local, zone_key
+from actors.common.runtime.task import Task
+from actors.common.text.formatting import bold, say
+from actors.common.text.numbers import with_digits
+from actors.common.toolkit.phrases import NOW, PLACE, SHOW, Arguments, any_order, phrase
+from actors.common.toolkit.tool import BY_OWNERS_WORD, Refusal, tool
 from actors.messages import NO_EFFECTS, SCHEDULER, Changes, Effects, Plan, Reply, ZoneChanged
 from actors.tools.places import known_zone, zone_of
 

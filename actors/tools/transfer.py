@@ -6,16 +6,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from actors.common.credential_stores import CredentialStores
-from actors.common.file_plans import plan_reading
-from actors.common.guard import Guard, existing, regular
-from actors.common.phrases import FOLDER, phrase, with_folders
-from actors.common.settings import MTPROTO_HINT
-from actors.common.site import Site
-from actors.common.spool import spool_path
-from actors.common.task import Task
-from actors.common.text import count, lines, size
-from actors.common.tool import BY_OWNER, BY_TYPING, Refusal, tool
+from actors.common.machine.credential_stores import CredentialStores
+from actors.common.machine.file_plans import plan_reading
+from actors.common.machine.guard import Guard, existing, regular
+from actors.common.runtime.settings import MTPROTO_HINT
+from actors.common.runtime.site import Site
+from actors.common.runtime.spool import spool_path
+from actors.common.runtime.task import Task
+from actors.common.text.formatting import count, lines, size
+from actors.common.toolkit.phrases import FOLDER, phrase, with_folders
+from actors.common.toolkit.tool import BY_OWNER, BY_TYPING, Refusal, tool
 from actors.messages import CHANGES_MACHINE, READS_FILES, Attachment, Call, Plan, Reply, Upload
 from actors.tools.saving import plan_saving, save
 

@@ -9,14 +9,14 @@ import stat
 from dataclasses import replace
 from pathlib import Path
 
-from actors.common.file_plans import detours, identity, real, real_entry
-from actors.common.guard import Guard
-from actors.common.phrases import MY, PATH, phrase, with_folders
-from actors.common.site import Site
-from actors.common.task import Task
-from actors.common.text import count, fail, say, size
-from actors.common.tool import BY_OWNER, Refusal, tool
-from actors.common.wording import worded
+from actors.common.machine.file_plans import detours, identity, real, real_entry
+from actors.common.machine.guard import Guard
+from actors.common.runtime.site import Site
+from actors.common.runtime.task import Task
+from actors.common.text.formatting import count, fail, say, size
+from actors.common.text.wording import worded
+from actors.common.toolkit.phrases import MY, PATH, phrase, with_folders
+from actors.common.toolkit.tool import BY_OWNER, Refusal, tool
 from actors.messages import CHANGES_MACHINE, Button, Plan, Reply
 
 # The trash folders on other disks that FRIDAY has put something in.

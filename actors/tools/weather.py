@@ -6,12 +6,12 @@ from dataclasses import asdict
 from datetime import date
 from typing import Any
 
-from actors.common.http import get_json
-from actors.common.numbers import with_digits
-from actors.common.phrases import MY, PLACE, SHOW, Arguments, any_order, phrase
-from actors.common.task import Task
-from actors.common.text import bold, italic, lines, say
-from actors.common.tool import Missing, Refusal, tool
+from actors.common.runtime.http import get_json
+from actors.common.runtime.task import Task
+from actors.common.text.formatting import bold, italic, lines, say
+from actors.common.text.numbers import with_digits
+from actors.common.toolkit.phrases import MY, PLACE, SHOW, Arguments, any_order, phrase
+from actors.common.toolkit.tool import Missing, Refusal, tool
 from actors.messages import Changes, Effects, Reply
 from actors.tools.places import Place, locate
 

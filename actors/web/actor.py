@@ -6,19 +6,19 @@ from pathlib import Path
 
 import httpx
 
-from actors.common.base import Shared
-from actors.common.phrases import phrase
-from actors.common.pool import Pool
-from actors.common.site import Site
-from actors.common.spool import spool
-from actors.common.task import Task, TaskActor
-from actors.common.text import bold, clip, code, italic, lines, one_line, paragraphs, say
-from actors.common.tool import BY_OWNERS_WORD, Refusal, tool
-from actors.common.wording import worded
+from actors.common.runtime.actor import Shared
+from actors.common.runtime.pool import Pool
+from actors.common.runtime.site import Site
+from actors.common.runtime.spool import spool
+from actors.common.runtime.task import Task, TaskActor
+from actors.common.text.formatting import bold, clip, code, italic, lines, one_line, paragraphs, say
+from actors.common.text.wording import worded
+from actors.common.toolkit.phrases import phrase
+from actors.common.toolkit.tool import BY_OWNERS_WORD, Refusal, tool
 from actors.messages import Attachment, Body, Effects, Origin, Plan, Reply
 from actors.web import research
 from actors.web.addresses import web_address
-from actors.web.answers import answer, source_lines
+from actors.web.citing import answer, source_lines
 from actors.web.crawling import Crawl
 from actors.web.pipeline import Pipeline
 from supervisors.actor import Link

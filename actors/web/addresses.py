@@ -5,9 +5,9 @@ import re
 
 import httpx
 
-from actors.common.http import port_of
-from actors.common.text import clip
-from actors.common.tool import Refusal
+from actors.common.runtime.http import port_of
+from actors.common.text.formatting import clip
+from actors.common.toolkit.tool import Refusal
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 
 import httpx
 
-from actors.common.text import count
-from actors.common.tool import Refusal
+from actors.common.text.formatting import count
+from actors.common.toolkit.tool import Refusal
 from actors.web.addresses import web_address
 from actors.web.fetching import AGENT, Unavailable, fetch
 from actors.web.pipeline import Page, Pipeline

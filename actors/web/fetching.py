@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import httpx
 
-from actors.common.http import Connector, Hangup, new_client, timeout, trouble
-from actors.common.task import Task
-from actors.common.text import size
-from actors.common.tool import Refusal
+from actors.common.runtime.http import Connector, Hangup, new_client, timeout, trouble
+from actors.common.runtime.task import Task
+from actors.common.text.formatting import size
+from actors.common.toolkit.tool import Refusal
 from actors.web.addresses import Reach, web_address
 
 LARGEST_PAGE, LARGEST_PDF = 5 << 20, 30 << 20

@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from actors.common.decoding import encoding_of
+from actors.common.text.decoding import encoding_of
 from supervisors.job import Job
 
 LONGEST_TEXT = 1_000_000

@@ -9,12 +9,12 @@ from typing import Any
 
 import httpx
 
-from actors.common.http import get_json
-from actors.common.pool import Pool
-from actors.common.spool import spool
-from actors.common.task import Task
-from actors.common.text import one_line, plain
-from actors.common.tool import Refusal
+from actors.common.runtime.http import get_json
+from actors.common.runtime.pool import Pool
+from actors.common.runtime.spool import spool
+from actors.common.runtime.task import Task
+from actors.common.text.formatting import one_line, plain
+from actors.common.toolkit.tool import Refusal
 from actors.messages import Source, Span
 from actors.web.addresses import Reach, web_address
 from actors.web.fetching import fetch

@@ -6,10 +6,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from actors.common.clock import local
-from actors.common.text import count, one_line
-from actors.common.tool import Refusal
-from actors.web.answers import cited_in
+from actors.common.runtime.clock import local
+from actors.common.text.formatting import count, one_line
+from actors.common.toolkit.tool import Refusal
+from actors.web.citing import cited_in
 from actors.web.pipeline import Pipeline, Quote
 
 ROUNDS, QUERIES_A_ROUND, PAGES_A_QUERY = 3, 2, 5

@@ -12,10 +12,10 @@ from pathlib import Path
 import psutil
 import pypdfium2
 
-from actors.common.text import cited, plain
+from actors.common.text.formatting import cited, plain
 from actors.rag import index, vectors
-from actors.rag.answers import Question
 from actors.rag.jobs import SHORT_ANSWER
+from actors.rag.ranking import Question
 from ops.measure.phrases import samples
 from ops.measure.tools import median_ms, peer_python, reply_seconds, report, running
 from tests.support.hub import minilm

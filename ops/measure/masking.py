@@ -5,7 +5,7 @@ import sysconfig
 import time
 from pathlib import Path
 
-from actors.common.redaction import Redactor
+from actors.common.text.redaction import Redactor
 from ops.measure.tools import report
 
 

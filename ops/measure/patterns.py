@@ -15,10 +15,12 @@ from dataclasses import dataclass
 from re import _constants as op
 from re import _parser
 
-from actors.common import credential_stores, credentials
+from actors.common.machine import credential_stores
+from actors.common.text import credentials
 from actors.rag import cells, table_questions
 from actors.router import rules
-from actors.scheduler import conditions, time_words
+from actors.scheduler.times import words as time_words
+from actors.scheduler.triggers import conditions
 from actors.tools import arithmetic
 from friday.tree import catalogue
 from ops.measure.tools import report
@@ -31,14 +33,14 @@ MOST_AT_A_BOUND = 0.1
 SCANS = ("search", "findall", "finditer", "sub", "split")
 # The longest text that a module's patterns are given.
 BOUNDS = {
-    "actors.scheduler.time_words": time_words.LONGEST_TIME,
+    "actors.scheduler.times.words": time_words.LONGEST_TIME,
     "actors.tools.arithmetic": arithmetic.LONGEST_EXPRESSION,
-    "actors.scheduler.conditions": conditions.LONGEST_CONDITION,
+    "actors.scheduler.triggers.conditions": conditions.LONGEST_CONDITION,
     "actors.router.rules": rules.LONGEST_VERBATIM,
     # The start of a provider's error.
     "actors.agent.client": 2000,
     # What is left of a request that a phrase has matched.
-    "actors.common.phrases": rules.LONGEST_REQUEST,
+    "actors.common.toolkit.phrases": rules.LONGEST_REQUEST,
     "actors.tools.calculator": rules.LONGEST_REQUEST,
     "actors.tools.time_of_day": rules.LONGEST_REQUEST,
     "actors.tools.weather": rules.LONGEST_REQUEST,

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from faster_whisper import WhisperModel, decode_audio
 
-from actors.common.numbers import with_digits
+from actors.common.text.numbers import with_digits
 from actors.stt import jobs
 from actors.stt.jobs import Speech
 from ops.measure.documents import rows_of

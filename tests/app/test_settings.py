@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from friday.settings import SettingsError, load
+from friday.config.loading import SettingsError, load
 from tests.support.telegram import TOKEN
 
 

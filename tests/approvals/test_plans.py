@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actors.common.text import plain
-from actors.common.wording import GUTTER, block, inline
+from actors.common.text.formatting import plain
+from actors.common.text.wording import GUTTER, block, inline
 from tests.support.model import call
 
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from actors.approvals.policy import rule_on
-from actors.common.lock import Lock
+from actors.common.storage.lock import Lock
 from actors.messages import TERMINAL, Call, Changes, Origin, Reads, Source, Turn, Vouched
 from friday.tree import catalogue
 

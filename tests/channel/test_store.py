@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actors.common import store as stores
-from actors.common.merging import merge
-from actors.common.tool import Refusal
+from actors.common.storage import store as stores
+from actors.common.storage.merging import merge
+from actors.common.toolkit.tool import Refusal
 
 
 def other_process(store):

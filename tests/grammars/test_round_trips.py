@@ -9,14 +9,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actors.common.answers import read_choice
-from actors.common.numbers import with_digits
+from actors.common.text.answers import read_choice
+from actors.common.text.numbers import with_digits
 from actors.messages import Query
 from actors.router.rules import Rules
-from actors.scheduler import conditions, repeats
-from actors.scheduler.conditions import Condition
-from actors.scheduler.triggers import understood
-from actors.scheduler.when import end_of_day, resolve
+from actors.scheduler.times import repeats
+from actors.scheduler.times.when import end_of_day, resolve
+from actors.scheduler.triggers import conditions
+from actors.scheduler.triggers.conditions import Condition
+from actors.scheduler.triggers.records import understood
 from actors.tools.arithmetic import evaluate
 from friday.tree import catalogue
 

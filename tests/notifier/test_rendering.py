@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actors.common.redaction import Redactor
-from actors.common.text import code, pre, units
+from actors.common.text.formatting import code, pre, units
+from actors.common.text.redaction import Redactor
+from actors.common.text.splitting import split
 from actors.messages import Markdown, Span
 from actors.notifier.render import flatten, to_html, without_markup
-from actors.notifier.split import split
 from tests.support.telegram_html import parse_html
 
 

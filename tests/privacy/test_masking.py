@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from actors.common.redaction import MASK, Redactor
+from actors.common.text.redaction import MASK, Redactor
 
 strictly = Redactor().strictly
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actors.common.answers import Hint, fallback, read_answer
-from actors.common.prompts import is_approved
+from actors.common.runtime.prompts import is_approved
+from actors.common.text.answers import Hint, fallback, read_answer
 from actors.messages import Outcome, Prompt, Query, approval
 
 ONE = Query("?", ("postgres", "SQLite", "rock and roll"))

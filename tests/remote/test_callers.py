@@ -8,7 +8,7 @@ import pytest
 import yaml
 from mcp import Client, StdioServerParameters
 
-from actors.common.store import open_store
+from actors.common.storage.store import open_store
 from tests.support import discord, slack
 from tests.support.model import call
 from tests.support.telegram import TOKEN

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actors.common.tool import Missing, Refusal
-from actors.scheduler.damping import Cooldown, Latch
-from actors.scheduler.repeats import next_after
-from actors.scheduler.sentences import what_and_when
-from actors.scheduler.when import resolve
+from actors.common.toolkit.tool import Missing, Refusal
+from actors.scheduler.times.repeats import next_after
+from actors.scheduler.times.sentences import what_and_when
+from actors.scheduler.times.when import resolve
+from actors.scheduler.triggers.damping import Cooldown, Latch
 
 ZONE = ZoneInfo("Europe/Berlin")
 

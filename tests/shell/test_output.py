@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actors.common.redaction import Redactor
-from actors.common.text import units
+from actors.common.text.formatting import units
+from actors.common.text.redaction import Redactor
 from actors.shell import transcript
 from actors.shell.capture import Capture
 from actors.shell.views import tail

@@ -12,7 +12,7 @@ build_service = cli.build_service
 
 
 def build_and_listen(*args, **options):
-    from actors.common import clock
+    from actors.common.runtime import clock
 
     shift = Path(os.environ["FAULT_FIFO"]).with_name("clock")
     clock.now = lambda: time.time() + (float(os.readlink(shift)) if shift.is_symlink() else 0)

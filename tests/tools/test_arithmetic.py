@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actors.common.numbers import with_digits
-from actors.common.tool import Refusal
+from actors.common.text.numbers import with_digits
+from actors.common.toolkit.tool import Refusal
 from actors.tools.arithmetic import evaluate
 
 ANSWERS = {

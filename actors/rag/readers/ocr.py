@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator
 from typing import Any
 
-from actors.common.extras import install_hint, is_installed
+from actors.common.runtime.extras import install_hint, is_installed
 from actors.rag.readers.blocks import Source, Text, Unreadable
 from actors.rag.readers.markup import unwrapped
 

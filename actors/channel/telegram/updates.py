@@ -1,0 +1,105 @@
+"""Reading the Bot API's updates."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from actors.channel.telegram.intake import Intake, code_points
+from actors.messages import Entity, Incoming, Pressed, Turn, Upload, kind_of_file
+
+Json = dict[str, Any]
+
+_UPLOAD_KINDS: dict[str, Any] = {
+    "voice": "voice",
+    "video_note": "voice",
+    "audio": "audio",
+    "video": "video",
+    "photo": "photo",
+    "document": "document",
+}
+WANTED_UPDATES = ("message", "edited_message", "callback_query")
+_UNREADABLE = (
+    "sticker",
+    "location",
+    "contact",
+    "poll",
+    "dice",
+    "rich_message",
+    "checklist",
+    "story",
+    "paid_media",
+    "game",
+)
+
+
+def turn_id(message: Json) -> str:
+    return f"{message['chat']['id']}.{message['message_id']}.{message['date']}"
+
+
+def _admit(intake: Intake, message: Json, sender: Json, turn: Turn) -> tuple[str, Turn] | None:
+    topic = message.get("message_thread_id") if message.get("is_topic_message") else None
+    turn = replace(turn, sender=sender.get("id"), sender_name=sender.get("username") or sender.get("first_name", ""))
+    return intake.admit(message["chat"]["id"], topic, turn)
+
+
+def _uploads(message: Json) -> tuple[Upload, ...]:
+    for field, kind in _UPLOAD_KINDS.items():
+        if file := message.get(field):
+            file = file[-1] if field == "photo" else file
+            name = file.get("file_name") or {"photo": "photo.jpg", "voice": "voice.ogg"}.get(field, field)
+            return (
+                Upload(
+                    file["file_id"],
+                    name,
+                    file.get("file_size", 0),
+                    kind_of_file(name) if kind == "document" else kind,
+                    file.get("duration", 0),
+                ),
+            )
+    return ()
+
+
+def read_message(intake: Intake, message: Json, clock_offset: float) -> Incoming | None:
+    """None for a stranger's message or a service notice."""
+    if moved_to := message.get("migrate_to_chat_id"):
+        intake.moved(message["chat"]["id"], moved_to)
+    turn = Turn(turn_id(message), message["message_id"], message["date"] + clock_offset)
+    admitted = None if "sender_chat" in message else _admit(intake, message, message.get("from", {}), turn)
+    text, uploads = message.get("text") or message.get("caption") or "", _uploads(message)
+    if admitted is None or not (text or uploads or any(field in message for field in _UNREADABLE)):
+        return None
+    entities = tuple(
+        Entity(e["type"], code_points(text, e["offset"]), code_points(text, e["offset"] + e["length"]))
+        for e in message.get("entities") or message.get("caption_entities") or ()
+    )
+    quoted = message.get("reply_to_message") or {}
+    # In a topic every message replies to the one that opened it.
+    replied_to = None if "forum_topic_created" in quoted else quoted.get("message_id")
+    chat, turn = admitted
+    return Incoming(
+        chat,
+        replace(turn, about=replied_to, quoted=quoted.get("text") or quoted.get("caption") or ""),
+        text,
+        entities=entities,
+        replied_to=replied_to,
+        forwarded=any(field in message for field in ("forward_origin", "forward_date", "via_bot")),
+        uploads=uploads,
+        language=message["from"].get("language_code", ""),
+    )
+
+
+def read_edit(intake: Intake, message: Json) -> Incoming | None:
+    incoming = read_message(intake, message, 0)
+    if incoming is None or incoming.turn.guest or not re.match(r"(?i)\W{0,3}unlock", incoming.text):
+        return None
+    turn = replace(incoming.turn, id=f"{incoming.turn.id}.{message.get('edit_date')}")
+    return replace(incoming, turn=turn, edited=True)
+
+
+def read_press(intake: Intake, query: Json) -> Pressed | None:
+    if "message" not in query:
+        return None
+    admitted = _admit(
+        intake, query["message"], query["from"], Turn(f"press.{query['id']}", pressed=query["message"]["message_id"])
+    )
+    return Pressed(*admitted, query.get("data", "")) if admitted else None

@@ -1,0 +1,241 @@
+"""The control socket: the terminal chat and the CLI, for this user alone. JSON lines in both directions."""
+
+import contextlib
+import json
+import os
+import queue
+import selectors
+import signal
+import socket
+import struct
+import sys
+import threading
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from actors.common.runtime import control_socket
+from actors.common.runtime.actor import FridayActor, Shared
+from actors.common.runtime.events import Events, script_event
+from actors.common.runtime.health import memory_used
+from actors.common.text.formatting import plain
+from actors.common.toolkit.tool import Refusal
+from actors.messages import (
+    GATE,
+    NOTIFIER,
+    ROUTER,
+    TERMINAL,
+    Call,
+    Incoming,
+    Origin,
+    Outcome,
+    Posted,
+    Pressed,
+    Print,
+    PromptEnded,
+    Published,
+    Result,
+    Turn,
+    Upload,
+    kind_of_file,
+    prompt_from,
+)
+from supervisors.actor import Link
+
+Json = dict[str, Any]
+
+DELIVER_WITHIN = 60
+NOT_YET = "It could be neither saved nor delivered in a minute. I will keep trying for as long as FRIDAY runs."
+
+
+class Client:
+    """Writes go through a queue, so a client that stops reading holds up nobody."""
+
+    MOST_UNREAD = 1000
+
+    def __init__(self, connection: socket.socket) -> None:
+        self.connection = connection
+        self.chatting = False
+        # By the id of its call, each prompt that this client waits on.
+        self.asking: dict[str, str] = {}
+        self._outgoing: queue.SimpleQueue[Json | None] = queue.SimpleQueue()
+
+    def write(self, event: Json) -> None:
+        if self._outgoing.qsize() > self.MOST_UNREAD:
+            self.close()
+        else:
+            self._outgoing.put(event)
+
+    def pump(self) -> None:
+        with contextlib.suppress(OSError):
+            while (event := self._outgoing.get()) is not None:
+                self.connection.sendall(json.dumps(event).encode() + b"\n")
+
+    def close(self) -> None:
+        self._outgoing.put(None)
+        with contextlib.suppress(OSError):
+            self.connection.shutdown(socket.SHUT_RDWR)
+
+
+def _same_user(connection: socket.socket) -> bool:
+    """A second lock behind the folder's mode, on the system that has it."""
+    if sys.platform != "linux":
+        return True
+    _, uid, _ = struct.unpack("3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+    return uid in (os.getuid(), 0)
+
+
+def _local_upload(path: str) -> Upload:
+    return Upload(path, os.path.basename(path), os.path.getsize(path), kind_of_file(path))
+
+
+class ControlActor(FridayActor):
+    def __init__(self, link: Link, shared: Shared) -> None:
+        super().__init__(link, shared)
+        self._path = self.settings.data_dir / control_socket.NAME
+        self._listener = socket.socket(socket.AF_UNIX)
+        self._wake, self._woken = socket.socketpair()
+        self._clients: set[Client] = set()
+        self._deliveries: dict[str, threading.Event] = {}
+
+    def open(self) -> None:
+        self._path.unlink(missing_ok=True)
+        with control_socket.address(self.settings.data_dir) as address:
+            self._listener.bind(address)
+        self._path.chmod(0o600)
+        self._listener.listen(128)
+        self.beside(self._accept)
+
+    def close(self) -> None:
+        self._path.unlink(missing_ok=True)
+        self._wake.close()
+        for client in list(self._clients):
+            client.close()
+
+    def receive(self, message: object) -> None:
+        if isinstance(message, Print):
+            self._print(message)
+        elif isinstance(message, Result):
+            self._answer(message)
+        elif isinstance(message, Posted):
+            if delivered := self._deliveries.get(message.key):
+                delivered.set()
+        else:
+            super().receive(message)
+
+    def _accept(self) -> None:
+        with self._listener, self._woken, selectors.DefaultSelector() as selector:
+            selector.register(self._listener, selectors.EVENT_READ)
+            selector.register(self._woken, selectors.EVENT_READ)
+            while all(key.fileobj is self._listener for key, _ in selector.select()):
+                connection, _ = self._listener.accept()
+                if _same_user(connection):
+                    self._welcome(Client(connection))
+                else:
+                    connection.close()
+
+    def _welcome(self, client: Client) -> None:
+        self._clients.add(client)
+        writer = self.beside(client.pump)
+
+        def read() -> None:
+            with client.connection, client.connection.makefile("rb") as lines:
+                with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+                    while line := lines.readline(control_socket.LONGEST_LINE):
+                        self._serve(client, json.loads(line))
+                self._clients.discard(client)
+                for prompt_id in list(client.asking.values()):
+                    self.supervisor.send(
+                        GATE, PromptEnded(prompt_id, Outcome("closed", reason="the job that asked has gone"))
+                    )
+                client.close()
+                writer.join()
+
+        self.beside(read)
+
+    def _serve(self, client: Client, request: Json) -> None:
+        match request["op"]:
+            case "status":
+                actors = [asdict(health) for health in self.supervisor.health()]
+                for actor in actors:
+                    for field in ("last_error", "detail"):
+                        actor[field] = actor[field] and self.shared.redact(actor[field])
+                client.write({"pid": os.getpid(), "memory": memory_used(), "fault": self.store.fault, "actors": actors})
+            case "stop":
+                client.write({"pid": os.getpid()})
+                os.kill(os.getpid(), signal.SIGTERM)
+            case "notify":
+                client.write(self._notify(request))
+            case "ask":
+                prompt = prompt_from(request["prompt"])
+                call = Call("ask_owner", {"prompt": prompt}, Origin.SCRIPT, "script", Turn(), self.name, watched=False)
+                client.asking[call.id] = prompt.id
+                self.send(GATE, call)
+            case "listen":
+                self._chat_with(client)
+            case "say":
+                self._chat_with(client)
+                turn = Turn(str(request["turn"]), time.monotonic_ns())
+                uploads = tuple(map(_local_upload, request.get("files", ())))
+                self.send(
+                    ROUTER,
+                    Incoming(
+                        TERMINAL,
+                        turn,
+                        str(request["text"]).encode(errors="replace").decode(),
+                        replied_to_key=request.get("key"),
+                        uploads=uploads,
+                    ),
+                )
+            case "press":
+                self.send(ROUTER, Pressed(TERMINAL, Turn(str(request["turn"])), str(request["data"])))
+            case _:
+                client.write({"error": "unknown request"})
+
+    def _answer(self, result: Result) -> None:
+        reply = result.reply
+        outcome = Outcome("unreachable", reason=plain(reply.body)) if reply.outcome == "interrupted" else reply.data
+        for client in list(self._clients):
+            if client.asking.pop(result.call.id, None):
+                client.write(asdict(outcome) if outcome else {"error": plain(reply.body)})
+
+    def _chat_with(self, client: Client) -> None:
+        if not client.chatting:
+            client.chatting = True
+            self.send(NOTIFIER, Published())
+
+    def _notify(self, request: Json) -> Json:
+        try:
+            event = script_event(self.settings, request)
+        except Refusal as refusal:
+            return {"error": str(refusal)}
+        Events(self.store).publish(event)
+        self.store.sync()
+        if not self.store.fault and all(Path(file.path).parent == self.settings.spool_dir for file in event.files):
+            self.send(NOTIFIER, Published())
+            return {}
+        # It is not on disk, so the script is not told that all is well until it has been delivered.
+        self._deliveries[event.key] = delivered = threading.Event()
+        self.send(NOTIFIER, Published(event.key))
+        try:
+            return {} if delivered.wait(DELIVER_WITHIN) else {"error": NOT_YET}
+        finally:
+            del self._deliveries[event.key]
+
+    def _print(self, message: Print) -> None:
+        event: Json = {"turn": message.turn and message.turn.id, "state": message.state, "after": message.after}
+        listeners = [client for client in list(self._clients) if client.chatting]
+        if show := message.show:
+            event |= {
+                "key": show.key,
+                "stage": show.stage,
+                "awaits": show.awaits,
+                "spans": [[span.text, span.tags] for span in message.spans],
+                "buttons": [[b.label, f"{b.tool}:{b.choice}"] for row in show.buttons for b in row],
+                "files": [file.path for file in show.files],
+            }
+            if show.receipt_to:
+                self.send(show.receipt_to, Posted(show.key, time.monotonic_ns() if listeners else None))
+        for client in listeners:
+            client.write(event)

@@ -1,0 +1,1 @@
+"""The owner's machine: its files, programs, units and gauges."""

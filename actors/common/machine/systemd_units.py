@@ -1,0 +1,27 @@
+"""Finding systemd units."""
+
+import contextlib
+import re
+
+from actors.common.machine.programs import output_of
+from actors.common.toolkit.tool import Refusal
+
+
+def find_unit(name: str) -> tuple[list[str], dict[str, str]]:
+    """The flags that reach the unit, and its properties. The system's unit comes before the user's own."""
+    if not re.fullmatch(r"\w[\w@.:\\-]*", name):
+        raise Refusal(f"{name} is not the name of a unit.")
+    for scope in ([], ["--user"]):
+        for spelling in dict.fromkeys((name, name.lower())):
+            with contextlib.suppress(*[Refusal] * bool(scope)):
+                wanted = "Id,Description,LoadState,ActiveState,SubState,StateChangeTimestamp"
+                shown = output_of("systemctl", *scope, "show", "-p", wanted, spelling)
+                properties = dict(line.partition("=")[::2] for line in shown.splitlines())
+                if properties.get("LoadState") != "not-found":
+                    return scope, properties
+    raise Refusal(f"There is no service named {name}.")
+
+
+def failed_in(*scope: str) -> list[str]:
+    listing = output_of("systemctl", *scope, "--failed", "--plain", "--no-legend")
+    return [line.split()[0] for line in listing.splitlines() if line.strip()]

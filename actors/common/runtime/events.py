@@ -1,0 +1,97 @@
+"""What FRIDAY says unasked.
+
+An event is published in the transaction that changes its cause, and the notifier takes it in the transaction that
+queues it, so a crash can neither lose nor repeat one.
+"""
+
+import errno
+import json
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from actors.common.runtime import clock
+from actors.common.runtime.settings import Settings
+from actors.common.runtime.spool import spool_path
+from actors.common.storage.store import Store
+from actors.common.text.formatting import lines, pre, size
+from actors.common.toolkit.tool import Refusal
+from actors.messages import Attachment, Body, Button, Keyboard, Markdown, Span, new_id
+
+LATE_AFTER = 60
+
+
+@dataclass(frozen=True)
+class Event:
+    kind: Literal["reminder_fired", "goal_check_in", "goal_at_risk", "trigger", "script"]
+    chat: str
+    body: Body
+    due: float
+    # An event that is still undelivered gives way to a later one with the same key.
+    key: str = field(default_factory=new_id)
+    buttons: Keyboard = ()
+    files: tuple[Attachment, ...] = ()
+    # An alarm rings in quiet hours too.
+    loud: bool = False
+
+
+def _copy_if_there_is_room(settings: Settings, source: Path) -> Path:
+    copy = None
+    try:
+        copy = spool_path(settings)
+        return shutil.copyfile(source, copy)
+    except OSError as error:
+        if copy:
+            copy.unlink()
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        return source
+
+
+def script_event(settings: Settings, request: Mapping[str, Any]) -> Event:
+    """What `friday notify` asks for. Its files are copied, since the script may remove them, unless the disk is full."""
+    if not (settings.telegram_chat_id or settings.discord_webhook_url):
+        raise Refusal("There is nowhere to send it. Run friday init for Telegram, or set FRIDAY_DISCORD_WEBHOOK_URL.")
+    files, notes = [], []
+    for source in map(Path, request["files"]):
+        try:
+            if 0 < (length := source.stat().st_size) <= settings.largest_upload:
+                files.append(Attachment(str(_copy_if_there_is_room(settings, source)), source.name))
+            else:
+                notes.append(f"📎 {source} is {f'{size(length)}, too large to send' if length else 'empty'}.")
+        except OSError as error:
+            raise Refusal(f"{source}: {error.strerror}.") from None
+    body = lines(
+        *[request["text"]] * bool(request["text"]), *[pre(request["listing"])] * bool(request["listing"]), *notes
+    )
+    return Event("script", settings.home_chat, body, clock.now(), files=tuple(files))
+
+
+def _part(stored: Any) -> str | Span | Markdown:
+    if isinstance(stored, str):
+        return stored
+    return Span(stored["text"], tuple(map(tuple, stored["tags"]))) if "tags" in stored else Markdown(stored["text"])
+
+
+class Events:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def publish(self, event: Event) -> None:
+        """Then send the notifier a Published."""
+        self._store.execute("INSERT OR REPLACE INTO events VALUES (?, ?)", (event.key, json.dumps(event, default=vars)))
+
+    def pending(self) -> list[Event]:
+        found = []
+        for row in self._store.execute("SELECT event FROM events ORDER BY rowid"):
+            fields = json.loads(row["event"])
+            fields["body"] = tuple(map(_part, fields["body"]))
+            fields["buttons"] = tuple(tuple(Button(**button) for button in line) for line in fields["buttons"])
+            fields["files"] = tuple(Attachment(**file) for file in fields["files"])
+            found.append(Event(**fields))
+        return found
+
+    def remove(self, key: str) -> None:
+        self._store.execute("DELETE FROM events WHERE key = ?", (key,))

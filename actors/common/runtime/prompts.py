@@ -1,0 +1,159 @@
+"""Prompts for the owner from jobs and agents: their limits, their wording, and the record of them."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from actors.common.runtime.settings import Settings
+from actors.common.storage.store import Store
+from actors.common.text.answers import Hint, fallback
+from actors.common.text.formatting import duration, one_line, visible
+from actors.common.text.redaction import Redactor
+from actors.common.toolkit.tool import Refusal
+from actors.messages import Outcome, Prompt
+
+MOST_QUERIES, MOST_OPTIONS = 10, 20
+# With every character escaped, this still fits one Discord message.
+LONGEST_PROMPT = 2500
+LONGEST_WAIT = 7 * 86400
+NOWHERE = "There is nowhere to ask. Set up a channel with: friday remote."
+NEEDS_SERVICE = (
+    "A question on Telegram needs the service: friday run, or friday run --questions-only for no remote control."
+)
+KEYCAPS = tuple(f"{digit}\ufe0f\u20e3" for digit in "12345")
+LOCKED = "FRIDAY is locked, so that answer does not count. Unlock it, and answer again."
+SEVERAL_OPEN = "Several questions are open. Reply to the one that you mean."
+KEEP_SECONDS = 30 * 86400
+
+
+def is_approved(outcome: Outcome) -> bool:
+    return outcome.status == "answered" and outcome.choices[0].picked == ("Approve",)
+
+
+def checked(prompt: Prompt, settings: Settings) -> Prompt:
+    """Raises a Refusal for a prompt that no channel could show, or nobody answer."""
+    if not 1 <= len(prompt.queries) <= MOST_QUERIES:
+        raise Refusal(f"A prompt takes from 1 to {MOST_QUERIES} questions.")
+    for query in prompt.queries:
+        if not query.text.strip() or not all(option.strip() and "\n" not in option for option in query.options):
+            raise Refusal("A question cannot be empty, and an option must be one line of text.")
+        if len(query.options) > MOST_OPTIONS or len(set(query.options)) < len(query.options):
+            raise Refusal(f"A question takes at most {MOST_OPTIONS} options, all different.")
+        try:
+            fallback(query)
+        except Hint as hint:
+            raise Refusal(f"The default is no answer. {hint}") from None
+    if len(wording(prompt, str)) > LONGEST_PROMPT:
+        raise Refusal(f"The questions and options can be at most {LONGEST_PROMPT:,} characters together.")
+    seconds = prompt.seconds or settings.remote_questions_timeout_minutes * 60
+    if not 0 < seconds <= LONGEST_WAIT:
+        raise Refusal("The timeout must be above 0 and at most a week.")
+    return replace(prompt, seconds=seconds)
+
+
+def heading(prompt: Prompt) -> str:
+    return f"{'🔐 Approval needed' if prompt.approval else '❓ A question'} on {os.uname().nodename}"
+
+
+def wording(prompt: Prompt, redact: Callable[[str], str]) -> str:
+    rows = []
+    for number, query in enumerate(prompt.queries, 1):
+        rows += ["", f"Q{number}: " * (len(prompt.queries) > 1) + query.text + " (pick any)" * query.multi]
+        marks = KEYCAPS if len(query.options) <= len(KEYCAPS) else [f"{n}." for n in range(1, MOST_OPTIONS + 1)]
+        rows += [f"{mark} {option}" for mark, option in zip(marks, query.options, strict=False)]
+        rows += [f"With no answer: {fallback(query).said}"] * (query.default is not None)
+    return visible(redact("\n".join(rows[1:])))
+
+
+def taps(prompt: Prompt) -> tuple[str, ...]:
+    """The options that one tap can answer with."""
+    query, *others = prompt.queries
+    return () if others else query.options
+
+
+def instructions(prompt: Prompt) -> str:
+    query, *others = prompt.queries
+    if prompt.approval:
+        how = "Tap one, or reply yes or no."
+    elif others:
+        how = f"Reply with all {len(prompt.queries)} answers, like 1;2;your own words, or one to a line."
+    elif query.multi:
+        how = "Reply with the numbers, like 1,3, or in your own words."
+    else:
+        how = "Tap one, or reply with its number or your own words." if query.options else "Reply with your answer."
+    return f"{how} Open for {duration(prompt.seconds)}."
+
+
+def unanswered(prompt: Prompt) -> Outcome:
+    if prompt.approval or any(query.default is None for query in prompt.queries):
+        return Outcome("timeout")
+    return Outcome("default", tuple(map(fallback, prompt.queries)))
+
+
+def ending(outcome: Outcome) -> str:
+    said = one_line("; ".join(choice.said or "(no answer)" for choice in outcome.choices), 300)
+    return {
+        "answered": f"✅ {outcome.name or outcome.user} answered: {said}",
+        "default": f"⌛ No answer in time, so the default was taken: {said}",
+        "timeout": "⌛ No answer in time.",
+        "unreachable": f"⚠️ {outcome.reason}",
+        "locked": "🔒 Denied by the lock.",
+        "closed": f"🚫 Closed: {outcome.reason}.",
+    }[outcome.status]
+
+
+class Prompts:
+    """`friday ask` shares this table with the service, so that each knows what the other has open."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def opened(self, prompt: Prompt, place: str, text: str) -> None:
+        self._store.execute("DELETE FROM prompts WHERE at < ?", (time.time() - KEEP_SECONDS,))
+        sql = "INSERT OR IGNORE INTO prompts (id, place, text, pid, at, until) VALUES (?, ?, ?, ?, ?, ?)"
+        text = Redactor().strictly(text)
+        self._store.execute(sql, (prompt.id, place, text, os.getpid(), time.time(), time.time() + prompt.seconds))
+
+    def posted(self, prompt_id: str, message: str) -> None:
+        self._store.execute("UPDATE prompts SET message = ? WHERE id = ?", (message, prompt_id))
+
+    def closed(self, prompt_id: str, outcome: Outcome) -> None:
+        # The answer itself may be private, and is the caller's to keep.
+        state = f"{outcome.status} by {outcome.name or outcome.user}" if outcome.user else outcome.status
+        self._store.execute("UPDATE prompts SET state = ?, until = ? WHERE id = ?", (state, time.time(), prompt_id))
+
+    def where(self, clause: str, *parameters: object) -> list[sqlite3.Row]:
+        return self._store.execute(f"SELECT * FROM prompts WHERE {clause} ORDER BY at", parameters)
+
+
+def channel_of(settings: Settings, store: Store) -> str:
+    """ "slack:<id>", "discord:<id>" or "telegram:<id>"; empty if there is nowhere to ask."""
+    chosen = f"{settings.remote_questions_channel or 'telegram'}:{settings.remote_questions_channel_id}"
+    if settings.remote_questions_channel_id and store.get("remote:disconnected") != chosen:
+        return chosen
+    return settings.home_chat if settings.telegram_chat_id else ""
+
+
+def disconnect(settings: Settings, store: Store) -> None:
+    if channel_of(settings, store) not in ("", settings.home_chat):
+        store.set("remote:disconnected", channel_of(settings, store), keep=True)
+
+
+def status_text(settings: Settings, store: Store) -> str:
+    service, _, place = channel_of(settings, store).partition(":")
+    users = settings.remote_questions_user_ids if place == settings.remote_questions_channel_id else ()
+    rows = ["Remote questions have nowhere to go."]
+    if service:
+        rows = [
+            f"Remote questions go to {service.title()}, channel {place}.",
+            f"Who may answer: {', '.join(users) or 'the owner'}",
+        ]
+        rows += [f"Timeout: {duration(settings.remote_questions_timeout_minutes * 60)}"]
+    for last in Prompts(store).where("at = (SELECT max(at) FROM prompts)")[:1]:
+        state = "abandoned" if last["state"] == "open" and last["until"] < time.time() else last["state"]
+        rows += [
+            f"Last prompt, {duration(time.time() - last['at'])} ago: {one_line(last['text'].splitlines()[0], 100)} ({state})"
+        ]
+    return "\n".join(rows)

@@ -1,0 +1,35 @@
+"""What a tool knows of its surroundings, both while it prepares a plan and while it runs."""
+
+import threading
+from functools import cached_property
+from pathlib import Path
+
+from actors.common.runtime.actor import Shared
+from actors.messages import Call, Source
+
+
+class Cancelled(BaseException):
+    """Not an Exception, so that no handler on the way up mistakes it for a fault."""
+
+
+class Site:
+    def __init__(self, shared: Shared, call: Call) -> None:
+        self.shared, self.call = shared, call
+        self.settings, self.store = shared.settings, shared.store
+        self._cancelled = threading.Event()
+
+    @cached_property
+    def cwd(self) -> Path:
+        """Where the chat's shell was when this was first looked at, so that both plans of a call start there."""
+        return Path(self.shared.cwd(self.call.chat))
+
+    @property
+    def by_model(self) -> bool:
+        return Source.MODEL in self.call.source
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def check(self) -> None:
+        if self._cancelled.is_set():
+            raise Cancelled

@@ -1,0 +1,66 @@
+"""Masking secrets in whatever leaves the process or is kept."""
+
+import re
+from collections.abc import Hashable, Iterable
+
+from actors.common.text.credentials import credentials_in
+
+MASK = "••••"
+# Masking a shorter value wherever it stands would mangle ordinary text.
+SHORTEST = 4
+SHORTEST_AS_A_WORD = 3
+
+
+def _longest_first(secrets: Iterable[str]) -> list[str]:
+    return sorted(set(secrets), key=len, reverse=True)
+
+
+class Redactor:
+    """Three strengths: `own` masks FRIDAY's secrets, a call hidden answers too, and `strictly` any credential."""
+
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        self._own = _longest_first(secret for secret in secrets if len(secret) >= SHORTEST)
+        self._answers: dict[Hashable, tuple[str, ...]] = {}
+
+    def hide(self, shell: Hashable, answer: str) -> None:
+        """Mask what was typed at a password prompt, until `forget` is called for that shell."""
+        if len(answer.strip()) >= SHORTEST_AS_A_WORD:
+            self._answers[shell] = (*self._answers.get(shell, ()), answer.strip())
+
+    def forget(self, shell: Hashable) -> None:
+        self._answers.pop(shell, None)
+
+    def own(self, text: str) -> str:
+        """For whole messages, where masking a password such as "exit" in FRIDAY's own words would give it away."""
+        for secret in self._own:
+            text = text.replace(secret, MASK)
+        return text
+
+    def __call__(self, text: str, *, keep_width: bool = False) -> str:
+        answers = (answer for given in list(self._answers.values()) for answer in given)
+        for secret in _longest_first([*self._own, *answers]):
+            mask = "•" * len(secret) if keep_width else MASK
+            if len(secret) >= SHORTEST:
+                text = text.replace(secret, mask)
+            elif secret in text:
+                text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", mask, text)
+        return text
+
+    def strictly(self, text: str) -> str:
+        """For the model's provider, the history, the audit and the logs."""
+        text = self(text)
+        pieces, at = [], 0
+        for start, end in sorted(credentials_in(text)):
+            if start >= at:
+                pieces += [text[at:start], _mask_for(text[start:end])]
+            at = max(at, end)
+        return "".join([*pieces, text[at:]])
+
+    def found_in(self, content: bytes) -> bool:
+        return any(secret.encode() in content for secret in self._own)
+
+
+def _mask_for(secret: str) -> str:
+    """Quotes and line ends stay, so that JSON is still JSON."""
+    inner = secret.strip("\\\"'\r\n")
+    return secret.replace(inner, MASK, 1) if inner else secret

@@ -1,0 +1,181 @@
+"""Decides which API call goes next, and what follows from its outcome: order, pacing and retries."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import structlog
+
+from actors.common.runtime.settings import Settings
+from actors.common.storage.store import Store
+from actors.messages import Deliver, Delivered, Posted
+from actors.notifier.fanout import redirected
+from actors.notifier.message_ids import MessageIds
+from actors.notifier.outbox import Outbox, Row
+from actors.notifier.render import without_markup
+
+log = structlog.get_logger()
+
+PLACEHOLDER = "💭"
+# How messages begin that only hold a place, and are not worth keeping when their turn is interrupted.
+_STAND_INS = (PLACEHOLDER, "⏸")
+LONGEST_BACKOFF = 15
+# Telegram's guide rates are one message a second in a chat, and twenty a minute in a group.
+PREVIEW_GAP, GROUP_PREVIEW_GAP = 1.0, 3.0
+
+
+@dataclass
+class _Preview:
+    request: Deliver
+    not_before: float
+
+
+def _room(chat: str) -> str:
+    """Limits apply to a group as a whole, across its topics."""
+    return chat.partition("/")[0]
+
+
+class SendQueue:
+    """Rows come from the outbox. Previews live here alone: only the latest for a key is worth sending."""
+
+    def __init__(
+        self,
+        store: Store,
+        settings: Settings,
+        dispatch: Callable[[Deliver], bool],
+        receipt: Callable[[str, Posted], None],
+    ) -> None:
+        self._store, self._settings, self._dispatch, self._receipt = store, settings, dispatch, receipt
+        self.outbox = Outbox(store)
+        self.posted = MessageIds(store)
+        self._previews: dict[str, _Preview] = {}
+        self._previewing: dict[str, str | None] = {}
+        self._next_preview: dict[str, float] = {}
+        self._muted_until: dict[str, float] = {}
+        self._backoff: dict[tuple[str, str], tuple[int, float]] = {}
+
+    def preview(self, request: Deliver, not_before: float) -> None:
+        assert request.key
+        self._previews[request.key] = _Preview(request, not_before)
+
+    def drop_preview(self, key: str) -> None:
+        self._previews.pop(key, None)
+
+    def has_preview(self, key: str) -> bool:
+        return key in self._previews or key in self._previewing.values()
+
+    def muted(self, chat: str, now: float) -> bool:
+        return now < self._muted_until.get(_room(chat), 0)
+
+    def forget_backoff(self) -> None:
+        self._backoff.clear()
+
+    def pump(self, now: float) -> float:
+        """Dispatch what may go now, and return when to look again."""
+        wake = math.inf
+        busy_chats, busy_keys = set(), set(self._previewing.values()) - {None}
+        for row in self.outbox.heads():
+            chat, key = row.request.chat, row.request.key
+            # A file follows the text that announces it.
+            blocked = row.flying or key in busy_keys or (row.lane == "upload" and chat in busy_chats)
+            busy_keys |= {key} - {None}
+            if row.lane == "main":
+                busy_chats.add(chat)
+            ready_at = max(self._muted_until.get(_room(chat), 0), self._backoff.get((chat, row.lane), (0, 0.0))[1])
+            if not blocked and ready_at > now:
+                wake = min(wake, ready_at)
+            elif not blocked and self._dispatch(row.request if row.ring else self._aimed(row.request)):
+                self.outbox.set_flying(row.id, True)
+        for key, preview in list(self._previews.items()):
+            room = _room(preview.request.chat)
+            if room in self._previewing or preview.request.chat in busy_chats or key in busy_keys:
+                continue
+            ready_at = max(preview.not_before, self._muted_until.get(room, 0), self._next_preview.get(room, 0))
+            if ready_at > now:
+                wake = min(wake, ready_at)
+            elif self._dispatch(self._aimed(self._previews.pop(key).request)):
+                self._previewing[room] = key
+        return wake
+
+    def settle(self, report: Delivered, now: float, still_open: Callable[[str], bool]) -> None:
+        request = report.request
+        if report.seconds:
+            self._muted_until[_room(request.chat)] = now + report.seconds
+        if request.row is not None:
+            if row := self.outbox.find(request.row):
+                self._store.transact(lambda: self._settle_row(row, report, now))
+        elif request.key:
+            self._settle_preview(request.key, report, now, still_open)
+
+    def _aimed(self, request: Deliver) -> Deliver:
+        """Text for a key that is in the chat already becomes an edit."""
+        posted = self.posted.find(request.key) if request.key else None
+        return replace(request, message=posted["message"]) if posted else request
+
+    def _settle_preview(self, key: str, report: Delivered, now: float, still_open: Callable[[str], bool]) -> None:
+        request, room = report.request, _room(report.request.chat)
+        self._previewing.pop(room, None)
+        gap = GROUP_PREVIEW_GAP if ":-" in room else PREVIEW_GAP
+        self._next_preview[room] = now + (5 * gap if report.outcome == "offline" else gap)
+        if report.outcome == "done" and report.message:
+            self.posted.remember(key, request.chat, report.message, placeholder=request.text.startswith(_STAND_INS))
+        elif report.outcome == "gone":
+            self.posted.forget(key)
+        if report.outcome in ("wait", "offline", "gone", "markup") and key not in self._previews and still_open(key):
+            self.preview(replace(_plainer(request) if report.outcome == "markup" else request, message=None), now)
+
+    def _settle_row(self, row: Row, report: Delivered, now: float) -> None:
+        request, lane = row.request, (row.request.chat, row.lane)
+        failures, _ = self._backoff.pop(lane, (0, 0.0))
+        if report.outcome == "offline":
+            self._backoff[lane] = (failures + 1, now + min(0.1 * 2 ** min(failures, 10), LONGEST_BACKOFF))
+        elif report.outcome == "markup":
+            self.outbox.rewrite(row, _plainer(request))
+        elif report.outcome == "gone" and request.op == "text" and request.key:
+            self.posted.forget(request.key)
+        elif report.outcome != "wait":
+            self._conclude(row, report)
+            return
+        if self.outbox.outdated(row):
+            self.outbox.remove(row.id)
+        else:
+            self.outbox.set_flying(row.id, False)
+
+    def _conclude(self, row: Row, report: Delivered) -> None:
+        request = row.request
+        self.outbox.remove(row.id)
+        # An open question or prompt could not be answered from elsewhere.
+        elsewhere = redirected(request, self._settings) if report.outcome == "closed" and row.closes else None
+        if elsewhere:
+            self.outbox.add(row.lane, elsewhere)
+        elif request.file and Path(request.file.path).parent == self._settings.spool_dir:
+            Path(request.file.path).unlink(missing_ok=True)
+        if report.outcome in ("refused", "closed") and not elsewhere:
+            log.warning("delivery refused", op=request.op, chat=request.chat, reason=report.reason)
+            if excuse := _excuse(request, report.reason):
+                self.outbox.add("main", Deliver(request.chat, "text", excuse, html=False))
+        if not request.key:
+            return
+        if row.ring and report.message and (old := self.posted.find(request.key)):
+            self.outbox.add("side", Deliver(request.chat, "delete", message=old["message"]))
+        if row.closes:
+            self.posted.forget(request.key)
+        elif report.message:
+            self.posted.remember(request.key, request.chat, report.message, placeholder=False)
+        if row.receipt_to:
+            self._receipt(row.receipt_to, Posted(request.key, report.message))
+
+
+def _plainer(request: Deliver) -> Deliver:
+    if request.file:
+        return replace(request, file=replace(request.file, photo=False, voice=False))
+    return replace(request, text=without_markup(request.text), html=False)
+
+
+def _excuse(request: Deliver, reason: str) -> str | None:
+    if request.file:
+        return f"⚠️ I could not send {request.file.name}: {reason}"
+    if request.secret and "not found" not in reason:
+        return "⚠️ I could not delete a message. If it holds a password or PIN, delete it yourself."
+    return None

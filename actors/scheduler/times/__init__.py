@@ -1,0 +1,1 @@
+"""Times and repeats, from words."""

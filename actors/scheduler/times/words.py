@@ -1,0 +1,248 @@
+"""Reading the words of a time into its parts. Nothing here knows what day it is."""
+
+import functools
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+
+from actors.common.text.numbers import with_digits
+
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_MONTH_NAMES = (
+    "jan(?:uary)?",
+    "feb(?:ruary)?",
+    "mar(?:ch)?",
+    "apr(?:il)?",
+    "may",
+    "june?",
+    "july?",
+    "aug(?:ust)?",
+    "sep(?:t|tember)?",
+    "oct(?:ober)?",
+    "nov(?:ember)?",
+    "dec(?:ember)?",
+)
+MONTHS = "|".join(_MONTH_NAMES)
+_WEEKDAY = r"(?:mon(?:day)?|tue(?:s|sday)?|wed(?:s|nesday)?|thu(?:r|rs|rsday)?|fri(?:day)?|sat(?:urday)?|sun(?:day)?)"
+_UNIT = r"(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|wks?|weeks?|fortnights?|months?|years?)(?![a-z])"
+_AMOUNT = rf"(\d{{1,7}}(?:\.\d+)?) ?-?({_UNIT})"
+_NTH = r"(?:st|nd|rd|th)"
+_DAYPART = r"morning|afternoon|evening|night"
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
+# No time is longer. The bound keeps the reading of any text quick.
+LONGEST_TIME = 300
+_SPELLINGS = (
+    (rf"\b({MONTHS}|{_WEEKDAY})\.(?= |$)", r"\1"),
+    (rf"\b(\d\d?)-({MONTHS})\b(?:-(?=\d{{4}}))?", r"\1 \2 "),
+    (r"\b([ap])\. ?m\b\.?", r"\1m"),
+    (r"\b(?:tom+or+ow|tmrw?|tomoz)\b", "tomorrow"),
+    (r"\bhalf (?:an?|1) (hour|minute|day)", r"0.5 \1"),
+    (r"\b(?:a )?quarter (?:of an )?hour", "15 min"),
+    (r"\b(?:a )?half hour", "30 min"),
+    (r"\ba couple(?: of)? ", "2 "),
+    (r"\ban? (?=second|min|hour|day|week|fortnight|month|year)", "1 "),
+    (r"(\d) (\w+) and a half", r"\1.5 \2"),
+    (r"(\d) and a half", r"\1.5"),
+    (r"(\d),(\d) ?(?=h)", r"\1.\2"),
+    (r"\b(in \d+h|\d+ ?(?:hours?|hrs?) (?:and )?)(\d\d?)$", r"\1 \2m"),
+    (r"(\d ?min\w* (?:and )?)(\d\d?)$", r"\1\2s"),
+    (r"(\d) oh? (\d)\b", r"\1:0\2"),
+    (r"(\d{4}-\d\d-\d\d)t", r"\1 "),
+    (r"\b(?:12 )?(?:noon|midday)\b", "12:00pm"),
+    (r"\b(?:12 )?midnight\b", "24:00"),
+    (rf"(?<=\d )({MONTHS}) '?(2[5-9]|[3-9]\d)(?= at |$)", r"\1 20\2"),
+    (r"\bat (\d\d?)h(\d\d)\b", r"at \1:\2"),
+    (r"\beveryday\b", "every day"),
+    (r"\beach\b", "every"),
+    (r"\bevery second (?=\w*day|week|month)", "every other "),
+    (r"\bdaily\b", "every day"),
+    (r"\b(hour|week|fortnight|month|year|night)ly\b", r"every \1"),
+    (r"[,@]|[.!?]+$", " "),
+)
+
+
+@dataclass(frozen=True)
+class Clock:
+    hour: int
+    minute: int
+    # "am" or "pm"; "24" if it is written so that it can only be the 24-hour clock; empty if it does not say.
+    half: str
+
+
+@dataclass(frozen=True)
+class Parts:
+    """None is "not said"."""
+
+    seconds: float | None = None
+    days: int | None = None
+    months: int | None = None
+    weekdays: tuple[int, ...] | None = None
+    following: bool | None = None
+    # Year, month and day, each 0 if not said; the day is -1 for a month's last.
+    date: tuple[int, int, int] | None = None
+    # Written like 3/4, which is either of two dates.
+    either_order: bool | None = None
+    clocks: tuple[Clock, ...] | None = None
+    daypart: str | None = None
+    # An amount and "seconds", "days" or "months".
+    every: tuple[float, str] | None = None
+    foreign_zone: str | None = None
+
+    def said(self) -> set[str]:
+        return {part.name for part in fields(self) if getattr(self, part.name) is not None}
+
+
+def _length(amount: str, unit: str) -> tuple[float, str]:
+    for start, (size, kind) in {
+        "mo": (1, "months"),
+        "y": (12, "months"),
+        "f": (14, "days"),
+        "w": (7, "days"),
+        "d": (1, "days"),
+        "h": (3600, "seconds"),
+        "m": (60, "seconds"),
+    }.items():
+        if unit.startswith(start):
+            length = float(amount) * size
+            return (length * 86400, "seconds") if kind == "days" and length % 1 else (length, kind)
+    return float(amount), "seconds"
+
+
+def _duration(found: re.Match[str]) -> Parts | None:
+    sums: dict[str, float] = {}
+    for length, kind in (_length(*pair) for pair in re.findall(_AMOUNT, found[0])):
+        sums[kind] = sums.get(kind, 0) + length
+    if sums.get("months", 0) % 1:
+        return None
+    return Parts(sums.get("seconds"), int(sums.get("days", 0)) or None, int(sums.get("months", 0)) or None)
+
+
+def _weekdays(found: re.Match[str]) -> Parts:
+    text = found[0]
+    numbers = [[day[:3] for day in WEEKDAYS].index(name[:3]) for name in re.findall(rf"\b{_WEEKDAY}", text)]
+    if ranged := re.search(r"-| to | through ", text):
+        numbers = [(numbers[0] + step) % 7 for step in range((numbers[-1] - numbers[0]) % 7 + 1)]
+    every = (14, "days") if "other" in text else (7, "days") if ranged or re.search(r"every|days\b", text) else None
+    return Parts(weekdays=tuple(sorted(set(numbers))), every=every, following=True if "next" in text else None)
+
+
+def _clock(found: re.Match[str]) -> Parts | None:
+    hour, minute, half = int(found["hour"]), int(found["minute"] or 0), found["half"] or ""
+    # Without "at", a bare number may be anything.
+    if (
+        not (found["lead"] or half or found["mark"] == ":" or found["oclock"])
+        or hour > (12 if half else 24)
+        or (hour == 24 and minute)
+    ):
+        return None
+    is_24 = hour > 12 or found["hour"].startswith("0")
+    return Parts(clocks=(Clock(hour, minute, half or "24" * is_24),))
+
+
+def _past_or_to(found: re.Match[str]) -> Parts | None:
+    minutes, hour = int({"half": 30, "quarter": 15}.get(found[1], found[1])), int(found[3])
+    if not (0 < minutes < 60 and 1 <= hour <= 12):
+        return None
+    if found[2] in ("past", "after"):
+        return Parts(clocks=(Clock(hour, minutes, found[4] or ""),))
+    half = {"am": "pm", "pm": "am"}.get(found[4], "") if hour == 12 else found[4] or ""
+    return Parts(clocks=(Clock(hour - 1 or 12, 60 - minutes, half),))
+
+
+def _month(name: str) -> int:
+    return next(number for number, pattern in enumerate(_MONTH_NAMES, 1) if re.fullmatch(pattern, name))
+
+
+def _numeric_date(found: re.Match[str]) -> Parts:
+    first, second, year = int(found[1]), int(found[3]), int(found[4] or 0)
+    day, month = (second, first) if second > 12 else (first, second)
+    unclear = found[2] == "/" and first != second and max(first, second) <= 12
+    return Parts(date=(year + 2000 * (0 < year < 100), month, day), either_order=unclear or None)
+
+
+_READERS: tuple[tuple[str, Callable[[re.Match[str]], Parts | None]], ...] = (
+    (r"(?:(?:every|on) (?:weekday|work ?day|working day)s?|weekdays)", lambda _: Parts(weekdays=(0, 1, 2, 3, 4), every=(7, "days"))),
+    (r"every weekend|(?:on |at )?weekends", lambda _: Parts(weekdays=(5, 6), every=(7, "days"))),
+    (rf"(?!(?<=the )s(?:un|at)\b)(?:every (?:other )?|next |this (?:coming )?)?{_WEEKDAY}s?(?:(?: and | to | through | ?- ?|/| ){_WEEKDAY}s?\b)*", _weekdays),
+    (rf"every ({_DAYPART})", lambda m: Parts(every=(1, "days"), daypart=m[1])),
+    (rf"(?:every|once(?= 1 )) (?:(\d{{1,6}}(?:\.\d+)?|other) ?)?({_UNIT})", lambda m: Parts(every=_length((m[1] or "1").replace("other", "2"), m[2]))),
+    (r"(?:at )?(?:a )?(half|quarter|\d\d?)(?: min\w*)? (past|after|to) (\d\d?)(?: ?([ap]m))?(?![:\d])", _past_or_to),
+    (rf"(?:(?:in|after|within) (?:about )?)?{_AMOUNT}(?: ?(?:and )?{_AMOUNT})*(?: from now| later|'? time)?", _duration),
+    (r"(\d{4})[-/](\d\d?)[-/](\d\d?)", lambda m: Parts(date=(int(m[1]), int(m[2]), int(m[3])))),
+    (r"(\d\d?)(/|\.(?=\d\d?\.))(\d\d?)(?:[/.](\d{4}|\d\d)|\.)?", _numeric_date),
+    (rf"(\d\d?)(?:{_NTH}|\.)? (?:of )?({MONTHS})\b(?: (\d{{4}}))?", lambda m: Parts(date=(int(m[3] or 0), _month(m[2]), int(m[1])))),
+    (rf"({MONTHS}) (?:the )?(\d\d?){_NTH}?(?![:\d])(?: (\d{{4}}))?", lambda m: Parts(date=(int(m[3] or 0), _month(m[1]), int(m[2])))),
+    (rf"(?:end of )({MONTHS})\b(?: (\d{{4}}))?", lambda m: Parts(date=(int(m[2] or 0), _month(m[1]), -1))),
+    (r"end of (?:the |this )?year", lambda _: Parts(date=(0, 12, 31))),
+    (r"(?:last day|end)(?: of (?:the|this) month|(?= of every month))", lambda _: Parts(date=(0, 0, -1))),
+    (rf"(\d\d?){_NTH}(?: day)?(?: of the month)?", lambda m: Parts(date=(0, 0, int(m[1])))),
+    (r"day after tomorrow", lambda _: Parts(days=2)),
+    (r"today|tomorrow", lambda m: Parts(days=int(m[0] == "tomorrow"))),
+    (rf"tonight|this ({_DAYPART})", lambda m: Parts(days=0, daypart=m[1] or "night")),
+    (rf"(?:in the |at )?({_DAYPART})s?", lambda m: Parts(daypart=m[1])),
+    (r"([ap])m", lambda m: Parts(daypart="morning" if m[1] == "a" else "afternoon")),
+    (r"(?P<lead>(?:at|and|by|around) )?(?P<hour>\d\d?)(?:(?P<mark>[:. -]?)(?P<minute>[0-5]\d)(?::00)?)?(?P<oclock> ?o'? ?clock)?(?: ?(?P<half>[ap]m))?(?: sharp)?", _clock),
+    (r"(?:utc|gmt|z|[ecmp][sd]?t|ces?t|bst|ist|jst|aest|eastern|pacific|central|(?:new )?[a-z]+ time)(?:[+-][\d:]+)?", lambda m: Parts(foreign_zone=m[0])),
+)  # fmt: skip
+_FILLER = re.compile(r"(?:on|at|the|of|in|by|and) ")
+
+
+@functools.cache
+def _readers() -> list[tuple[re.Pattern[str], Callable[[re.Match[str]], Parts | None]]]:
+    return [(re.compile(rf"(?:{pattern})(?= |$)"), read) for pattern, read in _READERS]
+
+
+def _ordinal(found: re.Match[str]) -> str:
+    units = 30 if found[2] == "thirtieth" else _ORDINALS.split().index(found[2]) + 1
+    return f"{units + {'twenty': 20, 'thirty': 30}.get(found[1], 0)}th"
+
+
+def _normal(text: str) -> str:
+    text = text.lower().replace("’", "'")
+    ordinals = "|".join([*_ORDINALS.split(), "thirtieth"])
+    # "Second" is also a unit, so alone it is an ordinal only where a day of the month can stand.
+    month = rf"(?:{MONTHS})\.? "
+    text = re.sub(rf"\b({month})(?=(?:twenty[ -]|thirty[ -])?(?:{ordinals})\b)", r"\1the ", text)
+    tens = r"\b(twenty|thirty)(?:(?<=the twenty)[ -]|[ -](?!second))"
+    text = with_digits(re.sub(rf"(?:{tens}|(?<=the ))({ordinals})\b(?!-)", _ordinal, text))
+    for pattern, replacement in _SPELLINGS:
+        text = re.sub(pattern, replacement, text)
+    return " ".join(text.split())
+
+
+def joined(first: Parts, second: Parts) -> Parts | None:
+    """None if both say the same kind of thing, apart from a list of clock times."""
+    if first.clocks and second.said() == {"clocks"} and second.clocks:
+        return replace(first, clocks=first.clocks + second.clocks)
+    # "every week on Mondays" says one thing twice.
+    clash = {name for name in first.said() & second.said() if getattr(first, name) != getattr(second, name)}
+    return None if clash else replace(first, **{name: getattr(second, name) for name in second.said()})
+
+
+def read(text: str) -> Parts | None:
+    """None unless every word is part of a time."""
+    if len(text) > LONGEST_TIME:
+        return None
+    text, at = _normal(text), 0
+    parts: Parts | None = Parts()
+    while parts and at < len(text):
+        for pattern, reader in _readers():
+            found = pattern.match(text, at)
+            more = reader(found) if found else None
+            if found and more and (parts.clocks or not more.foreign_zone):
+                # Two clock times need their "and": "at 5 10am" is no list.
+                listed = not (parts.clocks and more.clocks) or "and " in text[max(at - 7, 0) : at + 4]
+                parts, at = joined(parts, more) if listed else None, found.end() + 1
+                break
+        else:
+            if not (filler := _FILLER.match(text, at)):
+                return None
+            at = filler.end()
+    return parts if parts and parts.said() else None
+
+
+def read_loosely(text: str) -> Parts | None:
+    """For what is known to be a time, where a bare number is one too: "9", "tomorrow 9", "9 tomorrow"."""
+    if len(text) > LONGEST_TIME:
+        return None
+    return read(text) or read(re.sub(r"(?<![\d:/.-])(?=\d)", "at ", _normal(text), count=1))

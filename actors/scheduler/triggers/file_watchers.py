@@ -1,0 +1,133 @@
+"""Watching logs, files and folders."""
+
+import contextlib
+import os
+import re
+from collections.abc import Callable, Generator
+from pathlib import Path
+from typing import Any
+
+from actors.common.text.formatting import count, one_line
+from actors.common.toolkit.tool import Refusal
+from actors.scheduler.triggers.conditions import Condition
+from actors.scheduler.triggers.damping import Cooldown
+from actors.scheduler.triggers.watchers import News, Readings, State, Watcher
+
+LINES_SHOWN = 10
+MOST_READ_AT_ONCE = 4 << 20
+MOST_NAMES = 10_000
+
+
+class LogWatcher(Watcher):
+    def __init__(self, condition: Condition, state: State) -> None:
+        super().__init__(condition, state)
+        self._lines: list[str] = []
+        self._matches = 0
+        self._search: Callable[[str], object] = lambda line: condition.detail.casefold() in line.casefold()
+        if condition.regex and re.fullmatch(r"[\w |]+", condition.detail):
+            # Plain alternatives cannot run away.
+            self._search = re.compile(condition.detail).search
+        elif condition.regex:
+            import regex
+
+            try:
+                pattern = regex.compile(condition.detail)
+            except regex.error as error:
+                raise Refusal(f"That is no regular expression ({error}). Say “contains” for plain text.") from None
+            # The standard library's matcher cannot be stopped, and would hold up every thread.
+            self._search = lambda line: pattern.search(line, timeout=0.5, concurrent=True)
+
+    def look(self, now: float, readings: Readings, *, may_tell: bool) -> News | None:
+        try:
+            status = os.stat(self.condition.subject)
+        except FileNotFoundError:
+            self.state |= {"inode": 0, "offset": 0}
+        else:
+            self._read(status)
+        if not (self._matches and may_tell and Cooldown(self.state).allows(now)):
+            return None
+        news = News(f"{count(self._matches, 'matching line')} in {self.condition.subject}:", "\n".join(self._lines))
+        self._lines, self._matches = [], 0
+        return news
+
+    def _read(self, status: os.stat_result) -> None:
+        path, state = self.condition.subject, self.state
+        if "offset" not in state:
+            state |= {"inode": status.st_ino, "offset": status.st_size}
+        if status.st_ino != state["inode"]:
+            # Its last lines went with it when it was rotated.
+            with contextlib.suppress(OSError):
+                if os.stat(f"{path}.1").st_ino == state["inode"]:
+                    self._scan(f"{path}.1")
+        if status.st_ino != state["inode"] or status.st_size < state["offset"]:
+            state |= {"inode": status.st_ino, "offset": 0}
+        if status.st_size > state["offset"]:
+            self._scan(path)
+
+    def _scan(self, path: str) -> None:
+        with open(path, "rb") as file:
+            file.seek(self.state["offset"])
+            content = file.read(MOST_READ_AT_ONCE)
+        # Half a line waits for its end.
+        content = content[: content.rfind(b"\n") + 1] or content * (len(content) == MOST_READ_AT_ONCE)
+        self.state["offset"] += len(content)
+        for line in filter(self._search, content.decode(errors="replace").splitlines()):
+            self._matches += 1
+            self._lines = [*self._lines, one_line(line, 300)][-LINES_SHOWN:]
+
+
+class ChangeWatcher(Watcher):
+    """A file is told by its size and date, which holds across restarts; a folder by the kernel's notices."""
+
+    LONGEST_SETTLING = 10
+
+    def __init__(self, condition: Condition, state: State) -> None:
+        super().__init__(condition, state)
+        self._names: set[str] = set()
+        self._since: float | None = None
+        self._notices: Generator[set[tuple[Any, str]], None, None] | None = None
+        self._inode: int | None = None
+
+    def close(self) -> None:
+        if self._notices:
+            self._notices.close()
+        self._notices = None
+
+    def look(self, now: float, readings: Readings, *, may_tell: bool) -> News | None:
+        path, mark, inode = Path(self.condition.subject), [], None
+        with contextlib.suppress(FileNotFoundError):
+            status = path.stat()
+            inode = status.st_ino if path.is_dir() else None
+            mark = [status.st_ino] if inode else [status.st_ino, status.st_size, status.st_mtime_ns]
+        fresh = self._noticed(inode)
+        fresh |= {str(path)} if self.state.setdefault("mark", mark) != mark else set()
+        self.state["mark"] = mark
+        if fresh and len(self._names) < MOST_NAMES:
+            self._names |= fresh
+            self._since = self._since or now
+        # A file that is still being written is not ready for a command.
+        settled = self._since and (not fresh or now - self._since > self.LONGEST_SETTLING)
+        if not (settled and may_tell and Cooldown(self.state).allows(now)):
+            return None
+        names, self._names, self._since = sorted(self._names), set(), None
+        if names == [str(path)]:
+            return News(f"{path} {'has changed' if mark else 'is gone'}.", str(path))
+        return News(f"{count(len(names), 'change')} in {path}:", "\n".join(names))
+
+    def _noticed(self, inode: int | None) -> set[str]:
+        """What has changed in the folder since the last look. A folder that was replaced is watched anew."""
+        if inode != self._inode:
+            self.close()
+            self._inode = inode
+        if inode is None:
+            return set()
+        if self._notices is None:
+            import watchfiles
+
+            quickly: dict[str, Any] = {"step": 1, "debounce": 20, "rust_timeout": 1, "yield_on_timeout": True}
+            self._notices = watchfiles.watch(self.condition.subject, ignore_permission_denied=True, **quickly)
+        try:
+            return {name for _, name in next(self._notices)}
+        except (OSError, RuntimeError) as error:
+            self.close()
+            raise OSError(str(error)) from None

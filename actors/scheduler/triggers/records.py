@@ -1,0 +1,147 @@
+"""Triggers as they are stored. Those of config.yaml are copied in at each start."""
+
+import json
+import os
+import re
+import sqlite3
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from datetime import tzinfo
+from pathlib import Path
+
+from actors.common.runtime.settings import Settings, TriggerSetting
+from actors.common.storage.store import Store
+from actors.common.text.formatting import clip, code, lines, visible
+from actors.common.toolkit.phrases import with_folders
+from actors.common.toolkit.tool import Refusal, absolute
+from actors.messages import Body, Source
+from actors.scheduler.times import repeats
+from actors.scheduler.times.when import resolve
+from actors.scheduler.triggers import conditions
+from actors.scheduler.triggers.conditions import Condition
+from actors.scheduler.triggers.file_watchers import ChangeWatcher, LogWatcher
+from actors.scheduler.triggers.watchers import GaugeWatcher, ProcessWatcher, State, UnitWatcher, Watcher
+
+MOST_TRIGGERS = 500
+_WATCHERS: dict[str, type[Watcher]] = {
+    "gauge": GaugeWatcher,
+    "unit": UnitWatcher,
+    "process": ProcessWatcher,
+    "log": LogWatcher,
+    "change": ChangeWatcher,
+}
+
+
+@dataclass(frozen=True)
+class Trigger:
+    id: int
+    chat: str
+    condition: Condition
+    setting: TriggerSetting
+    from_config: bool
+    due: float | None
+    state: str
+    paused: bool
+    last: str
+    # Of its message, command or prompt.
+    source: Source
+
+    @property
+    def title(self) -> str:
+        return self.setting.name or str(self.condition)
+
+    @property
+    def is_one_off(self) -> bool:
+        return not self.from_config and (self.condition.kind == "process" or not self.condition.subject)
+
+    def watcher(self) -> Watcher:
+        return watcher_for(self.condition, json.loads(self.state))
+
+    def then(self) -> Body:
+        setting = self.setting
+        if setting.command:
+            return ("run ", code(clip(visible(setting.command), 300)))
+        return lines(clip(setting.prompt or setting.message, 300) or "tell you")
+
+
+def watcher_for(condition: Condition, state: State) -> Watcher:
+    return _WATCHERS[condition.kind](condition, state)
+
+
+def understood(when: str, now: float, zone: tzinfo, cwd: Callable[[], str]) -> list[tuple[Condition, float | None]]:
+    """With paths made absolute and times made rules, and when each is first due."""
+    condition = conditions.parse(when)
+    if condition is None:
+        raise Refusal(
+            f"I do not understand “{clip(when, 100)}” as a condition. Some that I do: {'; '.join(conditions.EXAMPLES)}."
+        )
+    if condition.kind in ("change", "log"):
+        path = absolute(with_folders({"path": condition.subject})["path"], cwd)
+        return [(replace(condition, subject=os.path.normpath(path)), None)]
+    if condition.kind != "time":
+        return [(condition, None)]
+    if re.match("cron ", condition.subject):
+        return [(condition, repeats.next_after(condition.subject, now, now, zone))]
+    return [(replace(condition, subject=due.rule), due.at) for due in resolve(condition.subject, now, zone)]
+
+
+def _trigger(row: sqlite3.Row) -> Trigger:
+    condition, setting = Condition(**json.loads(row["condition"])), TriggerSetting(**json.loads(row["setting"]))
+    return Trigger(
+        row["id"],
+        row["chat"],
+        condition,
+        setting,
+        bool(row["from_config"]),
+        row["due"],
+        row["state"],
+        bool(row["paused"]),
+        row["last"],
+        Source(row["source"]),
+    )
+
+
+class Triggers:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def where(self, clause: str = "1", *parameters: object) -> list[Trigger]:
+        return list(
+            map(_trigger, self._store.execute(f"SELECT * FROM triggers WHERE {clause} ORDER BY id", parameters))
+        )
+
+    def add(
+        self,
+        chat: str,
+        condition: Condition,
+        setting: TriggerSetting,
+        due: float | None,
+        state: State,
+        *,
+        from_config: bool = False,
+        source: Source = Source.OWNER,
+    ) -> int:
+        sql = "INSERT INTO triggers (chat, condition, setting, due, state, from_config, source)"
+        sql += " VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id"
+        described = (json.dumps(asdict(condition)), json.dumps(asdict(setting)))
+        row = (chat, *described, due, json.dumps(state), from_config, source)
+        return int(self._store.execute(sql, row)[0]["id"])
+
+    def update(self, number: int, **columns: object) -> None:
+        assignments = ", ".join(f"{column} = ?" for column in columns)
+        self._store.execute(f"UPDATE triggers SET {assignments} WHERE id = ?", (*columns.values(), number))
+
+    def remove(self, number: int) -> None:
+        self._store.execute("DELETE FROM triggers WHERE id = ?", (number,))
+
+    def copy_in(self, settings: Settings, now: float, zone: tzinfo) -> None:
+        """One that is unchanged keeps its number and its state."""
+        known = self.where("from_config")
+        for trigger in known:
+            self.update(trigger.id, chat=settings.home_chat) if trigger.setting in settings.triggers else self.remove(
+                trigger.id
+            )
+        for setting in dict.fromkeys(settings.triggers):
+            if all(trigger.setting != setting for trigger in known):
+                for condition, due in understood(setting.when, now, zone, lambda: str(Path.home())):
+                    self.add(settings.home_chat, condition, setting, due, {}, from_config=True)

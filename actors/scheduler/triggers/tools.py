@@ -1,0 +1,263 @@
+"""Making, listing and removing triggers in the chat."""
+
+import functools
+import operator
+import os
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from actors.common.machine.file_plans import credentials_at, detours, real
+from actors.common.machine.guard import Guard
+from actors.common.machine.systemd_units import find_unit
+from actors.common.runtime import clock
+from actors.common.runtime.settings import TriggerSetting
+from actors.common.runtime.site import Site
+from actors.common.runtime.task import Task
+from actors.common.text.formatting import bold, code, italic, lines, say
+from actors.common.text.wording import worded
+from actors.common.toolkit.phrases import MY, SHOW, Arguments, phrase
+from actors.common.toolkit.tool import BY_OWNERS_WORD, Refusal, tool
+from actors.messages import NO_EFFECTS, READS_PRIVATE, Body, Button, Changes, Effects, Origin, Plan, Reads, Reply
+from actors.scheduler.times.sentences import leading_time, what_and_when
+from actors.scheduler.times.words import read
+from actors.scheduler.triggers import conditions
+from actors.scheduler.triggers.conditions import Condition
+from actors.scheduler.triggers.records import MOST_TRIGGERS, Trigger, Triggers, understood, watcher_for
+from actors.scheduler.triggers.watchers import Readings, State
+
+LONGEST_TEXT = 4000
+_TELL = r"(?:(?:tell|alert|notify|warn|message|ping|text) me|let me know)"
+_USAGE: Body = lines(
+    ("Like this: ", code("/trigger disk over 90%"), ", or with what to do:"),
+    code("/trigger every day at 3am => !backup.sh"),
+    code("/trigger every Monday at 9 => how's my system?"),
+    code("/trigger ~/inbox changes => say New scans"),
+)
+
+
+def _then(text: str) -> Arguments:
+    text = text.strip()
+    if not text or re.fullmatch(rf"(?i){_TELL}\.?", text):
+        return {}
+    if found := re.fullmatch(r"(?is)(?:say|message):? (.+)", text):
+        return {"message": found[1]}
+    found = re.fullmatch(r"(?is)(?:run )?(?:! ?(.+)|`(.+)`)|run (.+)", text)
+    program = found and found[3] and found[3].split()[0]
+    # "Run a speed test" is a request, and "run backup.sh" a command.
+    if found and (not program or re.search(r"[/.]\w", program) or shutil.which(program)):
+        return {"command": found[1] or found[2] or found[3]}
+    return {"prompt": text}
+
+
+def _alert(args: Arguments) -> Arguments | None:
+    condition = conditions.parse(args["when"].rstrip(".?!"))
+    # "Tell me when the game ends" is a question; a process must be called one, or be a program here.
+    unnamed = (
+        condition and condition.kind == "process" and not re.search(r"(?i)\b(?:process|pid|program)\b", args["when"])
+    )
+    if not condition or condition.kind == "time" or (unnamed and not shutil.which(condition.subject)):
+        return None
+    return {"when": args["when"].rstrip(".?!"), **_then(args.get("then", ""))}
+
+
+def _timed(args: Arguments) -> Arguments | None:
+    when, then = leading_time(args["all"])
+    if not when and re.match(r"(?i)send me |run ", then):
+        then, when = what_and_when(then)
+    parts, action = read(when), _then(then)
+    asks_for_work = "command" in action or re.match(r"(?i)(?:send|show|give) me |say |run |check |take ", then)
+    return (
+        {"when": when, **action}
+        if parts and action and (asks_for_work or (parts.every and then.lower().startswith("tell me ")))
+        else None
+    )
+
+
+def _from_slash(rest: str) -> Arguments:
+    when, *then = re.split(r"\s(?:=>|->|→|—>|then)\s", re.sub(rf"(?i)^{_TELL} ", "", rest), maxsplit=1)
+    if not then and not conditions.parse(when) and (found := leading_time(when))[0]:
+        when, *then = found
+    return {"when": when, **_then("".join(then))} if when else {}
+
+
+def _first_look(site: Site, condition: Condition) -> State:
+    """Refuse what cannot be watched, and note how things stand, so that nothing from now on is missed."""
+    if condition.kind in ("change", "log"):
+        path = Guard(site).allow(Path(condition.subject), whole_tree=True)
+        if not path.parent.is_dir() or (condition.kind == "log" and not (path.is_file() and os.access(path, os.R_OK))):
+            raise Refusal(f"There is no {'log that I can read at ' * (condition.kind == 'log')}{path}.")
+    if condition.kind == "unit" and condition.subject.lower() not in ("any", "a"):
+        find_unit(condition.subject)
+    if condition.kind == "time":
+        return {}
+    watcher = watcher_for(condition, {})
+    try:
+        watcher.look(clock.now(), Readings(), may_tell=condition.kind == "process")
+    finally:
+        watcher.close()
+    if condition.kind == "process" and not watcher.state["processes"]:
+        raise Refusal(f"No process {condition.subject} is running. /ps lists the busiest.")
+    return watcher.state
+
+
+def _entry(task: Task, trigger: Trigger) -> Body:
+    due = (
+        trigger.due
+        and f"next {clock.spelled(trigger.due, clock.owners_zone(task.shared))} {clock.local(task.shared, trigger.due):%Z}"
+    )
+    notes = (
+        "paused" if trigger.paused else due,
+        trigger.last,
+        trigger.from_config and "from config.yaml",
+        not trigger.setting.notify_remote and "not pushed",
+    )
+    name = f"{trigger.setting.name}: " * bool(trigger.setting.name)
+    rows = (bold(f"{trigger.id}."), f" {name}{trigger.condition} → ", *trigger.then())
+    return lines(rows, *(italic(text) for text in [" · ".join(note for note in notes if note)] if text))
+
+
+_ADDS = Effects(stores=("message", "command", "prompt"), changes=Changes.RECORDS)
+_STANDING = "It will run each time without asking, in your home folder, even while FRIDAY is locked."
+
+
+def _wording(when: str = "", message: str = "", command: str = "", prompt: str = "", notify_remote: bool = True) -> str:
+    rows = ["Add a trigger for {when}" if when else "Show how to add a trigger"]
+    if message:
+        rows.append("It says:\n{message:block}")
+    if command:
+        rows.append("It runs:\n{command:command}")
+    if prompt:
+        rows.append("It asks me:\n{prompt:block}")
+    if not notify_remote:
+        rows.append("You are not told when it does.")
+    return "\n".join(rows)
+
+
+def _conditions(site: Site, when: str, folder: str) -> list[tuple[Condition, float | None]]:
+    return understood(when, site.call.turn.sent_at, clock.owners_zone(site.shared), lambda: folder)
+
+
+def _plan_trigger(site: Site, *, when: str = "", **_: object) -> Plan:
+    """A relative path starts in the plan's folder."""
+    if not when:
+        return Plan(effects=NO_EFFECTS)
+    found = [condition for condition, _ in _conditions(site, when, str(site.cwd))]
+    for condition in found:
+        _first_look(site, condition)
+    watched = [Path(condition.subject) for condition in found if condition.kind in ("change", "log")]
+    facts = tuple(worded("It watches {path}", path=path) for path in watched)
+    facts += detours(*((path, real(path)) for path in watched))
+    held = credentials_at(*watched)
+    return Plan((*facts, *held), effects=replace(_ADDS, reads=Reads.SECRETS) if held else None, folder=str(site.cwd))
+
+
+@tool(
+    _ADDS,
+    "Do something on a schedule, or when something happens",
+    action=_wording,
+    warning=lambda command="", **_: _STANDING if command else "",
+    prepare=_plan_trigger,
+    command="trigger <when> => <what>",
+    from_slash=_from_slash,
+    origins=BY_OWNERS_WORD | {Origin.MODEL},
+    hint=f"Add a trigger. when: {'; '.join(conditions.EXAMPLES)}. Then at most one of: message, shell command, prompt for you",
+    example="tell me when the disk is over 90%",
+    phrases=(
+        phrase(rf"{_TELL} (?:when(?:ever)?|if|once|as soon as) (?P<when>.+)", _alert, verbatim=True),
+        phrase(r"(?:when(?:ever)?|if) (?P<when>.+?)(?:,? then|,|(?= run )) (?P<then>.+)", _alert, verbatim=True),
+        phrase(
+            r"(?P<all>(?:every|each|daily|hourly|weekly|on|at|in|tomorrow|tonight|send me|run) .+)",
+            _timed,
+            verbatim=True,
+        ),
+    ),
+)
+def add_trigger(
+    task: Task, *, when: str = "", message: str = "", command: str = "", prompt: str = "", notify_remote: bool = True
+) -> Reply:
+    if not when:
+        return Reply(lines(_USAGE, "", f"Conditions: {'; '.join(conditions.EXAMPLES)}."))
+    if sum(map(bool, (message, command, prompt))) > 1 or len(when + message + command + prompt) > LONGEST_TEXT:
+        raise Refusal(
+            f"A trigger does one thing (a message, a command or a prompt), in at most {LONGEST_TEXT:,} characters."
+        )
+    if prompt and not task.need("understand", text=prompt):
+        raise Refusal(
+            f"Without a model I cannot do “{prompt}”. Begin it with ! for a command, or with “say” for a message."
+        )
+    chat, triggers = task.call.chat, Triggers(task.store)
+    if len(triggers.where()) >= MOST_TRIGGERS:
+        raise Refusal(f"You have {MOST_TRIGGERS} triggers, which is my limit.")
+    setting = TriggerSetting(when, "", message, command, prompt, notify_remote)
+    found = _conditions(task, when, task.call.plan.folder or str(task.cwd))
+    looked = [(condition, setting, due, _first_look(task, condition)) for condition, due in found]
+    source = task.call.source
+    numbers = task.store.transact(lambda: [triggers.add(chat, *row, source=source) for row in looked], keep=True)
+    added = [_entry(task, trigger) for number in numbers for trigger in triggers.where("id = ?", number)]
+    return Reply(
+        lines("👍 Trigger set.", *added),
+        buttons=(tuple(Button(f"Delete {n}", "list_triggers", f"delete {n}") for n in numbers[:6]),),
+    )
+
+
+@tool(
+    READS_PRIVATE,
+    "List your triggers; pause or delete one",
+    command="triggers [pause|resume|delete N]",
+    hint="List triggers",
+    button=True,
+    example="show my triggers",
+    phrases=(phrase(rf"{SHOW}(?:all )?{MY}(?:triggers|alerts)|what (?:triggers|alerts) (?:do i have|are set)"),),
+)
+def list_triggers(task: Task, *, choice: str = "") -> Reply:
+    action, _, number = choice.lower().replace("cancel", "delete").replace("remove", "delete").partition(" ")
+    if number:
+        return task.ask("change_trigger", {"action": action, "number": number}, task.call.origin)
+    if not (triggers := Triggers(task.store).where()):
+        return say("You have no triggers. ", *_USAGE)
+    buttons = tuple(
+        tuple(
+            Button(f"{verb.title()} {t.id}", "list_triggers", f"{verb} {t.id}")
+            for verb in ("resume" if t.paused else "pause", "delete")[: 2 - t.from_config]
+        )
+        for t in triggers[:8]
+    )
+    source = functools.reduce(operator.or_, (trigger.source for trigger in triggers))
+    return Reply(lines(*(_entry(task, trigger) for trigger in triggers)), buttons=buttons, source=source)
+
+
+def _numbered(site: Site, number: int) -> Trigger:
+    if not (found := Triggers(site.store).where("id = ?", str(number))):
+        raise Refusal(f"There is no trigger {number}.")
+    return found[0]
+
+
+def _plan_change(site: Site, *, action: str, number: int) -> Plan:
+    trigger = _numbered(site, number)
+    described = (*worded("{title} → ", title=trigger.title), *trigger.then())
+    return Plan((described,), ("That would set a paused trigger going again.",) if action == "resume" else ())
+
+
+@tool(
+    Effects(reads=Reads.PRIVATE, changes=Changes.RECORDS),
+    "Pause, resume or delete a trigger",
+    prepare=_plan_change,
+    action=lambda action, **_: f"{action.title()} trigger {{number}}",
+    origins=BY_OWNERS_WORD | {Origin.MODEL},
+    phrases=(
+        phrase(r"(?P<action>pause|resume|delete) trigger (?P<number>\d+)"),
+        phrase(r"(?:cancel|remove) trigger (?P<number>\d+)", action="delete"),
+    ),
+)
+def change_trigger(task: Task, *, action: Literal["pause", "resume", "delete"], number: int) -> Reply:
+    triggers, trigger = Triggers(task.store), _numbered(task, number)
+    if action == "delete" and trigger.from_config:
+        raise Refusal("That one is in config.yaml. Pause it here, or remove it there and restart.")
+    task.store.transact(
+        lambda: triggers.remove(number) if action == "delete" else triggers.update(number, paused=action == "pause"),
+        keep=True,
+    )
+    return Reply((f"{action.title()}d trigger {number}: {trigger.title}",), source=trigger.source)

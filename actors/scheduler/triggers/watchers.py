@@ -1,0 +1,135 @@
+"""Looking at the machine for triggers. Each watcher is asked every so often, and says what is news."""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from actors.common.machine.gauges import read_gauge
+from actors.common.machine.systemd_units import failed_in
+from actors.common.toolkit.tool import Refusal
+from actors.scheduler.triggers.conditions import Condition
+from actors.scheduler.triggers.damping import Latch
+
+# How far back across its limit a gauge must go to count as clear.
+MARGIN = 2
+
+State = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class News:
+    text: str
+    # Lines or names from outside.
+    data: str = ""
+    # The end of an alert is told, but sets nothing off.
+    clears: bool = False
+
+
+class Readings:
+    """What several watchers need in one round is read once."""
+
+    def __init__(self) -> None:
+        self._known: dict[object, Any] = {}
+
+    def of(self, read: Callable[..., Any], *arguments: Any) -> Any:
+        if (read, arguments) not in self._known:
+            self._known[read, arguments] = read(*arguments)
+        return self._known[read, arguments]
+
+
+class Watcher:
+    """`state` is saved with each piece of news, and given back after a restart."""
+
+    every: float = 2
+
+    def __init__(self, condition: Condition, state: State) -> None:
+        self.condition, self.state = condition, state
+
+    def look(self, now: float, readings: Readings, *, may_tell: bool) -> News | None:
+        """While `may_tell` is false, news is kept for later. Raises a Refusal or OSError if it cannot look."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        pass
+
+
+class GaugeWatcher(Watcher):
+    every = 5
+
+    def look(self, now: float, readings: Readings, *, may_tell: bool) -> News | None:
+        wanted = self.condition
+        value = readings.of(read_gauge, wanted.subject, wanted.detail)
+        beyond = value - wanted.limit if wanted.above else wanted.limit - value
+        # A busy second is no news.
+        latch = Latch(self.state, rise_after=60 if wanted.subject == "cpu" else 0)
+        if not (may_tell and latch.update(beyond > -MARGIN * latch.raised, now)):
+            return None
+        name = f"{wanted.subject.title().replace('Cpu', 'CPU')} {wanted.detail}".strip()
+        if latch.raised:
+            return News(
+                f"{name} is at {wanted.amount(value)}, {'over' if wanted.above else 'under'} {wanted.amount(wanted.limit)}."
+            )
+        return News(f"{name} is back to {wanted.amount(value)}.", clears=True)
+
+
+def failed_units() -> set[str]:
+    """The system's, and the user's own if there is such a manager."""
+    failed = set(failed_in())
+    with contextlib.suppress(Refusal):
+        failed.update(failed_in("--user"))
+    return failed
+
+
+class UnitWatcher(Watcher):
+    every = 20
+
+    def look(self, now: float, readings: Readings, *, may_tell: bool) -> News | None:
+        name, latch = self.condition.subject, Latch(self.state)
+        failed = [
+            unit
+            for unit in readings.of(failed_units)
+            if name.lower() in (unit.lower(), unit.lower().removesuffix(".service"), "any", "a")
+        ]
+        if not (may_tell and latch.update(bool(failed), now)):
+            return None
+        return (
+            News(f"{', '.join(sorted(failed))} has failed.")
+            if failed
+            else News(f"{name} is no longer failed.", clears=True)
+        )
+
+
+def running_processes() -> list[tuple[int, str, int]]:
+    import psutil
+
+    return [(p.pid, p.info["name"], started) for p in psutil.process_iter(["name"]) if (started := _started(p.pid))]
+
+
+def _started(pid: int) -> int | None:
+    """With its id this names a process for good, whatever is done to the clock. None if it has ended."""
+    import psutil
+
+    with contextlib.suppress(psutil.Error):
+        if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
+            return round(process.create_time() - psutil.boot_time()) + 2
+    return None
+
+
+class ProcessWatcher(Watcher):
+    SEARCH_EVERY = 20
+
+    def look(self, now: float, readings: Readings, *, may_tell: bool) -> News | None:
+        known, name = self.state.get("processes", []), self.condition.subject
+        if any((started := _started(pid)) and abs(started - then) < 2 for pid, then in known):
+            return None
+        if not may_tell or (not known and abs(now - self.state.get("searched_at", 0)) < self.SEARCH_EVERY):
+            return None
+        found = [
+            (pid, at)
+            for pid, called, at in readings.of(running_processes)
+            if name.lower() in (str(pid), called.lower())
+        ]
+        self.state["searched_at"] = now
+        self.state["processes"] = found if not (known and name.isdecimal()) else []
+        return News(f"Process {name} has ended.") if known and not self.state["processes"] else None

@@ -1,0 +1,1 @@
+"""The wizard, pairing, the doctor and the systemd unit."""

@@ -1,0 +1,48 @@
+"""Trying a model provider for real, for set-up and the doctor."""
+
+import contextlib
+import os
+
+import httpx
+
+from actors.agent.client import ModelError, complete, list_models
+from actors.agent.providers import PROVIDERS, Endpoint, endpoint
+from actors.common.runtime.http import new_client
+from actors.common.text.redaction import Redactor
+from friday.setup.dialogue import Mistake
+
+
+class Unreachable(Exception):
+    """Unlike a Mistake, no other key or model would mend it."""
+
+
+def _mistake(target: Endpoint, error: ModelError) -> Mistake | Unreachable:
+    return (Unreachable if "cannot be reached" in str(error) else Mistake)(
+        Redactor([target.api_key])(f"{target.provider}: {error}.")
+    )
+
+
+def models_of(client: httpx.Client, target: Endpoint) -> list[str]:
+    try:
+        return list_models(client, target)
+    except ModelError as error:
+        raise _mistake(target, error) from None
+
+
+def try_model(client: httpx.Client, target: Endpoint) -> None:
+    """Some providers list their models for any key, so only an answer proves one."""
+    request = {"messages": [{"role": "user", "content": "Reply with the one word OK."}]}
+    try:
+        complete(client, target, request, lambda _: None, lambda _: contextlib.nullcontext())
+    except ModelError as error:
+        raise _mistake(target, error) from None
+
+
+def local_ollama() -> str | None:
+    """Its base URL, if it answers and has a model."""
+    host = os.environ.get("OLLAMA_HOST", "").rstrip("/")
+    port = "" if ":" in host.removeprefix("http://") else ":11434"
+    url = f"{'http://' * ('://' not in host)}{host}{port}/v1" if host else PROVIDERS["ollama"].base_url
+    with new_client("") as client, contextlib.suppress(Mistake, Unreachable, httpx.InvalidURL):
+        return url if models_of(client, endpoint("ollama", url, "", "")) else None
+    return None
