@@ -16,7 +16,8 @@ import click
 from friday import __version__, paths
 from friday.client import Connection, NotRunning
 from friday.commands import admin, ask, notify
-from friday.failure import EXIT_SETTINGS, EXIT_UNREACHABLE, EXIT_USAGE, Failure, load_settings
+from friday.config.for_commands import load_settings
+from friday.failure import EXIT_SETTINGS, EXIT_UNREACHABLE, EXIT_USAGE, Failure
 
 if TYPE_CHECKING:
     from actors.common.runtime.actor import Mode

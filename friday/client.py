@@ -51,8 +51,11 @@ class Connection:
                 yield json.loads(line)
 
     def ask(self, seconds: float | None = 10, **request: Any) -> Json:
-        self._socket.settimeout(seconds)
         self.send(**request)
+        return self.answer(seconds)
+
+    def answer(self, seconds: float | None) -> Json:
+        self._socket.settimeout(seconds)
         for event in self.events():
             return event
         raise NotRunning

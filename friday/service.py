@@ -9,6 +9,7 @@ import os
 import select
 import signal
 import sys
+from functools import partial
 from typing import TextIO
 
 import structlog
@@ -17,8 +18,10 @@ from actors.common.runtime.actor import Mode, Shared
 from actors.common.runtime.settings import SECRET_FIELDS, Settings, variable
 from actors.common.storage.store import open_store
 from actors.common.text.redaction import Redactor
-from actors.messages import NOTIFIER, TELEGRAM, Show
+from actors.common.toolkit.catalogue import Registry
+from actors.messages import NOTIFIER, TELEGRAM, CatalogueChanged, Show
 from actors.notifier.recovery import interrupted_turns
+from actors.router.chat_state import stored_password_watch
 from friday import logs, paths, tree
 from supervisors.spec import Health
 from supervisors.supervisor import Supervisor
@@ -56,11 +59,13 @@ class Service:
         self.fatal: str | None = None
         redact = Redactor(settings.secrets())
         logs.configure(log_to, settings.log_level, redact)
-        self.shared = Shared(settings, open_store(settings.data_dir), tree.catalogue(), redact, self._give_up, mode)
+        registry, store = Registry(tree.catalogue()), open_store(settings.data_dir)
+        self.shared = Shared(settings, store, registry, tree.channels(settings), redact, self._give_up, mode)
         self.supervisor = Supervisor(tree.children(self.shared), self._escalate)
+        registry.on_change = lambda: self.supervisor.send(TELEGRAM, CatalogueChanged())
 
     def __enter__(self) -> "Service":
-        reports = list(interrupted_turns(self.shared.store))
+        reports = list(interrupted_turns(self.shared.store, partial(stored_password_watch, self.shared.store)))
         if TELEGRAM in self.supervisor and self.shared.mode == "full":
             self.supervisor.send(
                 NOTIFIER, Show(self.shared.settings.home_chat, ("FRIDAY is online and ready.",), "boot")

@@ -3,14 +3,23 @@
 from functools import partial
 
 from actors.agent.actor import AgentActor
-from actors.approvals import remote
 from actors.approvals.actor import GateActor
+from actors.approvals.audit import Audit
+from actors.approvals.cancelling import Cancelling
+from actors.approvals.locking import Locking
+from actors.approvals.questions import Questions
+from actors.approvals.remote_prompts import RemotePrompts
 from actors.channel.board_actor import BoardActor
+from actors.channel.discord.channel import WebhookChannel
 from actors.channel.discord.webhook import WebhookActor
 from actors.channel.telegram.actor import TelegramActor
+from actors.channel.telegram.channel import TelegramChannel
 from actors.channel.terminal.control import ControlActor
 from actors.common.runtime.actor import FridayActor, Shared
-from actors.common.toolkit.tool import Catalogue, declared_in
+from actors.common.runtime.channel import Channel
+from actors.common.runtime.settings import Settings
+from actors.common.toolkit.catalogue import Catalogue
+from actors.common.toolkit.tool import declared_in
 from actors.messages import (
     AGENT,
     BOARD,
@@ -29,12 +38,13 @@ from actors.messages import (
 )
 from actors.notifier.actor import NotifierActor
 from actors.rag.actor import RagActor
+from actors.router.about import About
 from actors.router.actor import RouterActor
 from actors.scheduler.actor import SchedulerActor
 from actors.scheduler.goals import tools as goal_tools
 from actors.scheduler.reminders import tools as reminders
 from actors.scheduler.triggers import tools as trigger_tools
-from actors.shell.actor import ShellActor
+from actors.shell.supervisor import ShellSupervisor
 from actors.stt.actor import SttActor
 from actors.tools import (
     browsing,
@@ -61,7 +71,7 @@ from supervisors.spec import Policy
 # In starting order: the wires come last, so that nothing arrives before it can be answered.
 ACTORS: dict[str, type[FridayActor]] = {
     NOTIFIER: NotifierActor,
-    SHELL: ShellActor,
+    SHELL: ShellSupervisor,
     TOOLS: ToolsActor,
     AGENT: AgentActor,
     RAG: RagActor,
@@ -83,7 +93,7 @@ REMOTE_CONTROL = (SHELL, TOOLS, AGENT, RAG, STT, WEB, SCHEDULER)
 
 # Where tools are declared, the actor that runs them, and their heading in /help.
 DECLARATIONS: tuple[tuple[object, str, str], ...] = (
-    (ShellActor, SHELL, "Shell"),
+    (ShellSupervisor, SHELL, "Shell"),
     (system, TOOLS, "System"),
     (processes, TOOLS, "System"),
     (services, TOOLS, "System"),
@@ -106,15 +116,22 @@ DECLARATIONS: tuple[tuple[object, str, str], ...] = (
     (SttActor, STT, "Everyday"),
     (WebActor, WEB, "Web"),
     (AgentActor, AGENT, "Model"),
-    (TelegramActor, TELEGRAM, ""),
-    (GateActor, GATE, "Safety"),
-    (remote, GATE, "FRIDAY"),
+    (Cancelling, GATE, "Safety"),
+    (Locking, GATE, "Safety"),
+    (Audit, GATE, "Safety"),
+    (Questions, GATE, "FRIDAY"),
+    (RemotePrompts, GATE, "FRIDAY"),
+    (About, ROUTER, "FRIDAY"),
     (RouterActor, ROUTER, "FRIDAY"),
 )
 
 
 def catalogue() -> Catalogue:
     return Catalogue(tool for holder, actor, group in DECLARATIONS for tool in declared_in(holder, actor, group))
+
+
+def channels(settings: Settings) -> tuple[Channel, ...]:
+    return (TelegramChannel(settings), WebhookChannel(settings))
 
 
 def children(shared: Shared) -> list[Child]:

@@ -12,7 +12,8 @@ class Job(Actor):  # type: ignore[misc]
     progress: Callable[[Any], None]
 
     def run(self, *args: Any, **kwargs: Any) -> Any:
-        raise NotImplementedError
+        """A job with several kinds of work is told by `do` which of its methods to call."""
+        return getattr(self, kwargs.pop("do"))(*args, **kwargs)
 
     def receiveMessage(self, message: object, sender: object) -> None:
         if not isinstance(message, tuple):

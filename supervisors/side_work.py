@@ -35,6 +35,17 @@ class SideWork:
         with contextlib.suppress(AttributeError):
             self._clock = time.pthread_getcpuclockid(threading.get_ident())
 
+    @contextlib.contextmanager
+    def step(self, what: str, touches: tuple[str, ...]) -> Iterator[None]:
+        """For a thread that does one thing after another."""
+        self.what = what
+        self.started_at = time.monotonic()
+        self.touches = touches
+        try:
+            yield
+        finally:
+            self.touches = ()
+
     def has_just_stuck(self, now: float) -> bool:
         if self.patience is None:
             return False

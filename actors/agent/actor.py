@@ -1,8 +1,10 @@
 """The agent: conversations with the model, one at a time in each chat."""
 
 import difflib
+from typing import Any
 
 from actors.agent.client import ModelError, list_models
+from actors.agent.connections import Connections
 from actors.agent.conversation import REMEMBERED_OF_A_RESULT, Conversation, as_data
 from actors.agent.dialects import visible_text
 from actors.agent.memory import Entry, Memory, shorten
@@ -10,25 +12,31 @@ from actors.agent.model import Attempt, ask_model, chosen_endpoints, model_key, 
 from actors.agent.providers import endpoints
 from actors.agent.recent import Recent, may_hold_credentials, without_lines_from_stores
 from actors.common.runtime.actor import Shared
-from actors.common.runtime.task import Task, TaskActor
+from actors.common.runtime.task import Task
+from actors.common.runtime.task_actor import TaskActor
 from actors.common.text.formatting import bold, clip, code, lines, one_line, say
 from actors.common.toolkit.phrases import phrase
-from actors.common.toolkit.tool import BY_OWNER, BY_OWNERS_WORD, BY_PARTS, Refusal, tool
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import BY_OWNER, BY_OWNERS_WORD, BY_PARTS, Offer, tool
 from actors.messages import (
     CHANGES_RECORDS,
-    NO_EFFECTS,
     READS_FILES,
     Button,
     Changes,
+    Compose,
     Effects,
+    ModelRoom,
     Origin,
     Posted,
     Reads,
     Reply,
+    Request,
     Reset,
     Seen,
+    Served,
     Source,
     Span,
+    Status,
 )
 from supervisors.actor import Link
 
@@ -37,12 +45,15 @@ _DOCUMENT_TOOLS: tuple[str, ...] = ("search_documents", "query_sheet", "summaris
 
 
 class AgentActor(TaskActor):
-    in_order = ("converse",)
-
     def __init__(self, link: Link, shared: Shared) -> None:
         super().__init__(link, shared)
         self._memory = Memory(self.store)
         self._recent = Recent()
+        self._connections = Connections(self.settings.proxy)
+
+    def close(self) -> None:
+        super().close()
+        self._connections.close()
 
     def receive(self, message: object) -> None:
         match message:
@@ -75,14 +86,15 @@ class AgentActor(TaskActor):
 
     def _replied_to(self, task: Task) -> str:
         turn = task.call.turn
-        if turn.about is None or self._recent.is_answer(turn.about):
+        if turn.replied_to is None or self._recent.is_answer(turn.replied_to):
             return ""
-        shown = self._recent.shown_in(task.call.chat, turn.about)
+        shown = self._recent.shown_in(task.call.chat, turn.replied_to)
         return shown.text if shown else turn.quoted
 
     @tool(
         Effects(converses=True),
         "Ask the model",
+        line="conversation",
         action="{text}",
         origins=BY_OWNERS_WORD | BY_PARTS | {Origin.SCHEDULE},
     )
@@ -100,7 +112,8 @@ class AgentActor(TaskActor):
         if self._recent.outputs(task.call.chat):
             tools += ("recent_output",)
         self._recent.answered(task.call.turn.id)
-        return Conversation(task, self._recent, "" if forwarded else text, given, guidance, tools).run()
+        request = "" if forwarded else text
+        return Conversation(task, self._connections, self._recent, request, given, guidance, tools).run()
 
     @tool(
         READS_FILES,
@@ -117,20 +130,23 @@ class AgentActor(TaskActor):
             raise Refusal("That output may hold credentials. You get it only if the owner replies to it.")
         return say(f"{one_line(self.shared.redact.strictly(seen.action), 300)}\n{without_lines_from_stores(seen.text)}")
 
-    @tool(NO_EFFECTS, "How many bytes the model can be given at once", origins=BY_PARTS, audited=False)
-    def model_room(self, task: Task) -> Reply:
-        return Reply(data=min(map(room_of, chosen_endpoints(task))))
+    def serve(self, task: Task, request: Request[Any]) -> Served:
+        match request:
+            case ModelRoom():
+                return min(map(room_of, chosen_endpoints(task)))
+            case Compose():
+                return self._compose(task, request)
+        return super().serve(task, request)
 
-    @tool(NO_EFFECTS, "Have the model write from given text, with no tools", origins=BY_PARTS, audited=False)
-    def compose(self, task: Task, *, instruction: str, material: str, stream: bool = True) -> Reply:
+    def _compose(self, task: Task, wanted: Compose) -> str:
         def request(attempt: Attempt) -> dict[str, object]:
-            fitted = material.encode(errors="replace")[: max(attempt.room - len(instruction), 500)].decode(
-                errors="ignore"
-            )
-            content = f"{as_data('Material', fitted)}\n[End of material]\n\n{instruction}"
+            room = max(attempt.room - len(wanted.instruction), 500)
+            fitted = wanted.material.encode(errors="replace")[:room].decode(errors="ignore")
+            content = f"{as_data('Material', fitted)}\n[End of material]\n\n{wanted.instruction}"
             return {"messages": [{"role": "user", "content": content}]}
 
-        return Reply(data=visible_text(ask_model(task, request, stream=stream)[0].get("content", "")))
+        message, _ = ask_model(task, self._connections, request, stream=wanted.stream)
+        return visible_text(message.get("content", ""))
 
     @tool(CHANGES_RECORDS, "Forget this conversation", command="clear", origins=BY_OWNER)
     def clear(self, task: Task) -> Reply:
@@ -149,7 +165,8 @@ class AgentActor(TaskActor):
                 name, offered
             )
             return Reply(
-                lines(f"{current.provider} has no model named {name}.", *map(code, near[:MODELS_SHOWN])), ok=False
+                lines(f"{current.provider} has no model named {name}.", *map(code, near[:MODELS_SHOWN])),
+                status=Status.FAILED,
             )
         if name:
             self.store.set(model_key(endpoints(self.settings)[0]), name, keep=True)
@@ -168,6 +185,7 @@ class AgentActor(TaskActor):
     @tool(
         Effects(stores=("fact",), changes=Changes.RECORDS),
         "Keep a fact about the owner for later conversations",
+        offer=Offer.IF_ROOM,
         action="Keep this, to remember in every conversation:\n{fact:block}",
         example="remember that my server is called atlas",
         phrases=(phrase(r"remember(?: that|:) (?P<fact>\S.*[^?])", verbatim=True),),

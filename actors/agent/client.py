@@ -1,21 +1,19 @@
 """One streamed chat completion, and what its failures mean."""
 
-import contextlib
 import json
 import re
-import socket
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
 from typing import Any, Literal
 
 import httpx
 
+from actors.agent.connections import Connection
 from actors.agent.providers import Endpoint
 from actors.common.runtime.http import timeout, trouble
+from actors.common.storage.serialising import Json
 from actors.common.text.formatting import one_line
 
-Json = dict[str, Any]
-Kind = Literal["passing", "no tools", "too long", "final"]
+Kind = Literal["unreachable", "passing", "no tools", "too long", "final"]
 
 # A local model may need this long to load.
 SILENCE_SECONDS = 180
@@ -100,41 +98,31 @@ def _merge(into: Json, delta: Json) -> None:
             into[name] = value
 
 
-def complete(
-    http: httpx.Client,
-    endpoint: Endpoint,
-    request: Json,
-    on_text: Callable[[str], None],
-    interruptible: Callable[[Callable[[], object]], AbstractContextManager[None]],
-) -> Json:
+def complete(connection: Connection, endpoint: Endpoint, request: Json, on_text: Callable[[str], None]) -> Json:
     """The assistant's message. `on_text` gets the text so far."""
     message: Json = {"role": "assistant"}
-    finished, received = "", 0
-    content = json.dumps(
-        {"model": endpoint.model, "stream": True, **request}, separators=(",", ":"), ensure_ascii=False
-    )
-    options = {"headers": {**endpoint.headers, "Content-Type": "application/json"}, "timeout": timeout(SILENCE_SECONDS)}
+    finished = ""
+    body = json.dumps({"model": endpoint.model, "stream": True, **request}, separators=(",", ":"), ensure_ascii=False)
     try:
-        url = f"{endpoint.base_url}/chat/completions"
-        with http.stream("POST", url, content=content.encode(errors="replace"), **options) as response:  # type: ignore[arg-type]
-            wire = response.extensions["network_stream"].get_extra_info("socket")
-
-            def hang_up() -> None:
-                with contextlib.suppress(OSError):
-                    socket.socket.shutdown(wire, socket.SHUT_RDWR)
-
-            with interruptible(hang_up):
-                for received, event in enumerate(_events(response)):
-                    if not isinstance(event, dict) or event.get("error"):
-                        raise _failure(200, event)
-                    for choice in (event.get("choices") or ())[:1]:
-                        _merge(message, choice.get("delta") or choice.get("message") or {})
-                        finished = finished or choice.get("finish_reason") or "done" * ("message" in choice)
-                    if received > LONGEST_ANSWER or len(message.get("content", "")) > LONGEST_ANSWER:
-                        raise ModelError("final", "the answer would not end")
-                    on_text(message.get("content", ""))
+        with connection.client.stream(
+            "POST",
+            f"{endpoint.base_url}/chat/completions",
+            content=body.encode(errors="replace"),
+            headers={**endpoint.headers, "Content-Type": "application/json"},
+            timeout=timeout(SILENCE_SECONDS),
+            extensions=connection.hangup.extensions,
+        ) as response:
+            for received, event in enumerate(_events(response)):
+                if not isinstance(event, dict) or event.get("error"):
+                    raise _failure(200, event)
+                for choice in (event.get("choices") or ())[:1]:
+                    _merge(message, choice.get("delta") or choice.get("message") or {})
+                    finished = finished or choice.get("finish_reason") or ("done" if "message" in choice else "")
+                if received > LONGEST_ANSWER or len(message.get("content", "")) > LONGEST_ANSWER:
+                    raise ModelError("final", "the answer would not end")
+                on_text(message.get("content", ""))
     except httpx.HTTPError as error:
-        raise ModelError("passing", f"it cannot be reached ({trouble(error)})") from None
+        raise ModelError("unreachable", f"it cannot be reached ({trouble(error)})") from None
     except (ValueError, TypeError, AttributeError):
         raise ModelError("passing", "its answer made no sense") from None
     if not finished:
@@ -156,6 +144,6 @@ def list_models(http: httpx.Client, endpoint: Endpoint) -> list[str]:
             row["id"].removeprefix("models/") for row in (body if isinstance(body, list) else body["data"] or ())
         )
     except httpx.HTTPError as error:
-        raise ModelError("passing", f"it cannot be reached ({trouble(error)})") from None
+        raise ModelError("unreachable", f"it cannot be reached ({trouble(error)})") from None
     except (LookupError, TypeError):
         raise ModelError("final", "its list of models made no sense") from None

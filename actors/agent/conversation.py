@@ -1,6 +1,5 @@
 """One turn with the model: what it is shown, and the calls that it makes."""
 
-import getpass
 import json
 import os
 import re
@@ -9,26 +8,20 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from actors.agent import dialects
-from actors.agent.client import Json
+from actors.agent.connections import Connections
 from actors.agent.dialects import Request, Step
 from actors.agent.memory import Entry, Memory, shorten
 from actors.agent.model import Attempt, ask_model
 from actors.agent.recent import Recent
 from actors.agent.toolbox import MORE, Toolbox
+from actors.common.machine.programs import user_name
 from actors.common.runtime.clock import local
 from actors.common.runtime.task import Task
+from actors.common.storage.serialising import Json
 from actors.common.text.formatting import addresses_in, italic, one_line, plain
-from actors.common.toolkit.tool import Refusal, Tool
-from actors.messages import (
-    NOTIFIER,
-    Changes,
-    Markdown,
-    Origin,
-    Reply,
-    Show,
-    Source,
-    Vouched,
-)
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import Tool
+from actors.messages import NOTIFIER, Changes, Origin, Reply, Show, Source, Status, Vouched, markdown
 
 MOST_STEPS = 10
 MOST_CALLS_A_STEP = 8
@@ -57,10 +50,18 @@ def _owners_words(entries: Iterable[Entry]) -> str:
 
 class Conversation:
     def __init__(
-        self, task: Task, recent: Recent, text: str, given: list[Entry], guidance: str, tools: tuple[str, ...]
+        self,
+        task: Task,
+        connections: Connections,
+        recent: Recent,
+        text: str,
+        given: list[Entry],
+        guidance: str,
+        tools: tuple[str, ...],
     ) -> None:
         """`given` is what came with the request: a forward, a quoted message, or passages from documents."""
         self._task, self._recent, self._guidance = task, recent, guidance
+        self._connections = connections
         self._memory = Memory(task.store)
         self._mask = task.shared.redact.strictly
         self._earlier = self._memory.conversation(task.call.chat)
@@ -90,7 +91,7 @@ class Conversation:
         answer = f"I stopped after {MOST_STEPS} steps without finishing. Tell me to go on if you want more."
         try:
             for _ in range(MOST_STEPS):
-                message, attempt = ask_model(self._task, self._request)
+                message, attempt = ask_model(self._task, self._connections, self._request)
                 requests = dialects.requests_in(message, {*self._toolbox.usable, MORE}, native=attempt.native)
                 if not requests:
                     answer = dialects.visible_text(message.get("content", "")) or "The model gave an empty answer."
@@ -109,7 +110,7 @@ class Conversation:
             self._memory.add(self._task.call.chat, *kept, *self._learned)
         vouched = self._vouched()
         typed = {word for word in addresses_in(f"{vouched.request} {vouched.earlier}") if "://" in word}
-        return Reply((Markdown(answer, (*typed, *self._recent.links(self._task.call.chat))),))
+        return Reply((markdown(answer, (*typed, *self._recent.links(self._task.call.chat))),))
 
     def _perform(self, request: Request) -> str:
         if request.args is None:
@@ -126,11 +127,11 @@ class Conversation:
         if self._refused and tool.effects.changes is Changes.MACHINE:
             return "Not run: the owner has just refused an action. Do not try another way; tell them."
         self._toolbox.offer([tool.name])
-        self._task.progress("💭 ", italic(tool.summary))
+        self._task.progress("💭 ", italic(tool.summary), is_placeholder=True)
         origin = Origin.SCHEDULE if self._task.call.origin is Origin.SCHEDULE else Origin.MODEL
         reply = self._task.ask(tool.name, request.args, origin, source=self._source, vouched=self._vouched())
-        if reply.outcome == "cancelled":
-            raise Refusal("🛑 Stopped.")
+        if reply.status is Status.CANCELLED:
+            raise Refusal("🛑 Stopped.", Status.CANCELLED)
         if reply.files:
             self._task.actor.send(
                 NOTIFIER, Show(self._task.call.chat, (), turn=self._task.call.turn, files=reply.files)
@@ -140,7 +141,7 @@ class Conversation:
     def _learn(self, tool: Tool, args: Json, reply: Reply) -> str:
         """Take in what a call returned, and give the text for the model."""
         source = Source.TOOL
-        if reply.outcome == "not run":
+        if reply.status is Status.NOT_RUN:
             self._refused = True
         else:
             source = tool.effects.source | reply.source
@@ -148,7 +149,7 @@ class Conversation:
         self._request_words += f"\n{reply.owners_words}"
         self._recent.add_links(self._task.call.chat, reply.links)
         self._page_links.update(reply.page_links)
-        result = self._mask(("" if reply.ok else "Failed: ") + (reply.told or plain(reply.body) or "Done."))
+        result = self._mask(("" if reply.ok else "Failed: ") + (reply.for_model or plain(reply.body) or "Done."))
         label = f"You called {tool.name} {one_line(self._mask(json.dumps(args, ensure_ascii=False)), 300)}"
         kept = "It may hold secrets, so it was not kept." if Source.SECRET in source else result
         self._learned.append(Entry("user", as_data(label, shorten(kept, REMEMBERED_OF_A_RESULT)), self._source))
@@ -157,9 +158,7 @@ class Conversation:
     def _system(self) -> str:
         task = self._task
         now = f"{local(task.shared, time.time()):%A %Y-%m-%d %H:%M %Z}"
-        persona = _PERSONA.format(
-            system=os.uname().sysname, user=getpass.getuser(), cwd=task.shared.cwd(task.call.chat), now=now
-        )
+        persona = _PERSONA.format(system=os.uname().sysname, user=user_name(), cwd=task.cwd, now=now)
         words = set(re.findall(r"\w{4,}", " ".join(entry.text for entry in self._now).lower()))
         # When there are too many facts to send, those that share a word with the request come first, then the newest.
         facts = sorted(

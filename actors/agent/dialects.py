@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-Json = dict[str, Any]
+from actors.common.storage.serialising import Json
 
 _JSON_RULES = (
     'To use a tool, reply with only this JSON: {"tool": "name", "args": {...}}. '

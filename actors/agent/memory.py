@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 
 from actors.common.storage.store import Store
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 from actors.messages import Source
 
 KEPT_PER_CHAT = 200

@@ -2,16 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
-from actors.agent.client import Json, ModelError, complete, list_models
+from actors.agent.client import ModelError, complete, list_models
+from actors.agent.connections import Connections
 from actors.agent.dialects import visible_text
 from actors.agent.providers import Endpoint, endpoints
+from actors.common.runtime.retry import backoff, retry
 from actors.common.runtime.task import Task
-from actors.common.toolkit.tool import Refusal
-from actors.messages import Markdown
+from actors.common.storage.serialising import Json
+from actors.common.toolkit.refusal import Refusal
+from actors.messages import Status, markdown
 
 ATTEMPTS = 3
 LONGEST_WAIT = 20
+LONGEST_WAIT_WITH_FALLBACK = 2
 # A cautious figure, which holds for code and for scripts that take three bytes a character.
 BYTES_PER_TOKEN = 3
 NO_MODEL = "No model is set. Run `friday init` to add one."
@@ -59,38 +64,53 @@ def _masked(task: Task, request: Json) -> Json:
     }
 
 
-def ask_model(task: Task, build: Callable[[Attempt], Json], *, stream: bool = True) -> tuple[Json, Attempt]:
+class _Trial:
+    """The attempts with one endpoint, each of which may learn from the failure of the last."""
+
+    def __init__(self, task: Task, endpoint: Endpoint, longest_wait: float) -> None:
+        self._task = task
+        self._endpoint = endpoint
+        self._longest_wait = longest_wait
+        self._room = room_of(endpoint)
+        self._no_tools_key = f"no-tools:{endpoint.base_url}:{endpoint.model}"
+
+    def attempt(
+        self, connections: Connections, build: Callable[[Attempt], Json], on_text: Callable[[str], None]
+    ) -> tuple[Json, Attempt]:
+        task = self._task
+        attempt = Attempt(_named(task, self._endpoint), task.store.get(self._no_tools_key) is None, self._room)
+        request = _masked(task, build(attempt))
+        with connections.to(self._endpoint.base_url) as connection, task.interruptible(connection.hangup.now):
+            return complete(connection, attempt.endpoint, request, on_text), attempt
+
+    def wait_after(self, error: ModelError, failures: int) -> float | None:
+        if error.kind == "final" or failures == ATTEMPTS or error.wait > self._longest_wait:
+            return None
+        if error.kind == "no tools":
+            self._task.store.set(self._no_tools_key, "")
+            return 0
+        if error.kind == "too long":
+            self._room //= 2
+            return 0
+        return error.wait or backoff(failures, 0.3, LONGEST_WAIT, factor=3)
+
+
+def ask_model(
+    task: Task, connections: Connections, build: Callable[[Attempt], Json], *, stream: bool = True
+) -> tuple[Json, Attempt]:
     """`build` makes the request afresh for each attempt, since the model and its room may differ."""
 
     def on_text(content: str) -> None:
         text = visible_text(content) if stream else ""
         if text and not text.startswith(("{", "```json", "<tool")):
-            task.progress(Markdown(text[-3500:]), " ▍")
+            task.progress(markdown(text[-3500:]), " ▍")
 
-    failures, choices = [], chosen_endpoints(task)
+    failures = []
+    choices = chosen_endpoints(task)
     for endpoint in choices:
-        room = room_of(endpoint)
-        plain_key = f"no-tools:{endpoint.base_url}:{endpoint.model}"
-        for number in range(ATTEMPTS):
-            task.check()
-            try:
-                attempt = Attempt(_named(task, endpoint), task.store.get(plain_key) is None, room)
-                return complete(
-                    task.shared.http, attempt.endpoint, _masked(task, build(attempt)), on_text, task.interruptible
-                ), attempt
-            except ModelError as error:
-                has_fallback = endpoint is not choices[-1]
-                if (
-                    error.kind == "final"
-                    or number == ATTEMPTS - 1
-                    or error.wait > (2 if has_fallback else LONGEST_WAIT)
-                ):
-                    failures.append(f"{endpoint.provider}: {error}.")
-                    break
-                if error.kind == "no tools":
-                    task.store.set(plain_key, "")
-                elif error.kind == "too long":
-                    room //= 2
-                else:
-                    task.pause(error.wait or 0.3 * 3**number)
-    raise Refusal("⚠️ The model failed. " + " Then ".join(failures))
+        trial = _Trial(task, endpoint, LONGEST_WAIT if endpoint is choices[-1] else LONGEST_WAIT_WITH_FALLBACK)
+        try:
+            return retry(partial(trial.attempt, connections, build, on_text), ModelError, trial.wait_after, task.pause)
+        except ModelError as error:
+            failures.append(f"{endpoint.provider}: {error}.")
+    raise Refusal("⚠️ The model failed. " + " Then ".join(failures), Status.MODEL_FAILED)

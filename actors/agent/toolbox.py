@@ -1,31 +1,16 @@
-"""Describing tools to a model. All of them would not fit a small one, so it gets the likely ones and can ask for more."""
+"""Describing tools to a model. Not all would fit a small one, so it gets the likely ones and can ask for more."""
 
 import json
 from typing import Any
 
+from actors.common.toolkit.catalogue import Catalogue
 from actors.common.toolkit.search_words import nearest
-from actors.common.toolkit.tool import Catalogue, Tool
+from actors.common.toolkit.tool import Offer, Tool
 from actors.messages import Origin
 
 MORE = "more_tools"
 FIRST_OFFER_BYTES = 4300
-_ALWAYS = ("run_shell", "read_file", "write_file", "delete_file", "list_files", "fetch_url", "web_search", "remind")
-_THEN = (
-    "system_health",
-    "calculate",
-    "datetime",
-    "weather",
-    "processes",
-    "search_files",
-    "remember",
-    "list_reminders",
-    "volume",
-)
-_TYPES: dict[type, dict[str, Any]] = {
-    int: {"type": "integer"},
-    bool: {"type": "boolean"},
-    list: {"type": "array", "items": {"type": "string"}},
-}
+_NAMES = {"type": "array", "items": {"type": "string"}}
 
 
 def _function(name: str, description: str, properties: dict[str, Any], required: list[str]) -> dict[str, Any]:
@@ -35,10 +20,7 @@ def _function(name: str, description: str, properties: dict[str, Any], required:
 
 def schema(tool: Tool) -> dict[str, Any]:
     parameters = [parameter for parameter in tool.parameters.values() if parameter.name != "choice"]
-    properties = {
-        p.name: {**_TYPES.get(p.kind, {"type": "string"}), **({"enum": p.choices} if p.choices else {})}
-        for p in parameters
-    }
+    properties = {parameter.name: parameter.schema() for parameter in parameters}
     return _function(tool.name, tool.hint or tool.summary, properties, [p.name for p in parameters if p.required])
 
 
@@ -46,9 +28,11 @@ class Toolbox:
     def __init__(self, catalogue: Catalogue, request: str, also: tuple[str, ...] = ()) -> None:
         self.usable = {tool.name: tool for tool in catalogue if Origin.MODEL in tool.origins}
         likely = [tool.name for tool in nearest(self.usable.values(), request)[:6]]
+        always = [name for name, tool in self.usable.items() if tool.offer is Offer.ALWAYS]
+        if_room = [name for name, tool in self.usable.items() if tool.offer is Offer.IF_ROOM]
         room = FIRST_OFFER_BYTES - sum(len(name) + 1 for name in self.usable) - 250
         self._offered: set[str] = set()
-        for name in dict.fromkeys(name for name in (*also, *_ALWAYS, *likely, *_THEN) if name in self.usable):
+        for name in dict.fromkeys(name for name in (*also, *always, *likely, *if_room) if name in self.usable):
             room -= len(json.dumps(schema(self.usable[name]), separators=(",", ":"))) - len(name)
             if room < 0:
                 break
@@ -62,5 +46,5 @@ class Toolbox:
 
     def schemas(self) -> list[dict[str, Any]]:
         rest = " ".join(name for name in self.usable if name not in self._offered)
-        more = _function(MORE, f"Load any of these tools: {rest}", {"names": _TYPES[list]}, ["names"])
+        more = _function(MORE, f"Load any of these tools: {rest}", {"names": _NAMES}, ["names"])
         return [*(schema(tool) for name, tool in self.usable.items() if name in self._offered), more]

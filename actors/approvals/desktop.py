@@ -4,7 +4,7 @@ import contextlib
 import os
 
 from actors.common.machine.programs import output_of
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 
 
 def lock_desktop() -> bool:

@@ -1,19 +1,21 @@
 """Having tools prepare their plans, beside the gate's mailbox: a plan may wait on a disk that never answers."""
 
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from actors.common.runtime.actor import FridayActor
+from actors.common.runtime.hung_disks import paths_in, refuse_if_hung
 from actors.common.runtime.site import Cancelled, Site
 from actors.common.runtime.task import STOPPED, failure
+from actors.common.runtime.task_actor import DISK_PATIENCE
 from actors.common.text.formatting import fail
+from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Tool
-from actors.messages import Plan, Reply
+from actors.messages import Call, Plan, Reply
+from supervisors.side_work import SideWork
 from supervisors.timers import Timer
 
 PREPARE_WITHIN = 10
-MOST_THREADS = 32
 
 
 @dataclass(frozen=True)
@@ -27,33 +29,34 @@ class Planner:
     def __init__(self, gate: FridayActor) -> None:
         self._gate = gate
         self._pending: dict[str, _Pending] = {}
-        self._threads: list[threading.Thread] = []
 
-    def prepare(self, tool: Tool, site: Site, then: Callable[[Plan | Reply], None]) -> None:
+    def prepare(self, tool: Tool, call: Call, then: Callable[[Plan | Reply], None]) -> None:
         """`then` gets the plan, or the reply that refuses the call."""
-        self._threads = [thread for thread in self._threads if thread.is_alive()]
-        if len(self._threads) >= MOST_THREADS:
-            then(fail("Too many earlier requests are stuck, perhaps on a disk that does not answer. Nothing was run."))
+        patrolled = SideWork(tool.summary, DISK_PATIENCE, touches=paths_in(tool, call))
+        try:
+            refuse_if_hung(self._gate.side_work(), patrolled.touches)
+        except Refusal as refusal:
+            then(refusal.as_reply())
             return
+        site = Site(self._gate.shared, call)
 
         def work() -> Plan | Reply:
             try:
-                return tool.prepare(site, **site.call.args) if tool.prepare else Plan()
+                return tool.prepare(site, **tool.typed(call.args)) if tool.prepare else Plan()
             except (Exception, Cancelled) as error:  # noqa: BLE001 - reported in the reply and the log
                 return failure(tool.name, error)
 
-        call_id = site.call.id
         late = fail(f"I could not check that in {PREPARE_WITHIN} s: a disk may not be answering. Nothing was run.")
-        timer = self._gate.later(PREPARE_WITHIN, lambda: self._abandon(call_id, late))
-        self._pending[call_id] = _Pending(site, then, timer)
-        self._threads.append(self._gate.beside(work, lambda outcome: self._conclude(call_id, outcome)))
+        timer = self._gate.later(PREPARE_WITHIN, lambda: self._abandon(call.id, late))
+        self._pending[call.id] = _Pending(site, then, timer)
+        self._gate.beside(work, lambda outcome: self._conclude(call.id, outcome), patrolled)
 
-    def cancel(self, chat: str) -> bool:
-        """Whether anything was being prepared."""
-        in_chat = [call_id for call_id, pending in self._pending.items() if pending.site.call.chat == chat]
-        for call_id in in_chat:
+    def cancel(self, call_id: str) -> bool:
+        """Whether that call was being prepared."""
+        is_pending = call_id in self._pending
+        if is_pending:
             self._abandon(call_id, STOPPED)
-        return bool(in_chat)
+        return is_pending
 
     def _abandon(self, call_id: str, reply: Reply) -> None:
         self._pending[call_id].site.cancel()

@@ -22,18 +22,10 @@ def is_remote(call: Call) -> bool:
     return call.chat != TERMINAL and call.origin not in (Origin.SCHEDULE, Origin.PART, Origin.SCRIPT)
 
 
-def may_reach(call: Call, mode: Mode) -> bool:
+def may_reach(tool: Tool, call: Call, mode: Mode) -> bool:
     if call.turn.guest:
-        return call.tool == "answer_question"
-    return mode != "questions" or call.tool in (
-        "answer_question",
-        "ask_owner",
-        "cancel",
-        "lock",
-        "unlock",
-        "decide",
-        "status",
-    )
+        return tool.for_guests
+    return mode != "questions" or tool.without_remote_control
 
 
 def effects_of(tool: Tool, call: Call) -> Effects:
@@ -48,7 +40,7 @@ def rule_on(tool: Tool, call: Call, *, locked: bool, now: float) -> Ruling:
     if _is_overtaken(tool, call):
         return Ruling("overtaken")
     effects = effects_of(tool, call)
-    reason = call.doubt or (tool.warning(**call.args) if tool.warning else None)
+    reason = call.extra_caution or (tool.warning(**call.args) if tool.warning else None)
     if effects.changes is Changes.MACHINE:
         # A password cannot be shown in a question, so the tool that takes it judges its age.
         reason = reason or (None if tool.secret else _doubt_of_age(call, now))

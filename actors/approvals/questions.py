@@ -1,128 +1,213 @@
-"""Open confirmations: how they look, and which one an answer belongs to."""
+"""The one state machine for open questions: confirmations of calls, and the prompts of jobs and agents.
 
-import re
+A question is posting until its chat confirms it, and then open until an answer, its time or a cancellation closes
+it. One on Slack or Discord is on the board, which reports how it ended.
+"""
+
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from functools import partial
 
-from actors.common.runtime.site import Site
-from actors.common.text.formatting import bold, clip, lines, plain, units
-from actors.common.text.wording import worded
-from actors.common.toolkit.tool import Tool
-from actors.messages import Answer, Body, Button, Call, Keyboard, Origin, Span, new_id
+from actors.common.runtime import clock
+from actors.common.runtime.actor import FridayActor
+from actors.common.runtime.prompts import CANCELLED, LOCKED, taps, unanswered
+from actors.common.storage.lock import Lock
+from actors.common.text.answers import Hint, is_cancellation, read_answer, verdict_of
+from actors.common.text.formatting import fail
+from actors.common.toolkit.tool import BY_OWNER, tool
+from actors.messages import (
+    BOARD,
+    NO_EFFECTS,
+    NOTIFIER,
+    ROUTER,
+    TERMINAL,
+    Answer,
+    Button,
+    Call,
+    Choice,
+    OpenQuestion,
+    OpenQuestions,
+    Outcome,
+    Posted,
+    Prompt,
+    PromptEnded,
+    Reply,
+    Show,
+    Turn,
+)
 from supervisors.timers import Timer
 
-# A question that cannot be put in front of the owner this soon is denied.
+# A question that cannot be put in front of the owner this soon is given up.
 DELIVER_WITHIN = 10
-# A longer action is shown whole in messages of its own, so that the question stays one message to edit.
-LONGEST_INLINE = 3000
-# How much of each end of a value the question itself then keeps.
-ENDS_KEPT = 200
-CHANGED = "Things have changed since you were asked, so your yes did not count. This is what it would do now."
-
-_SETS_THE_SCENE = re.compile(
-    r"(?m)(?:^|[;&|])[ \t]*+(?:(?:cd|pushd|popd|source|export|\.|conda|workon|nvm)(?:\s|$)|\w+=)"
-)
-_ASKERS = {Origin.MODEL: "The model asks to do this:", Origin.SCHEDULE: "A schedule asks to do this:"}
-OUTCOMES = {
-    "approved": "✅ Approved",
-    "denied": "❌ Denied. Nothing was run.",
-    "cancelled": "🚫 Cancelled. Nothing was run.",
-    "no answer": "⌛ No answer in time. Nothing was run.",
-    "offline": "❌ Denied, because I could not reach you to ask. Nothing was run.",
-    "locked": "🔒 Denied by the lock. Nothing was run.",
-    "impossible": "⚠️ Approved, but it can no longer be done. Nothing was run.",
-    "restart": "⚠️ FRIDAY restarted before you answered. Nothing was run.",
-}
+MOST_QUESTIONS = 200
+_NOT_OPEN = "That question is no longer open."
 
 
-@dataclass
+class Stage(Enum):
+    POSTING = auto()
+    OPEN = auto()
+    ON_BOARD = auto()
+
+
+@dataclass(eq=False)
 class Question:
+    shown: OpenQuestion
+    # The call that waits for it.
     call: Call
-    site: Site
-    action: Body
-    timer: Timer
+    # Its message, given the options that are ticked.
+    render: Callable[[list[str]], Show]
+    # Gets the outcome, and the turn that brought it about.
+    then: Callable[[Outcome, Turn | None], None]
+    stage: Stage = Stage.POSTING
+    timer: Timer | None = None
     # Timers stand still while the machine sleeps, so this is by the clock.
-    expires_at: float
-    # In its buttons. A call that is asked about again gets another, so that a second tap approves nothing new.
-    token: str = field(default_factory=new_id)
-    # The id of its chat message, once the notifier has confirmed it.
-    message: int | None = None
-    # Answers that overtook that confirmation.
-    early: list[Answer] = field(default_factory=list)
+    expires_at: float = math.inf
+    ticked: list[str] = field(default_factory=list)
+
+    @property
+    def prompt(self) -> Prompt:
+        return self.shown.prompt
 
 
-def key_for(call_id: str) -> str:
-    return f"ask.{call_id}"
+def button(label: str, prompt: Prompt, choice: int | str) -> Button:
+    return Button(label, "answer_question", f"{prompt.id}:{choice}")
 
 
-def action_of(tool: Tool, call: Call) -> Body:
-    plan = call.plan
-    rows: tuple[Body | str, ...] = (
-        worded(tool.template(call.args), **call.args),
-        *plan.facts,
-        plan.remark,
-        plan.warning,
+class Questions:
+    def __init__(self, gate: FridayActor, lock: Lock) -> None:
+        self._gate = gate
+        self._lock = lock
+        self._open: dict[str, Question] = {}
+        # Why Telegram cannot be polled, while it cannot.
+        self.offline = ""
+
+    def __len__(self) -> int:
+        return len(self._open)
+
+    def where(self, fits: Callable[[Question], bool]) -> list[Question]:
+        return list(filter(fits, self._open.values()))
+
+    def open(self, question: Question) -> None:
+        if len(self._open) >= MOST_QUESTIONS:
+            question.then(Outcome("unreachable", reason=f"{MOST_QUESTIONS} questions are open already."), None)
+            return
+        self._open[question.prompt.id] = question
+        if question.stage is Stage.ON_BOARD:
+            self._gate.send(BOARD, question.prompt)
+            return
+        seconds = question.prompt.seconds
+        question.expires_at = clock.now() + DELIVER_WITHIN + seconds
+        question.timer = self._gate.later(min(DELIVER_WITHIN, max(seconds, 2)), lambda: self._unreachable(question))
+        # Before it is shown, so that no answer can reach the router first.
+        self.tell_router()
+        self._gate.send(NOTIFIER, replace(question.render([]), receipt_to=self._gate.name, ring=True))
+
+    def posted(self, posted: Posted) -> None:
+        for question in self.where(lambda asked: asked.stage is Stage.POSTING and asked.shown.key == posted.key):
+            if posted.message is None:
+                self._unreachable(question)
+                continue
+            seconds = question.prompt.seconds
+            question.stage = Stage.OPEN
+            question.shown = replace(question.shown, message=posted.message)
+            question.expires_at = min(question.expires_at, clock.now() + seconds)
+            self._stop_timer(question)
+            question.timer = self._gate.later(seconds, partial(self._time_out, question))
+            self.tell_router()
+
+    def close(self, question: Question, outcome: Outcome, by: Turn | None = None) -> None:
+        if self._open.pop(question.prompt.id, None) is None:
+            return
+        if question.stage is Stage.ON_BOARD:
+            self._gate.send(BOARD, PromptEnded(question.prompt.id, outcome))
+        else:
+            self._stop_timer(question)
+            self.tell_router()
+        question.then(outcome, by)
+
+    def close_all(self, outcome: Outcome, fits: Callable[[Question], bool]) -> bool:
+        """Whether there were any."""
+        chosen = self.where(fits)
+        for question in chosen:
+            self.close(question, outcome)
+        return bool(chosen)
+
+    def ended_elsewhere(self, report: PromptEnded) -> None:
+        """On the board, or because its asker has gone."""
+        if question := self._open.get(report.id):
+            is_locked_out = question.prompt.approval and self._lock.state().locked
+            self.close(question, Outcome("locked") if is_locked_out else report.outcome)
+
+    def tell_router(self) -> None:
+        in_chats = self.where(lambda question: question.stage is not Stage.ON_BOARD)
+        self._gate.send(ROUTER, OpenQuestions(tuple(question.shown for question in in_chats)))
+
+    def typed(self, answer: Answer) -> Reply:
+        meant = [self._open[prompt_id] for prompt_id in answer.prompts if prompt_id in self._open]
+        reply = fail("That question was closed before your answer reached it.")
+        for question in meant:
+            cancels_confirmation = question.shown.is_confirmation and verdict_of(answer.text) == "cancel"
+            try:
+                if cancels_confirmation or is_cancellation(question.prompt, answer.text):
+                    self.close(question, CANCELLED, answer.turn)
+                    reply = Reply()
+                else:
+                    reply = self._accept(question, read_answer(question.prompt, answer.text), answer.turn)
+            except Hint as hint:
+                reply = fail(str(hint))
+        return reply
+
+    @tool(
+        NO_EFFECTS,
+        "Answer a question",
+        while_locked=True,
+        for_guests=True,
+        without_remote_control=True,
+        origins=BY_OWNER,
+        button=True,
+        audited=False,
     )
-    return lines(*(row for row in rows if row))
+    def answer_question(self, call: Call, *, choice: str) -> Reply:
+        prompt_id, _, which = choice.partition(":")
+        question = self._open.get(prompt_id)
+        if question is None or not question.shown.is_for(call.chat, call.turn):
+            why = "That question is not yours to answer, or no longer open." if question else _NOT_OPEN
+            return replace(fail(why), removes_buttons=question is None)
+        options = taps(question.prompt)
+        if which == "send":
+            picked = tuple(option for option in options if option in question.ticked)
+            return self._accept(question, (Choice(picked),), call.turn) if picked else fail("Tick at least one first.")
+        if not (which.isdecimal() and int(which) < len(options)):
+            return fail("That button does nothing.")
+        if not question.prompt.queries[0].multi:
+            return self._accept(question, (Choice((options[int(which)],)),), call.turn)
+        question.ticked = sorted({*question.ticked} ^ {options[int(which)]})
+        self._gate.send(NOTIFIER, question.render(question.ticked))
+        return Reply()
 
+    def _accept(self, question: Question, choices: tuple[Choice, ...], turn: Turn) -> Reply:
+        if question.shown.chat != TERMINAL and self._lock.state().locked:
+            return fail(f"🔒 {LOCKED}")
+        if clock.now() > question.expires_at:
+            self.close(question, unanswered(question.prompt))
+        elif turn.overtaken_by and question.prompt.approval:
+            self.close(question, CANCELLED)
+        else:
+            self.close(question, Outcome("answered", choices, str(turn.sender), turn.sender_name), turn)
+        return Reply()
 
-def is_long(action: Body) -> bool:
-    return units(plain(action).expandtabs()) > LONGEST_INLINE
+    def _time_out(self, question: Question) -> None:
+        if self.offline and question.shown.chat != TERMINAL:
+            self._unreachable(question)
+        else:
+            self.close(question, unanswered(question.prompt))
 
+    def _unreachable(self, question: Question) -> None:
+        self.close(question, Outcome("unreachable", reason=self.offline or "Telegram did not take the question."))
 
-def _abridged(action: Body) -> Body:
-    """Both ends of each value, so that neither a long start nor a long end pushes the other out of sight."""
-    if not is_long(action):
-        return action
-    kept: Body = ()
-    for part in action:
-        if isinstance(part, Span) and len(part.text) > 3 * ENDS_KEPT:
-            gap = f" ⟨… {len(part.text) - 2 * ENDS_KEPT:,} characters …⟩ "
-            part = replace(part, text=part.text[:ENDS_KEPT] + gap + part.text[-ENDS_KEPT:])
-        if is_long((*kept, part)):
-            return (*kept, "…")
-        kept += (part,)
-    return kept
-
-
-def question_body(call: Call, action: Body, reason: str | None) -> Body:
-    rows: list[Body | str | Span] = []
-    if call.turn.heard:
-        rows += [f"🎤 {clip(call.turn.heard, 300)}", ""]
-    rows += [bold(f"🔐 {_ASKERS.get(call.origin, 'Shall I do this?')}"), _abridged(action)]
-    if is_long(action):
-        rows.append(f"This is only a part. All {len(plain(action)):,} characters are shown above.")
-    if reason:
-        rows.append(clip(reason, 600))
-    return lines(*rows)
-
-
-def question_buttons(question: Question) -> Keyboard:
-    labels = {"approve": "✅ Approve", "deny": "❌ Deny"}
-    return (tuple(Button(label, "decide", f"{question.token}:{verdict}") for verdict, label in labels.items()),)
-
-
-def outcome_body(action: Body, outcome: str) -> Body:
-    return lines(OUTCOMES[outcome], _abridged(action))
-
-
-def meant_by(answer: Answer, questions: list[Question]) -> list[Question]:
-    """The open questions of its chat that a typed answer may be about."""
-    incoming = answer.incoming
-    if incoming.replied_to is not None:
-        return [question for question in questions if question.message == incoming.replied_to]
-    return [question for question in questions if key_for(question.call.id) == incoming.replied_to_key] or questions
-
-
-def is_older(answer: Answer, question: Question) -> bool:
-    """Message ids rise within a chat, which no wrong clock can change."""
-    return question.message is None or (answer.turn.message or 0) < question.message
-
-
-def depends_on_open(call: Call, questions: list[Question]) -> str | None:
-    """A reason to ask about a command that was typed after a `cd`, or the like, which has not run."""
-    for question in questions:
-        unseen = question.message is None or (call.turn.message or 0) < question.message
-        both_typed = call.tool == question.call.tool == "shell"
-        if both_typed and unseen and _SETS_THE_SCENE.search(question.call.args["command"]):
-            return "An earlier command that this may rely on is still waiting for your answer."
-    return None
+    @staticmethod
+    def _stop_timer(question: Question) -> None:
+        if question.timer:
+            question.timer.cancel()

@@ -1,225 +1,189 @@
-"""The gate's open prompts from jobs and agents. Those on Telegram are answered here; a board reports back."""
+"""Questions from jobs, agents and schedules, asked wherever the owner has said that those go."""
 
+import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import replace
 
-from actors.approvals.questions import DELIVER_WITHIN
-from actors.common.runtime import clock, prompts
+from actors.approvals.audit import Audit
+from actors.approvals.confirmation_texts import Decision
+from actors.approvals.questions import Question, Questions, Stage, button
+from actors.common.runtime import prompts
 from actors.common.runtime.actor import FridayActor
-from actors.common.runtime.prompts import Prompts, channel_of
+from actors.common.runtime.prompts import Prompts
+from actors.common.runtime.site import Site
 from actors.common.storage.lock import Lock
-from actors.common.text.answers import Hint, is_cancellation, read_answer, stands_alone
-from actors.common.text.formatting import bold, clip, fail, italic, lines
+from actors.common.text.formatting import bold, clip, code, fail, italic, lines, paragraphs
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import BY_OWNER, tool
 from actors.messages import (
     BOARD,
+    CHANGES_RECORDS,
+    NO_EFFECTS,
     NOTIFIER,
     TELEGRAM,
-    Answer,
-    Button,
+    AskOwner,
+    Body,
     Call,
-    Choice,
+    Effects,
+    Keyboard,
+    OpenQuestion,
+    Origin,
     Outcome,
-    Posted,
+    Plan,
     Prompt,
     PromptEnded,
+    PromptRefused,
+    Query,
     Reply,
     Show,
+    Status,
     Turn,
 )
-from supervisors.timers import Timer
 
-MOST_PROMPTS = 100
-
-
-@dataclass
-class Open:
-    prompt: Prompt
-    call: Call
-    place: str
-    text: str
-    then: Callable[[Outcome], None]
-    # Timers stand still while the machine sleeps, so this is by the clock.
-    expires_at: float
-    timer: Timer | None = None
-    message: int | None = None
-    # Answers that overtook the confirmation of its message.
-    early: list[Answer] = field(default_factory=list)
-    ticked: list[str] = field(default_factory=list)
+_UNANSWERED = "Nobody answered. Take the most conservative option and say that you did, or stop here."
+_HOW_TO_CONNECT: Body = (
+    "To connect Slack, Discord or another chat, run ",
+    code("friday remote"),
+    " on the machine. Tokens are never typed here.",
+)
 
 
 def _key(prompt_id: str) -> str:
     return f"prompt.{prompt_id}"
 
 
-class Desk:
-    def __init__(self, gate: FridayActor) -> None:
-        self._gate, self._settings = gate, gate.settings
-        self._record, self._lock = Prompts(gate.store), Lock(gate.settings.data_dir)
-        self.open: dict[str, Open] = {}
-        # Why Telegram cannot be polled, while it cannot.
-        self.offline = ""
+def _for_the_audit(prompt: Prompt, outcome: Outcome) -> str:
+    if not outcome.user:
+        return outcome.status
+    if prompt.approval:
+        return f"{'approved' if prompts.is_approved(outcome) else 'denied'} by {outcome.user}"
+    return f"{outcome.status} by {outcome.user}"
+
+
+def _buttons(prompt: Prompt, ticked: list[str]) -> Keyboard:
+    labels = [f"☑ {clip(option, 60)}" if option in ticked else clip(option, 60) for option in prompts.taps(prompt)]
+    rows = [(button(label, prompt, number),) for number, label in enumerate(labels)]
+    if labels and prompt.queries[0].multi:
+        rows.append((button("✅ Send these", prompt, "send"),))
+    return tuple(rows)
+
+
+def _plan_asking(site: Site, **_: object) -> Plan:
+    """Others may read the channel where jobs ask. A schedule has nowhere else to ask even for leave."""
+    if not prompts.asks_elsewhere(site.settings, site.store) or site.call.origin is Origin.SCHEDULE:
+        return Plan(effects=NO_EFFECTS)
+    service = prompts.channel_of(site.settings, site.store).partition(":")[0]
+    return Plan(facts=((f"It is posted on {service.title()}, where jobs ask.",),))
+
+
+class RemotePrompts:
+    def __init__(self, gate: FridayActor, questions: Questions, audit: Audit, lock: Lock) -> None:
+        self._gate = gate
+        self._settings = gate.settings
+        self._questions = questions
+        self._audit = audit
+        self._lock = lock
+        self._record = Prompts(gate.store)
 
     def close_leftovers(self) -> None:
-        outcome = Outcome("closed", reason="FRIDAY restarted")
-        for row in self._record.where("state = 'open' AND place LIKE 'telegram:%'"):
-            self._record.closed(row["id"], outcome)
-            self._gate.send(
-                NOTIFIER, Show(row["place"], lines(row["text"], "", prompts.ending(outcome)), _key(row["id"]))
-            )
+        for row in self._record.left_open_on_telegram():
+            self._show_ending(row["id"], row["place"], row["text"], Outcome("closed", reason="FRIDAY restarted"))
 
     def ask(self, prompt: Prompt, call: Call, then: Callable[[Outcome], None]) -> None:
-        prompt, place = prompts.checked(prompt, self._settings), channel_of(self._settings, self._gate.store)
-        place = call.chat if place == self._settings.home_chat and call.chat.startswith("telegram:") else place
+        """Raises a Refusal for a prompt that could never be asked."""
+        prompt = prompts.checked(prompt, self._settings)
+        place = prompts.channel_of(self._settings, self._gate.store)
+        if place == self._settings.home_chat and call.chat.startswith("telegram:"):
+            place = call.chat
         on_telegram = place.startswith("telegram:")
         if prompt.approval and self._lock.state().locked:
-            return then(Outcome("locked"))
-        if (
-            len(self.open) >= MOST_PROMPTS
-            or (TELEGRAM if on_telegram else BOARD) not in self._gate.supervisor
-            or not place
-        ):
-            busy = f"{MOST_PROMPTS} questions are open already." * (len(self.open) >= MOST_PROMPTS)
-            return then(
-                Outcome("unreachable", reason=busy or (prompts.NEEDS_SERVICE if on_telegram else prompts.NOWHERE))
-            )
+            then(Outcome("locked"))
+        elif not place or (TELEGRAM if on_telegram else BOARD) not in self._gate.supervisor:
+            then(Outcome("unreachable", reason=prompts.NEEDS_SERVICE if on_telegram else prompts.NOWHERE))
+        else:
+            self._open(prompt, call, place, then, Stage.POSTING if on_telegram else Stage.ON_BOARD)
+
+    def _open(self, prompt: Prompt, call: Call, place: str, then: Callable[[Outcome], None], stage: Stage) -> None:
         text = prompts.wording(prompt, self._gate.shared.redact.own)
-        expires_at = clock.now() + DELIVER_WITHIN + prompt.seconds
-        self.open[prompt.id] = opened = Open(prompt, call, place, text, then, expires_at)
-        if not on_telegram:
-            return self._gate.send(BOARD, prompt)
-        self._record.opened(prompt, place, opened.text)
-        opened.timer = self._gate.later(min(DELIVER_WITHIN, max(prompt.seconds, 2)), lambda: self._unreachable(opened))
-        return self._show(opened, receipt_to=self._gate.name)
 
-    def _show(self, opened: Open, receipt_to: str | None = None) -> None:
-        prompt = opened.prompt
-        labels = [f"{'☑ ' * (option in opened.ticked)}{clip(option, 60)}" for option in prompts.taps(prompt)]
-        buttons = [(Button(label, "answer_question", f"{prompt.id}:{n}"),) for n, label in enumerate(labels)]
-        buttons += [(Button("✅ Send these", "answer_question", f"{prompt.id}:send"),)] * bool(
-            labels and prompt.queries[0].multi
-        )
-        body = lines(bold(prompts.heading(prompt)), opened.text, "", italic(prompts.instructions(prompt)))
-        turn = opened.call.turn if opened.place == opened.call.chat else None
-        self._gate.send(
-            NOTIFIER,
-            Show(
-                opened.place,
-                body,
-                _key(prompt.id),
-                "open",
-                turn,
-                tuple(buttons),
-                awaits="decision",
-                receipt_to=receipt_to,
-            ),
-        )
+        def render(ticked: list[str]) -> Show:
+            body = lines(bold(prompts.heading(prompt)), text, "", italic(prompts.instructions(prompt)))
+            turn = call.turn if place == call.chat else None
+            return Show(place, body, _key(prompt.id), "open", turn, _buttons(prompt, ticked), awaits="decision")
 
-    def posted(self, posted: Posted) -> list[Answer]:
-        """Returns the answers that were waiting for this."""
-        opened = self.open.get(posted.key.removeprefix(_key("")))
-        if opened is None or opened.timer is None:
-            return []
-        if posted.message is None:
-            self._unreachable(opened)
-            return []
-        opened.message = posted.message
-        opened.timer.cancel()
-        opened.timer = self._gate.later(
-            opened.prompt.seconds,
-            lambda: self._unreachable(opened) if self.offline else self.end(opened, prompts.unanswered(opened.prompt)),
-        )
-        early, opened.early = opened.early, []
-        return early
+        def closed(outcome: Outcome, _: Turn | None) -> None:
+            then(outcome)
+            if stage is not Stage.ON_BOARD:
+                self._show_ending(prompt.id, place, text, outcome)
 
-    def _unreachable(self, opened: Open) -> None:
-        self.end(opened, Outcome("unreachable", reason=self.offline or "Telegram did not take the question."))
+        if stage is not Stage.ON_BOARD:
+            self._record.opened(prompt, place, text)
+        lists_telegram_users = self._settings.remote_questions_channel in ("", "telegram")
+        answerers = self._settings.remote_questions_user_ids if lists_telegram_users else ()
+        shown = OpenQuestion(prompt, place, _key(prompt.id), False, time.time(), answerers=answerers)
+        self._questions.open(Question(shown, call, render, closed, stage))
 
-    def end(self, opened: Open, outcome: Outcome) -> None:
-        del self.open[opened.prompt.id]
-        opened.then(outcome)
-        if opened.timer is None:
-            self._gate.send(BOARD, PromptEnded(opened.prompt.id, outcome))
-            return
-        opened.timer.cancel()
-        self._record.closed(opened.prompt.id, outcome)
-        self._gate.send(
-            NOTIFIER, Show(opened.place, lines(opened.text, "", prompts.ending(outcome)), _key(opened.prompt.id))
-        )
-        for answer in opened.early:
-            self._gate.send(self._gate.name, answer)
+    def _show_ending(self, prompt_id: str, place: str, text: str, outcome: Outcome) -> None:
+        self._record.closed(prompt_id, outcome)
+        self._gate.send(NOTIFIER, Show(place, paragraphs(text, prompts.ending(outcome)), _key(prompt_id)))
 
-    def ended(self, report: PromptEnded) -> None:
-        if opened := self.open.get(report.id):
-            locked = opened.prompt.approval and self._lock.state().locked
-            self.end(opened, Outcome("locked") if locked else report.outcome)
+    def ask_for_script(self, asked: AskOwner) -> None:
+        prompt = asked.prompt
+        # A script's question is audited as a call is, though no tool runs.
+        call = Call("ask", {}, Origin.SCRIPT, "script", Turn(), asked.reply_to, watched=False)
 
-    def end_all(self, outcome: Outcome, which: Callable[[Open], bool]) -> bool:
-        for opened in (chosen := list(filter(which, self.open.values()))):
-            self.end(opened, outcome)
-        return bool(chosen)
+        def report(outcome: Outcome) -> None:
+            self._audit.conclude(call.id, _for_the_audit(prompt, outcome))
+            self._gate.send(asked.reply_to, PromptEnded(prompt.id, outcome))
+            self._gate.release(prompt.id)
 
-    def answerable(self, chat: str, turn: Turn) -> list[Open]:
-        """What is open in a chat that this sender may answer."""
-        listed = self._settings.remote_questions_user_ids
-        applies = listed and self._settings.remote_questions_channel in ("", "telegram")
-        counts = str(turn.sender) in listed if applies else True
-        return [opened for opened in self.open.values() if counts and opened.place in (chat, chat.partition("/")[0])]
-
-    def _accept(self, opened: Open, choices: tuple[Choice, ...], turn: Turn) -> Reply:
-        if self._lock.state().locked:
-            return fail(f"🔒 {prompts.LOCKED}")
-        if clock.now() > opened.expires_at:
-            self.end(opened, prompts.unanswered(opened.prompt))
-            return fail("That question had expired.")
-        if turn.overtaken_by and opened.prompt.approval:
-            return fail(f"That answer did not count, since you sent /{turn.overtaken_by} after it.")
-        self.end(opened, Outcome("answered", choices, str(turn.sender), turn.sender_name))
-        return Reply()
-
-    def typed(self, answer: Answer, here: list[Open], confirmations: int) -> Reply | None:
-        """None if the message is not for any of these. The gate's own open `confirmations` make a bare one unclear."""
-        incoming = answer.incoming
-        meant = [opened for opened in here if opened.message == incoming.replied_to]
-        if incoming.replied_to is None and not answer.contested:
-            # Message ids rise, so this leaves out what was asked after it was sent.
-            meant = [o for o in here if (o.message or 0) < (incoming.turn.message or 0) and _fits(o.prompt, answer)]
-        if not meant:
-            return None
-        if (
-            incoming.replied_to is None
-            and len(meant) + confirmations * (answer.verdict in ("approve", "deny", "cancel")) > 1
-        ):
-            return fail(prompts.SEVERAL_OPEN)
-        if is_cancellation(meant[0].prompt, incoming.text):
-            self.end(meant[0], Outcome("closed", reason="the owner cancelled it"))
-            return Reply()
+        self._gate.hold(prompt.id)
+        self._audit.record(call, f"Ask {' '.join(query.text for query in prompt.queries)}", Decision.ALLOWED)
         try:
-            return self._accept(meant[0], read_answer(meant[0].prompt, incoming.text), incoming.turn)
-        except Hint as hint:
-            return fail(str(hint))
+            self.ask(prompt, call, report)
+        except Refusal as refusal:
+            self._audit.conclude(call.id, Status.FAILED)
+            self._gate.send(asked.reply_to, PromptRefused(prompt.id, str(refusal)))
+            self._gate.release(prompt.id)
 
-    def pressed(self, call: Call, choice: str) -> Reply:
-        prompt_id, _, which = choice.partition(":")
-        opened = self.open.get(prompt_id)
-        if opened is None:
-            return Reply(("That question is no longer open.",), ok=False, spent=True)
-        if opened not in self.answerable(call.chat, call.turn):
-            return fail("That question is not yours to answer.")
-        options = prompts.taps(opened.prompt)
-        if which == "send":
-            picked = tuple(option for option in options if option in opened.ticked)
-            return self._accept(opened, (Choice(picked),), call.turn) if picked else fail("Tick at least one first.")
-        if not (which.isdecimal() and int(which) < len(options)):
-            return fail("That button does nothing.")
-        if not opened.prompt.queries[0].multi:
-            return self._accept(opened, (Choice((options[int(which)],)),), call.turn)
-        opened.ticked = sorted({*opened.ticked} ^ {options[int(which)]})
-        self._show(opened)
-        return Reply()
+    @tool(
+        Effects(sends=("question", "options")),
+        "Ask the owner to decide something, and wait for the answer",
+        action=lambda options=(), **_: "Ask {question}, offering {options}" if options else "Ask {question}",
+        prepare=_plan_asking,
+        origins=frozenset({Origin.MODEL, Origin.SCHEDULE}),
+    )
+    def ask_user(self, call: Call, *, question: str, options: tuple[str, ...] = (), multi: bool = False) -> None:
+        prompt = Prompt((Query(question, options, multi),))
 
+        def report(outcome: Outcome) -> None:
+            said = " ".join(choice.said for choice in outcome.choices)
+            text = f"{prompts.ending(outcome)} {_UNANSWERED}"
+            if outcome.status == "answered":
+                text = f"The owner answered: {said}"
+            self._gate.finish(call, Reply((text,), detail=_for_the_audit(prompt, outcome), owners_words=said))
 
-def _fits(prompt: Prompt, answer: Answer) -> bool:
-    """Whether a message that replies to nothing is meant for a prompt. A request that the rules know is not."""
-    if prompt.approval and answer.verdict == "cancel":
-        return False
-    return stands_alone(prompt, answer.incoming.text, free_text=answer.verdict not in ("request", "cancel"))
+        self.ask(prompt, call, report)
+
+    @tool(
+        CHANGES_RECORDS,
+        "Where jobs ask you their questions",
+        command="remote [status|disconnect]",
+        origins=BY_OWNER,
+        secret=True,
+    )
+    def remote(self, call: Call, *, action: str = "status") -> Reply:
+        """Anything but a known word may be a token, so that message is deleted."""
+        settings, store = self._settings, self._gate.store
+        if action.lower() == "disconnect":
+            if not prompts.asks_elsewhere(settings, store):
+                return replace(fail("No other channel is connected."), keep_message=True)
+            place = prompts.channel_of(settings, store)
+            prompts.disconnect(settings, store)
+            outcome = Outcome("unreachable", reason="The owner disconnected this channel.")
+            self._questions.close_all(
+                outcome, lambda asked: asked.shown.chat == place and not asked.shown.is_confirmation
+            )
+        elif action.lower() not in ("status", "slack", "discord", "telegram"):
+            raise Refusal("I deleted that, in case it held a token. Tokens go into friday remote, on the machine.")
+        return Reply(paragraphs(prompts.status_text(settings, store), _HOW_TO_CONNECT), keep_message=True)

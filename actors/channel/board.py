@@ -1,17 +1,18 @@
 """Asking on a board, which is a Slack or Discord channel: post, poll until answered, close."""
 
 import contextlib
-import itertools
 import os
 import sqlite3
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol, TypeVar
 
 from actors.common.runtime import clock, prompts
-from actors.common.runtime.prompts import Prompts
+from actors.common.runtime.prompts import ASKER_GONE, CANCELLED, Prompts
+from actors.common.runtime.retry import backoff, retry
 from actors.common.runtime.settings import Settings
 from actors.common.storage.lock import Lock
 from actors.common.storage.store import Store
@@ -71,14 +72,12 @@ def position(message: str) -> tuple[int, ...]:
 def persist(step: Callable[[], T], seconds: float, stop: threading.Event | None = None) -> T:
     """Retry what may pass, for that long."""
     deadline = time.monotonic() + seconds
-    for attempt in itertools.count():
-        try:
-            return step()
-        except BoardError as error:
-            wait = error.wait or 0.2 * 2 ** min(attempt, 4)
-            if error.wait is None or time.monotonic() + wait > deadline or (stop or threading.Event()).wait(wait):
-                raise
-    raise AssertionError
+
+    def wait_after(error: BoardError, failures: int) -> float | None:
+        wait = error.wait or backoff(failures, 0.2, 3.2)
+        return None if error.wait is None or time.monotonic() + wait > deadline else wait
+
+    return retry(step, BoardError, wait_after, (stop or threading.Event()).wait)
 
 
 def is_abandoned(row: sqlite3.Row) -> bool:
@@ -138,12 +137,11 @@ class Asking:
 
     def _wait(self, deadline: float) -> Outcome:
         for number in range(len(self._offered())):
-            persist(lambda: self._board.react(self._message, number), POST_WITHIN, self._stop)  # noqa: B023
-        for row in filter(
-            is_abandoned, self._record.where("state = 'open' AND place = ? AND message", self._board.place)
-        ):
-            self._record.closed(row["id"], gone := Outcome("closed", reason="the job that asked has gone"))
-            self._courtesy(lambda: self._board.close(row["message"], row["text"], prompts.ending(gone)))  # noqa: B023
+            persist(partial(self._board.react, self._message, number), POST_WITHIN, self._stop)
+        for row in self._record.posted_in(self._board.place):
+            if row["state"] == "open" and is_abandoned(row):
+                self._record.closed(row["id"], ASKER_GONE)
+                self._courtesy(partial(self._board.close, row["message"], row["text"], prompts.ending(ASKER_GONE)))
         wait = self._interval
         # The deadline stands still while the machine sleeps, and an approval must not outlast that.
         expires_at = clock.now() + deadline - time.monotonic() + COURTESY_WITHIN
@@ -206,7 +204,7 @@ class Asking:
         return None
 
     def _from_messages(self, said: list[Said]) -> Outcome | None:
-        known = self._record.where("place = ? AND message AND id != ?", self._board.place, self._prompt.id)
+        known = [row for row in self._record.posted_in(self._board.place) if row["id"] != self._prompt.id]
         rivals = [
             row["message"]
             for row in known
@@ -236,7 +234,7 @@ class Asking:
                         "I cannot read typed answers until the bot has the Message Content intent. Tap a number."
                     )
                 if is_cancellation(self._prompt, message.text):
-                    return Outcome("closed", reason="the owner cancelled it")
+                    return CANCELLED
                 if self._lock.state().locked:
                     raise Hint(prompts.LOCKED)
                 return self._accept(read_answer(self._prompt, message.text), message.user, message.name, message.id)

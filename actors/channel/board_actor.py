@@ -5,6 +5,7 @@ import threading
 from actors.channel.board import Asking
 from actors.channel.boards import asking
 from actors.common.runtime.actor import FridayActor, Shared
+from actors.common.runtime.prompts import FRIDAY_STOPPED
 from actors.common.text.formatting import count
 from actors.messages import GATE, Outcome, Prompt, PromptEnded
 from supervisors.actor import Link
@@ -20,7 +21,7 @@ class BoardActor(FridayActor):
 
     def close(self) -> None:
         for ongoing, _ in list(self._open.values()):
-            ongoing.withdraw(Outcome("closed", reason="FRIDAY stopped"))
+            ongoing.withdraw(FRIDAY_STOPPED)
         for _, thread in list(self._open.values()):
             thread.join(1)
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from types import MappingProxyType
+from enum import StrEnum
 from typing import Any
 
+from actors.messages.arguments import frozen_arguments
 from actors.messages.chat import Origin, Turn, Upload
 from actors.messages.content import Attachment, Body, Keyboard
 from actors.messages.effects import Plan, Source, Vouched
@@ -20,8 +21,10 @@ class Call:
     turn: Turn
     reply_to: str = NOTIFIER
     id: str = field(default_factory=new_id)
+    # The call that made this one, and that it is cancelled with.
+    parent: str | None = None
     # A reason for the gate to ask even though it otherwise would not. A caller can add caution, never remove it.
-    doubt: str | None = None
+    extra_caution: str | None = None
     # The owner's message may hold a password or PIN, and is deleted unless the reply says to keep it.
     secret: bool = False
     # Where its arguments came from. For a model's call, that is all that the model has read.
@@ -29,13 +32,33 @@ class Call:
     vouched: Vouched = field(default_factory=Vouched)
     # Someone is waiting in the chat, so progress is worth showing.
     watched: bool = True
-    # Set by the gate alone.
+    uploads: tuple[Upload, ...] = ()
+    # These are set by the gate. Relative paths start in `cwd`, where the chat's shell was.
+    cwd: str = ""
     approved: bool = False
     plan: Plan = field(default_factory=Plan)
-    uploads: tuple[Upload, ...] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "args", MappingProxyType(dict(self.args)))
+        object.__setattr__(self, "args", frozen_arguments(self.args))
+
+
+@dataclass(frozen=True)
+class ForCall:
+    """The base of messages by which an actor hands a call on to one of its children."""
+
+    call: Call
+
+
+class Status(StrEnum):
+    DONE = "done"
+    FAILED = "failed"
+    # Denied, locked out or dropped: nothing of it happened.
+    NOT_RUN = "not run"
+    CANCELLED = "cancelled"
+    # The actor that had it was replaced.
+    INTERRUPTED = "interrupted"
+    MODEL_FAILED = "the model failed"
+    REPLY_LOST = "reply lost"
 
 
 @dataclass(frozen=True)
@@ -43,20 +66,20 @@ class Reply:
     """With no body and no files, the turn ends in silence."""
 
     body: Body = ()
-    ok: bool = True
+    status: Status = Status.DONE
     buttons: Keyboard = ()
     files: tuple[Attachment, ...] = ()
-    # A few words for the audit, such as "exit 2".
-    outcome: str = ""
+    # A few words for the audit, such as "exit 2", where the status says too little.
+    detail: str = ""
     # The live message that this reply replaces, if not the turn's own.
     key: str | None = None
-    # Send as a new message, and leave what the turn has shown so far.
-    apart: bool = False
+    # Leave what the turn has shown so far, and send this below it.
+    as_new_message: bool = False
     keep_message: bool = False
     # The buttons of the message that was pressed have had their use.
-    spent: bool = False
+    removes_buttons: bool = False
     # What a model is told instead of the body; empty if it need not be told.
-    told: str | None = field(default=None, repr=False)
+    for_model: str | None = field(default=None, repr=False)
     # Addresses exactly as a search gave them, which a model may fetch unasked.
     links: tuple[str, ...] = ()
     # Those on a page. Its author can read a secret from which ones are followed, so they count for less.
@@ -65,14 +88,24 @@ class Reply:
     source: Source = Source.OWNER
     # The words of a command as paths, wildcards and all, which its output may have come from.
     named_paths: tuple[str, ...] = ()
-    # What the owner said in answer to the tool's question.
+    # What the owner said: in answer to the tool's question, or in a voice note.
     owners_words: str = field(default="", repr=False)
-    # For a caller that is a part of FRIDAY.
-    data: Any = field(default=None, repr=False)
     # The body is a question, and the owner's next plain message fills this argument of the call.
     asks_for: str | None = None
     # What that argument holds so far, which the answer is added to.
     so_far: str = ""
+
+    @property
+    def ok(self) -> bool:
+        return self.status is Status.DONE
+
+    @property
+    def outcome(self) -> str:
+        return self.detail or self.status
+
+
+def status_of(ok: bool) -> Status:
+    return Status.DONE if ok else Status.FAILED
 
 
 @dataclass(frozen=True)
@@ -86,55 +119,37 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Seen:
-    """What the owner was just shown, so that the model can be asked about it."""
+class Response:
+    """Ends a turn that needed no tool. With `secret`, the owner's message is deleted."""
 
     chat: str
-    # Of the message that shows it.
-    key: str
-    action: str
-    outcome: str
-    text: str = field(repr=False)
-    source: Source
-    links: tuple[str, ...] = ()
-    named_paths: tuple[str, ...] = ()
+    turn: Turn
+    reply: Reply
+    secret: bool = False
 
 
 @dataclass(frozen=True)
 class Cancel:
-    chat: str
+    """For the actor that is working on this call or request."""
+
+    id: str
 
 
 @dataclass(frozen=True)
-class Locked:
-    pass
+class LeftLine:
+    """A call no longer runs in turn with others, so it is cancelled by itself."""
 
-
-@dataclass(frozen=True)
-class Prompting:
-    """Whether a command in this chat is waiting for input."""
-
-    chat: str
-    waiting: bool
-
-
-@dataclass(frozen=True)
-class Reset:
-    chat: str
+    id: str
 
 
 @dataclass(frozen=True)
 class Scheduled:
-    """A trigger's prompt, for the router. `event` is what set it off: text from outside."""
+    """A trigger's prompt, for the router to make a call of. `event` is what set it off: text from outside."""
 
+    call_id: str
     chat: str
     turn: Turn
     text: str
     event: str
     reply_to: str
     source: Source
-
-
-@dataclass(frozen=True)
-class ZoneChanged:
-    pass

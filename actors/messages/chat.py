@@ -14,7 +14,7 @@ class Origin(StrEnum):
     VOICE = "voice"
     MODEL = "model"
     SCHEDULE = "schedule"
-    # One part of FRIDAY asks another for help with a call that the gate has passed already.
+    # A tool that the gate has passed calls another.
     PART = "part"
     # A local program, through the control socket.
     SCRIPT = "script"
@@ -38,7 +38,7 @@ class Turn:
     # The sender may answer remote questions here, and do nothing else.
     guest: bool = False
     # The message that it replies to, and that message's text if the wire gives it.
-    about: int | None = None
+    replied_to: int | None = None
     quoted: str = field(default="", repr=False)
     # What the owner sent after it, before it could be started.
     overtaken_by: Literal["cancel", "lock"] | None = None
@@ -75,8 +75,7 @@ class Incoming:
     text: str = field(repr=False)
     origin: Origin = Origin.TYPED
     entities: tuple[Entity, ...] = ()
-    # What it replies to: Telegram knows the message, the terminal its key.
-    replied_to: int | None = None
+    # The terminal knows what a message replies to by its key.
     replied_to_key: str | None = None
     forwarded: bool = False
     # An edit never runs. One is passed on only if it may hold the PIN, so that it gets deleted.
@@ -91,29 +90,3 @@ class Pressed:
     chat: str
     turn: Turn
     data: str
-
-
-@dataclass(frozen=True)
-class Answer:
-    """What may answer a question. The gate returns it as Unclaimed if it is for none that is open in that chat.
-
-    Besides a yes or no it can be other `text`, or a `request` that the rules understand.
-    """
-
-    incoming: Incoming
-    verdict: Literal["approve", "deny", "cancel", "text", "request"]
-    # Something else in the chat is waiting for an answer too, so only a reply can be meant for a job.
-    contested: bool = False
-
-    @property
-    def chat(self) -> str:
-        return self.incoming.chat
-
-    @property
-    def turn(self) -> Turn:
-        return self.incoming.turn
-
-
-@dataclass(frozen=True)
-class Unclaimed(Answer):
-    pass

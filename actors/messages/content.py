@@ -9,18 +9,18 @@ class Span:
 
     text: str
     tags: tuple[tuple[str, str], ...] = ()
-
-
-@dataclass(frozen=True)
-class Markdown:
-    """A model's writing. Each link shows its address, unless that is among those that the owner or a search gave."""
-
-    text: str
+    # The text is not literal after all, but still to be parsed.
+    is_markdown: bool = False
     vouched_links: tuple[str, ...] = ()
 
 
-# A plain string is literal text: only what is wrapped in Markdown is ever parsed.
-Body = tuple[str | Span | Markdown, ...]
+def markdown(text: str, vouched_links: tuple[str, ...] = ()) -> Span:
+    """A model's writing. Each link shows its address, unless that is among those that the owner or a search gave."""
+    return Span(text, is_markdown=True, vouched_links=vouched_links)
+
+
+# A plain string is literal text: only what is wrapped by `markdown` is ever parsed.
+Body = tuple[str | Span, ...]
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,8 @@ class Show:
     ring: bool = False
     # The actor to send Posted to.
     receipt_to: str | None = None
+    # It only holds a place, and is not worth keeping if its turn is interrupted.
+    is_placeholder: bool = False
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,9 @@ class Deliver:
     secret: bool = False
     # It was meant for a chat that is closed.
     redirected: bool = False
+    # As in the Show that a preview stands for.
+    receipt_to: str | None = None
+    is_placeholder: bool = False
 
 
 @dataclass(frozen=True)

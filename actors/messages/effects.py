@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum, IntFlag
 from typing import Any
 
+from actors.messages.arguments import frozen_arguments
 from actors.messages.content import Body
 
 
@@ -106,3 +107,6 @@ class Plan:
     evidence: tuple[str, ...] = ()
     # Shown, but free to change, such as the size of a growing log.
     remark: str = field(default="", compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "pinned", frozen_arguments(self.pinned))

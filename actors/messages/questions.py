@@ -1,9 +1,9 @@
-"""Questions for the owner from jobs and agents."""
+"""Questions for the owner from the gate, jobs and agents."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
+from actors.messages.chat import Turn
 from actors.messages.names import new_id
 
 
@@ -24,17 +24,9 @@ class Prompt:
     approval: bool = False
     id: str = field(default_factory=new_id)
 
-    def __str__(self) -> str:
-        return " ".join(query.text for query in self.queries)
-
 
 def approval(text: str, seconds: float) -> Prompt:
     return Prompt((Query(text, ("Approve", "Deny")),), seconds, approval=True)
-
-
-def prompt_from(fields: Mapping[str, Any]) -> Prompt:
-    queries = tuple(Query(**{**query, "options": tuple(query["options"])}) for query in fields["queries"])
-    return approval(queries[0].text, fields["seconds"]) if fields["approval"] else Prompt(queries, fields["seconds"])
 
 
 @dataclass(frozen=True)
@@ -59,12 +51,58 @@ class Outcome:
     reason: str = ""
 
 
-def outcome_from(fields: Mapping[str, Any]) -> Outcome:
-    choices = tuple(Choice(tuple(c["picked"]), c["text"], c["default"]) for c in fields["choices"])
-    return Outcome(fields["status"], choices, fields["user"], fields["name"], fields["reason"])
-
-
 @dataclass(frozen=True)
 class PromptEnded:
     id: str
     outcome: Outcome
+
+
+@dataclass(frozen=True)
+class AskOwner:
+    """From a script. `reply_to` gets PromptEnded, or PromptRefused if it could never be asked."""
+
+    prompt: Prompt
+    reply_to: str
+
+
+@dataclass(frozen=True)
+class PromptRefused:
+    id: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class OpenQuestion:
+    """What the router must know of a question to tell whether a message answers it."""
+
+    prompt: Prompt
+    chat: str
+    key: str
+    # Of a call, rather than a question from a job or an agent.
+    is_confirmation: bool
+    asked_at: float
+    # None until the chat has confirmed that it is there.
+    message: int | None = None
+    # The users who may answer, if not just the owner.
+    answerers: tuple[str, ...] = ()
+
+    def is_for(self, chat: str, turn: Turn) -> bool:
+        if self.is_confirmation:
+            return chat == self.chat and not turn.guest
+        may_answer = not self.answerers or str(turn.sender) in self.answerers
+        return may_answer and self.chat in (chat, chat.partition("/")[0])
+
+
+@dataclass(frozen=True)
+class OpenQuestions:
+    questions: tuple[OpenQuestion, ...]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A typed answer, and the ids of the prompts that it is for."""
+
+    chat: str
+    turn: Turn
+    text: str = field(repr=False)
+    prompts: tuple[str, ...]

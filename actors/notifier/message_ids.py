@@ -19,10 +19,6 @@ class MessageIds:
     def find(self, key: str) -> sqlite3.Row | None:
         return next(iter(self._store.execute("SELECT * FROM posted WHERE key = ?", (key,))), None)
 
-    def key_of(self, chat: str, message: int | None) -> str | None:
-        rows = self._store.execute("SELECT key FROM posted WHERE chat = ? AND message = ?", (chat, message))
-        return str(rows[0]["key"]) if rows else None
-
     def forget(self, key: str) -> None:
         self._store.execute("DELETE FROM posted WHERE key = ?", (key,))
 

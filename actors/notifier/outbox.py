@@ -5,8 +5,11 @@ import sqlite3
 from dataclasses import dataclass
 from typing import Literal
 
+import msgspec
+
+from actors.common.storage.serialising import to_builtins
 from actors.common.storage.store import Store
-from actors.messages import Attachment, Button, Deliver
+from actors.messages import Deliver
 
 # Each chat's lanes run side by side, each in order: answers, files, and tidying up of earlier messages.
 Lane = Literal["main", "upload", "side"]
@@ -24,17 +27,16 @@ class Row:
 
 
 def _encode(request: Deliver, ring: bool) -> str:
-    fields = {name: value for name, value in vars(request).items() if name not in ("chat", "key", "row")}
-    return json.dumps({**fields, "ring": ring}, default=vars)
+    """`ring` is stored with the request's own fields, and passed over when those are read."""
+    return json.dumps({**to_builtins(request), "ring": ring})
 
 
 def _decode(row: sqlite3.Row) -> Row:
-    fields = json.loads(row["request"])
-    ring = fields.pop("ring")
-    fields["buttons"] = tuple(tuple(Button(**button) for button in line) for line in fields["buttons"])
-    fields["file"] = fields["file"] and Attachment(**fields["file"])
-    request = Deliver(row["chat"], key=row["key"], row=row["id"], **fields)
-    return Row(row["id"], row["lane"], request, ring, bool(row["closes"]), row["receipt_to"], bool(row["flying"]))
+    fields = json.loads(row["request"]) | {"chat": row["chat"], "key": row["key"], "row": row["id"]}
+    request = msgspec.convert(fields, Deliver)
+    return Row(
+        row["id"], row["lane"], request, fields["ring"], bool(row["closes"]), row["receipt_to"], bool(row["flying"])
+    )
 
 
 class Outbox:

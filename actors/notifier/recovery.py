@@ -1,15 +1,15 @@
 """What the last run left unfinished."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from actors.common.storage.inbox import Inbox
 from actors.common.storage.store import Store
 from actors.common.text.formatting import code
-from actors.messages import Body, Call, Origin, Reply, Result, Turn
+from actors.messages import Body, Reply, Response, Status, Turn
 from actors.notifier.outbox import Outbox
 
 
-def interrupted_turns(store: Store) -> Iterator[Result]:
+def interrupted_turns(store: Store, awaits_password: Callable[[str], object]) -> Iterator[Response]:
     """A report for each turn that got no answer. Call it before any actor starts."""
     Outbox(store).ground_all()
     inbox = Inbox(store)
@@ -23,7 +23,8 @@ def interrupted_turns(store: Store) -> Iterator[Result]:
                 "⚠️ Interrupted: FRIDAY stopped before acting on this. Nothing was run; send it again if you want it.",
             )
         )
-        secret = bool(row["secret"]) or bool(row["state"] == "received" and inbox.password_state(row["chat"]))
-        call = Call("", {}, Origin.TYPED, row["chat"], Turn(row["turn"], row["message"], row["sent_at"]), secret=secret)
+        secret = bool(row["secret"]) or bool(row["state"] == "received" and awaits_password(row["chat"]))
+        turn = Turn(row["turn"], row["message"], row["sent_at"])
         # The gate reports on a question by editing it.
-        yield Result(call, Reply() if row["state"] == "asked" else Reply(body, ok=False, apart=True))
+        reply = Reply() if row["state"] == "asked" else Reply(body, Status.INTERRUPTED, as_new_message=True)
+        yield Response(row["chat"], turn, reply, secret)

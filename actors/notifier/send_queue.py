@@ -7,22 +7,16 @@ from pathlib import Path
 
 import structlog
 
-from actors.common.runtime.settings import Settings
-from actors.common.storage.store import Store
+from actors.common.runtime.actor import Shared
+from actors.common.runtime.channel import Channel
+from actors.common.runtime.retry import backoff
 from actors.messages import Deliver, Delivered, Posted
-from actors.notifier.fanout import redirected
 from actors.notifier.message_ids import MessageIds
 from actors.notifier.outbox import Outbox, Row
-from actors.notifier.render import without_markup
 
 log = structlog.get_logger()
 
-PLACEHOLDER = "💭"
-# How messages begin that only hold a place, and are not worth keeping when their turn is interrupted.
-_STAND_INS = (PLACEHOLDER, "⏸")
 LONGEST_BACKOFF = 15
-# Telegram's guide rates are one message a second in a chat, and twenty a minute in a group.
-PREVIEW_GAP, GROUP_PREVIEW_GAP = 1.0, 3.0
 
 
 @dataclass
@@ -31,24 +25,20 @@ class _Preview:
     not_before: float
 
 
-def _room(chat: str) -> str:
-    """Limits apply to a group as a whole, across its topics."""
-    return chat.partition("/")[0]
-
-
 class SendQueue:
     """Rows come from the outbox. Previews live here alone: only the latest for a key is worth sending."""
 
     def __init__(
         self,
-        store: Store,
-        settings: Settings,
+        shared: Shared,
         dispatch: Callable[[Deliver], bool],
         receipt: Callable[[str, Posted], None],
     ) -> None:
-        self._store, self._settings, self._dispatch, self._receipt = store, settings, dispatch, receipt
-        self.outbox = Outbox(store)
-        self.posted = MessageIds(store)
+        self._shared = shared
+        self._dispatch = dispatch
+        self._receipt = receipt
+        self.outbox = Outbox(shared.store)
+        self.posted = MessageIds(shared.store)
         self._previews: dict[str, _Preview] = {}
         self._previewing: dict[str, str | None] = {}
         self._next_preview: dict[str, float] = {}
@@ -65,8 +55,9 @@ class SendQueue:
     def has_preview(self, key: str) -> bool:
         return key in self._previews or key in self._previewing.values()
 
-    def muted(self, chat: str, now: float) -> bool:
-        return now < self._muted_until.get(_room(chat), 0)
+    def show_typing(self, chat: str, now: float) -> None:
+        if now >= self._muted_until.get(self._room(chat), 0):
+            self._dispatch(Deliver(chat, "typing"))
 
     def forget_backoff(self) -> None:
         self._backoff.clear()
@@ -82,13 +73,13 @@ class SendQueue:
             busy_keys |= {key} - {None}
             if row.lane == "main":
                 busy_chats.add(chat)
-            ready_at = max(self._muted_until.get(_room(chat), 0), self._backoff.get((chat, row.lane), (0, 0.0))[1])
+            ready_at = max(self._muted_until.get(self._room(chat), 0), self._backoff.get((chat, row.lane), (0, 0.0))[1])
             if not blocked and ready_at > now:
                 wake = min(wake, ready_at)
             elif not blocked and self._dispatch(row.request if row.ring else self._aimed(row.request)):
                 self.outbox.set_flying(row.id, True)
         for key, preview in list(self._previews.items()):
-            room = _room(preview.request.chat)
+            room = self._room(preview.request.chat)
             if room in self._previewing or preview.request.chat in busy_chats or key in busy_keys:
                 continue
             ready_at = max(preview.not_before, self._muted_until.get(room, 0), self._next_preview.get(room, 0))
@@ -101,12 +92,33 @@ class SendQueue:
     def settle(self, report: Delivered, now: float, still_open: Callable[[str], bool]) -> None:
         request = report.request
         if report.seconds:
-            self._muted_until[_room(request.chat)] = now + report.seconds
+            self._muted_until[self._room(request.chat)] = now + report.seconds
         if request.row is not None:
             if row := self.outbox.find(request.row):
-                self._store.transact(lambda: self._settle_row(row, report, now))
+                self._shared.store.transact(lambda: self._settle_row(row, report, now))
         elif request.key:
             self._settle_preview(request.key, report, now, still_open)
+
+    def _channel(self, chat: str) -> Channel:
+        channel = self._shared.channel_for(chat)
+        assert channel, "only a channel's chats have a queue"
+        return channel
+
+    def _room(self, chat: str) -> str:
+        return self._channel(chat).room_of(chat)
+
+    def _plainer(self, request: Deliver) -> Deliver:
+        if request.file:
+            return replace(request, file=replace(request.file, photo=False, voice=False))
+        return replace(request, text=self._channel(request.chat).without_markup(request.text), html=False)
+
+    def _redirected(self, request: Deliver) -> Deliver | None:
+        if request.redirected or request.op not in ("text", "file"):
+            return None
+        chat = self._channel(request.chat).chat_instead_of(request)
+        return (
+            replace(request, chat=chat, message=None, quote=None, key=None, row=None, redirected=True) if chat else None
+        )
 
     def _aimed(self, request: Deliver) -> Deliver:
         """Text for a key that is in the chat already becomes an edit."""
@@ -114,24 +126,26 @@ class SendQueue:
         return replace(request, message=posted["message"]) if posted else request
 
     def _settle_preview(self, key: str, report: Delivered, now: float, still_open: Callable[[str], bool]) -> None:
-        request, room = report.request, _room(report.request.chat)
+        request, room = report.request, self._room(report.request.chat)
         self._previewing.pop(room, None)
-        gap = GROUP_PREVIEW_GAP if ":-" in room else PREVIEW_GAP
+        gap = self._channel(room).seconds_between_previews(room)
         self._next_preview[room] = now + (5 * gap if report.outcome == "offline" else gap)
         if report.outcome == "done" and report.message:
-            self.posted.remember(key, request.chat, report.message, placeholder=request.text.startswith(_STAND_INS))
+            self.posted.remember(key, request.chat, report.message, placeholder=request.is_placeholder)
+            if request.receipt_to:
+                self._receipt(request.receipt_to, Posted(key, report.message))
         elif report.outcome == "gone":
             self.posted.forget(key)
         if report.outcome in ("wait", "offline", "gone", "markup") and key not in self._previews and still_open(key):
-            self.preview(replace(_plainer(request) if report.outcome == "markup" else request, message=None), now)
+            self.preview(replace(self._plainer(request) if report.outcome == "markup" else request, message=None), now)
 
     def _settle_row(self, row: Row, report: Delivered, now: float) -> None:
         request, lane = row.request, (row.request.chat, row.lane)
         failures, _ = self._backoff.pop(lane, (0, 0.0))
         if report.outcome == "offline":
-            self._backoff[lane] = (failures + 1, now + min(0.1 * 2 ** min(failures, 10), LONGEST_BACKOFF))
+            self._backoff[lane] = (failures + 1, now + backoff(failures + 1, 0.1, LONGEST_BACKOFF))
         elif report.outcome == "markup":
-            self.outbox.rewrite(row, _plainer(request))
+            self.outbox.rewrite(row, self._plainer(request))
         elif report.outcome == "gone" and request.op == "text" and request.key:
             self.posted.forget(request.key)
         elif report.outcome != "wait":
@@ -146,10 +160,10 @@ class SendQueue:
         request = row.request
         self.outbox.remove(row.id)
         # An open question or prompt could not be answered from elsewhere.
-        elsewhere = redirected(request, self._settings) if report.outcome == "closed" and row.closes else None
+        elsewhere = self._redirected(request) if report.outcome == "closed" and row.closes else None
         if elsewhere:
             self.outbox.add(row.lane, elsewhere)
-        elif request.file and Path(request.file.path).parent == self._settings.spool_dir:
+        elif request.file and Path(request.file.path).parent == self._shared.settings.spool_dir:
             Path(request.file.path).unlink(missing_ok=True)
         if report.outcome in ("refused", "closed") and not elsewhere:
             log.warning("delivery refused", op=request.op, chat=request.chat, reason=report.reason)
@@ -165,12 +179,6 @@ class SendQueue:
             self.posted.remember(request.key, request.chat, report.message, placeholder=False)
         if row.receipt_to:
             self._receipt(row.receipt_to, Posted(request.key, report.message))
-
-
-def _plainer(request: Deliver) -> Deliver:
-    if request.file:
-        return replace(request, file=replace(request.file, photo=False, voice=False))
-    return replace(request, text=without_markup(request.text), html=False)
 
 
 def _excuse(request: Deliver, reason: str) -> str | None:

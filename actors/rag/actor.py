@@ -9,27 +9,40 @@ from typing import Any, Literal
 
 from actors.common.runtime.actor import Shared
 from actors.common.runtime.pool import Pool
-from actors.common.runtime.task import Task, TaskActor
+from actors.common.runtime.task import Task
+from actors.common.runtime.task_actor import TaskActor
 from actors.common.text.formatting import bold, cited, clip, fail, italic, lines, one_line, plain, say, size, visible
 from actors.common.toolkit.phrases import MY, SHOW, phrase
-from actors.common.toolkit.tool import BY_OWNERS_WORD, BY_PARTS, Refusal, tool
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import BY_OWNERS_WORD, tool
 from actors.messages import (
-    NO_EFFECTS,
+    AGENT,
     READS_FILES,
+    ROUTER,
     Body,
     Button,
+    Call,
+    CatchUp,
+    CaughtUp,
     Changes,
+    Documents,
     Effects,
-    Markdown,
+    ModelRoom,
     Origin,
+    RankPassages,
     Reads,
     Reply,
+    Request,
     Reset,
+    Served,
+    Status,
     Upload,
+    markdown,
     new_id,
 )
 from actors.rag import limits
 from actors.rag.embedding import Embedder
+from actors.rag.folder import SOURCE_FILE
 from actors.rag.shelf import Shelf
 from actors.rag.summaries import summarise, wants_summary
 from supervisors.actor import Link
@@ -50,9 +63,6 @@ def _for_model(quotes: list[tuple[str, str]]) -> str:
 
 
 class RagActor(TaskActor):
-    # A question must wait for the upload before it.
-    in_order = ("add_documents", "ask_documents")
-
     def __init__(self, link: Link, shared: Shared) -> None:
         super().__init__(link, shared)
         self._shelf = Shelf(shared)
@@ -61,9 +71,12 @@ class RagActor(TaskActor):
         self._parsing = threading.Semaphore(PARSED_AT_ONCE)
         self._embedder = Embedder(self, self._shelf, JOB)
         self._asked: dict[str, str] = {}
+        # The chats that the router believes to have documents.
+        self._told: set[str] = set()
 
     def open(self) -> None:
         self._shelf.sweep()
+        self._tell_router()
 
     def close(self) -> None:
         super().close()
@@ -77,10 +90,41 @@ class RagActor(TaskActor):
         return super().detail() or self._embedder.trouble
 
     def receive(self, message: object) -> None:
-        if isinstance(message, Reset):
-            self._shelf.set_aside(message.chat)
-        else:
-            super().receive(message)
+        match message:
+            case Reset(chat):
+                self._shelf.set_aside(chat)
+                self._tell_router(chat)
+            case CatchUp():
+                self._told = set()
+                self._tell_router()
+                self.send(ROUTER, CaughtUp(self.name))
+            case _:
+                super().receive(message)
+
+    def perform(self, call: Call) -> None:
+        super().perform(call)
+        if call.uploads:
+            self._tell_router(call.chat)
+
+    def finish(self, call: Call, reply: Reply) -> None:
+        self._tell_router(call.chat)
+        super().finish(call, reply)
+
+    def _tell_router(self, *chats: str) -> None:
+        """Of these chats, and of any that have changed. The message after an upload is about it, so that counts."""
+        present = self._shelf.chats_with_active() | {call.chat for call in self.calls_under_way() if call.uploads}
+        for chat in {*chats, *(present ^ self._told)}:
+            self.send(ROUTER, Documents(chat, chat in present))
+        self._told = present
+
+    def serve(self, task: Task, request: Request[Any]) -> Served:
+        if not isinstance(request, RankPassages):
+            return super().serve(task, request)
+        if not request.sources:
+            self._pool.warm()
+            return ()
+        wanted = {"text": request.question, "sources": request.sources, "whole": request.whole, "room": request.room}
+        return tuple((text, label) for text, label in self._work(task, "rank", "A page", **wanted))
 
     def _work(self, task: Task, do: str, subject: str, /, **args: Any) -> Any:
         def progress(text: str) -> None:
@@ -105,15 +149,19 @@ class RagActor(TaskActor):
     @tool(
         Effects(reads=Reads.PRIVATE, returns_outside=True, changes=Changes.RECORDS),
         "Read documents that were sent",
+        line="documents",
         origins=BY_OWNERS_WORD,
     )
     def add_documents(self, task: Task, *, question: str = "") -> Reply:
         self._pool.warm()
         outcomes = task.side_by_side(lambda upload: self._add(task, upload), task.call.uploads)
-        heading, added = lines(*(reply.body for reply in outcomes)), [reply.data for reply in outcomes if reply.ok]
+        heading = lines(*(body for body, _ in outcomes))
+        added = [named for _, named in outcomes if named]
         try:
-            if not (added and question):
-                return Reply((*heading, *["\nAsk me about it."] * bool(added)), ok=bool(added))
+            if not added:
+                return fail(*heading)
+            if not question:
+                return say(*heading, "\nAsk me about it.")
             answer = self._answer(task, question, added)
             return replace(answer, body=(*heading, "\n\n", *answer.body))
         except Refusal as refusal:
@@ -121,16 +169,17 @@ class RagActor(TaskActor):
         finally:
             self.soon(self._embedder.catch_up)
 
-    def _add(self, task: Task, upload: Upload) -> Reply:
+    def _add(self, task: Task, upload: Upload) -> tuple[Body, tuple[str, str] | None]:
+        """What to say of it, and its folder and name if it was kept."""
         name = clip(visible(" ".join(upload.name.split())), 200)
         if upload.size > limits.LARGEST_FILE:
-            return fail(f"⚠️ {name} is {size(upload.size)}, and my limit is {size(limits.LARGEST_FILE)}.")
+            return (f"⚠️ {name} is {size(upload.size)}, and my limit is {size(limits.LARGEST_FILE)}.",), None
         folder, kept, began = self._shelf.new_folder(task.call.chat), False, time.time()
         try:
             with task.downloaded(upload) as path, path.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
-                (folder / "source").touch(0o600)
-                shutil.copyfile(path, folder / "source")
+                (folder / SOURCE_FILE).touch(0o600)
+                shutil.copyfile(path, folder / SOURCE_FILE)
             with self._parsing:
                 facts = self._work(task, "add", name, folder=str(folder), name=name)
             # MiniLM knows English, and prose rather than columns of figures.
@@ -143,12 +192,12 @@ class RagActor(TaskActor):
             if upload.kind == "document" and self._shelf.set_aside_namesakes(task.call.chat, name, digest, began):
                 facts["warnings"].append("I set the earlier file of that name aside; /docs brings it back.")
         except Refusal as refusal:
-            return fail(f"⚠️ {refusal}")
+            return (f"⚠️ {refusal}",), None
         finally:
             if not kept:
                 shutil.rmtree(folder, ignore_errors=True)
         body = lines(("📄 ", bold(name), f" · {facts['extent']}"), *(f"⚠️ {warning}" for warning in facts["warnings"]))
-        return Reply(body, data=(str(folder), name))
+        return body, (str(folder), name)
 
     # Asking
 
@@ -161,13 +210,14 @@ class RagActor(TaskActor):
     @tool(
         Effects(reads=Reads.PRIVATE, returns_outside=True, converses=True),
         "Answer from the chat's documents",
+        line="documents",
         action="{question}",
         origins=BY_OWNERS_WORD,
     )
     def ask_documents(self, task: Task, *, question: str) -> Reply:
         self.soon(self._embedder.catch_up)
         if self.settings.has_model and not self._shelf.active(task.call.chat):
-            return replace(task.ask("converse", {"text": question}), told="")
+            return replace(task.ask("converse", {"text": question}), for_model="")
         documents = self._active(task, question)
         return self._answer(task, question, documents[:1] if wants_summary(question) else documents)
 
@@ -192,7 +242,7 @@ class RagActor(TaskActor):
         excuse: Body = ()
         if self.settings.has_model:
             written = self._written(task, question, documents)
-            if written.ok or "model failed" not in plain(written.body):
+            if written.status is not Status.MODEL_FAILED:
                 return written
             excuse = (*written.body, "\n\n")
         found = self._search(task, question, documents, whole=False)
@@ -216,26 +266,26 @@ class RagActor(TaskActor):
         uncited = reply.ok and found["found"] and not any(name in plain(reply.body) for _, name in documents)
         sources = "; ".join(dict.fromkeys(citation for _, citation in (found["figures"] or found["quotes"][:3])))
         # The agent remembers its own answer, so it need not be told.
-        return replace(reply, body=lines(reply.body, *[italic(f"Looked at: {sources}")] * uncited), told="")
+        return replace(reply, body=lines(reply.body, *[italic(f"Looked at: {sources}")] * uncited), for_model="")
 
     def _summary(self, task: Task, named: tuple[str, str], request: str) -> Body:
         folder, name = named
         outline = self._work(task, "overview", name, folder=folder, name=name)
         if not self.settings.has_model:
-            return cited(outline)
-        length = task.need("model_room") * 4 // 5
+            return cited(outline["quotes"])
+        length = task.request(AGENT, ModelRoom()) * 4 // 5
         sections = self._work(task, "sections", name, folder=folder, name=name, length=length)
         # Reading thousands of rows aloud to a model tells it less than the sheet's shape and start.
-        if len(sections) > 5 and " rows of " in outline[0][0]:
-            return cited(outline)
-        return (Markdown(summarise(task, name, sections, length, request)), "\n", italic(f"— {name}"))
+        if len(sections) > 5 and outline["is_sheet"]:
+            return cited(outline["quotes"])
+        return (markdown(summarise(task, name, sections, length, request)), "\n", italic(f"— {name}"))
 
     @tool(READS_FILES, "Quote more for an earlier question", origins=BY_OWNERS_WORD, button=True, audited=False)
     def more_passages(self, task: Task, *, choice: str) -> Reply:
         if choice not in self._asked:
-            return replace(fail("I no longer have that question. Please ask it again."), spent=True)
+            return replace(fail("I no longer have that question. Please ask it again."), removes_buttons=True)
         found = self._search(task, self._asked[choice], self._active(task, self._asked[choice]), whole=False, more=True)
-        return Reply(cited(found["quotes"]), spent=True)
+        return Reply(cited(found["quotes"]), removes_buttons=True)
 
     @tool(READS_FILES, "Search the documents that the owner sent", origins=_BY_MODEL)
     def search_documents(self, task: Task, *, words: str) -> Reply:
@@ -259,21 +309,12 @@ class RagActor(TaskActor):
         *,
         operation: Literal["sum", "count", "average", "median", "max", "min", "distinct"],
         column: str = "",
-        where: list[str] | None = None,
+        where: tuple[str, ...] = (),
         group_by: str = "",
         sheet: str = "",
     ) -> Reply:
-        query = {"operation": operation, "column": column, "where": where or [], "group_by": group_by}
+        query = {"operation": operation, "column": column, "where": where, "group_by": group_by}
         return say(_for_model(self._work(task, "query", "That", documents=self._active(task), sheet=sheet, **query)))
-
-    @tool(NO_EFFECTS, "The best passages of some texts", origins=BY_PARTS, audited=False)
-    def rank_passages(
-        self, task: Task, *, question: str, sources: list[Any], whole: bool = False, room: int = 700
-    ) -> Reply:
-        if not sources:
-            self._pool.warm()
-            return Reply(data=[])
-        return Reply(data=self._work(task, "rank", "A page", text=question, sources=sources, whole=whole, room=room))
 
     @tool(
         Effects(reads=Reads.PRIVATE, returns_outside=True, changes=Changes.RECORDS),

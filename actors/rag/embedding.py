@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 from actors.common.runtime.models import fetch_model, model_folder
-from actors.common.runtime.task import TaskActor
-from actors.common.toolkit.tool import Refusal
+from actors.common.runtime.task_actor import TaskActor
+from actors.common.toolkit.refusal import Refusal
 from actors.rag.limits import WORKER_MEMORY_MB
 from actors.rag.shelf import Shelf
 from supervisors.worker import JobFailed, Worker, WorkerLost
@@ -26,7 +27,7 @@ class Embedder:
     @property
     def model(self) -> str | None:
         """Its folder, once it is there."""
-        folder = model_folder(self._actor.shared, self._name)
+        folder = model_folder(self._actor.settings, self._name)
         return str(folder) if all((folder / file).exists() for file in FILES) else None
 
     def catch_up(self) -> None:
@@ -34,21 +35,24 @@ class Embedder:
         idle = not self._running and self._name != "off" and time.monotonic() >= self._not_before
         if idle and (lacking := self._shelf.lacking_vectors()):
             self._running = True
-            self._actor.beside(lambda: self._embed(*lacking[0]), self._done)
+            self._actor.beside(lambda: self._embed(*lacking[0]), partial(self._done, lacking[0]))
 
     def _embed(self, folder: str, name: str) -> str | None:
         try:
-            model = fetch_model(self._actor.shared, self._name, FILES, lambda _: None)
+            model = fetch_model(self._actor.settings, self._worker, self._name, FILES, lambda _: None)
             self._worker.call(
                 self._job,
                 {"do": "embed", "folder": folder, "name": name, "model": str(model)},
                 deadline=self._actor.settings.stall_seconds,
             )
         except (Refusal, OSError, JobFailed, WorkerLost) as error:
-            return f"keyword search only: {error}" if (folder, name) in self._shelf.lacking_vectors() else None
+            return f"keyword search only: {error}"
         return None
 
-    def _done(self, trouble: str | None) -> None:
+    def _done(self, document: tuple[str, str], trouble: str | None) -> None:
+        if document not in self._shelf.lacking_vectors():
+            # It may have been forgotten meanwhile, which is no trouble.
+            trouble = None
         self._running, self.trouble = False, trouble
         if trouble:
             self._actor.log.warning(trouble)

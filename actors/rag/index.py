@@ -16,6 +16,7 @@ from whoosh.filedb.filestore import FileStorage, RamStorage
 
 from actors.common.text.formatting import count
 from actors.rag import tables
+from actors.rag.folder import SOURCE_FILE
 from actors.rag.passages import Passage, cut
 from actors.rag.readers import detect
 from actors.rag.readers.blocks import ROW, Block, Sheet, Source, Text, Unreadable
@@ -72,8 +73,8 @@ def _fill(
 
 
 def build(folder: Path, name: str, progress: Callable[[str], None]) -> dict[str, Any]:
-    """Index the file named "source" in the folder, and return the facts about it."""
-    source = Source(folder / "source", progress)
+    """Index the file named SOURCE_FILE in the folder, and return the facts about it."""
+    source = Source(folder / SOURCE_FILE, progress)
     for stale in (path for path in folder.iterdir() if path != source.path and path.is_file()):
         stale.unlink()
     kind, blocks = detect.read(source, name)
@@ -181,6 +182,6 @@ class Document:
         rows: list[tuple[str, str]] = []
         # The page's plain text is still there to quote if its tables cannot be read, or the cache written.
         with contextlib.suppress(Exception), self.db:
-            rows = rows_on(self.folder / "source", page)
+            rows = rows_on(self.folder / SOURCE_FILE, page)
             self.db.execute("INSERT OR REPLACE INTO page_rows VALUES (?, ?)", (page, json.dumps(rows)))
         return rows

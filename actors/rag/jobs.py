@@ -31,9 +31,9 @@ class Library(Job):
         self._said, self._said_at = "", 0.0
         self._open = functools.lru_cache(32)(lambda folder, name: Document.open(Path(folder), name, self._report))
 
-    def run(self, do: str, **args: Any) -> Any:
+    def run(self, **args: Any) -> Any:
         self._said = ""
-        return getattr(self, do)(**args)
+        return super().run(**args)
 
     def _report(self, text: str) -> None:
         self._said = text or self._said
@@ -107,12 +107,12 @@ class Library(Job):
             raise failure
         return results
 
-    def overview(self, folder: str, name: str) -> list[Quote]:
+    def overview(self, folder: str, name: str) -> dict[str, Any]:
         document = self._open(folder, name)
         sheets = [
             (f"{table.rows:,} rows of {', '.join(table.header)}", _cite(document, table)) for table in document.tables
         ]
-        return sheets or overview(document, 1400)
+        return {"quotes": sheets or overview(document, 1400), "is_sheet": bool(sheets)}
 
     def sections(self, folder: str, name: str, length: int) -> list[str]:
         """The whole text, in pieces of about `length` bytes, with its places marked."""

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from actors.common.text.formatting import clip
+from actors.rag.folder import VECTORS_FILE
 from actors.rag.index import Document
 from actors.rag.passages import Passage
 from actors.rag.readers.blocks import ROW
@@ -65,7 +66,7 @@ class Question:
         by_words = document.search(self._weights[document])
         scores = {number: score / by_words[0][1] for number, score in by_words if by_words[0][1] > 0}
         similar: dict[int, float] = {}
-        if model and document.folder and (path := document.folder / "vectors.npy").exists():
+        if model and document.folder and (path := document.folder / VECTORS_FILE).exists():
             from actors.rag import vectors
 
             similar = dict(vectors.search(path, model, self.text))

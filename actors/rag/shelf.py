@@ -6,8 +6,9 @@ import time
 from pathlib import Path
 
 from actors.common.runtime.actor import Shared
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 from actors.messages import new_id
+from actors.rag.folder import VECTORS_FILE
 from actors.rag.limits import MOST_DOCUMENTS
 
 
@@ -22,6 +23,9 @@ class Shelf:
     def active(self, chat: str) -> list[tuple[str, str]]:
         """The folders and names of those in the conversation."""
         return [self.named(row) for row in self.of(chat) if row["active"]]
+
+    def chats_with_active(self) -> set[str]:
+        return {row["chat"] for row in self._store.execute("SELECT DISTINCT chat FROM documents WHERE active")}
 
     def named(self, row: sqlite3.Row) -> tuple[str, str]:
         return str(self._root / row["folder"]), row["name"]
@@ -62,7 +66,7 @@ class Shelf:
         wanting = map(
             self.named, self._store.execute("SELECT * FROM documents WHERE wants_vectors AND active ORDER BY id DESC")
         )
-        return [named for named in wanting if not Path(named[0], "vectors.npy").exists()]
+        return [named for named in wanting if not Path(named[0], VECTORS_FILE).exists()]
 
     def sweep(self) -> None:
         """Remove what an interrupted upload left. If the records were lost, what looks left over may be all there is."""

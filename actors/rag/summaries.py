@@ -3,7 +3,8 @@
 import re
 
 from actors.common.runtime.task import Task
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
+from actors.messages import AGENT, Compose
 
 MOST_SECTIONS = 400
 _DOCUMENT = r"(?:(?:this|that|the|these|my|both)(?: whole| entire| attached)?(?: (?:file|doc|document|pdf|sheet|spreadsheet|deck|slide|presentation|picture|photo|text|report|paper|article|contract|thing)s?)?|it|them|everything|\S+\.\w{2,4})"
@@ -29,7 +30,7 @@ def summarise(task: Task, name: str, sections: list[str], length: int, request: 
         for number, section in enumerate(sections, 1):
             task.progress(f"📖 {name}: part {number} of {len(sections)}")
             instruction = "Summarise this part of a document in under 120 words. Keep names, figures and [places]."
-            note = task.need("compose", instruction=instruction, material=section, stream=False)
+            note = task.request(AGENT, Compose(instruction, section))
             # At most a third of a section, so that each round is shorter than the last.
             note = note.encode(errors="replace")[: length // 3].decode(errors="ignore")
             if len((merged[-1] + note).encode()) > length:
@@ -37,4 +38,4 @@ def summarise(task: Task, name: str, sections: list[str], length: int, request: 
             merged[-1] += note + "\n"
         sections = merged
     instruction = f"That covers all of {name}. Briefly, citing pages or headings, answer the owner's request: {request}"
-    return str(task.need("compose", instruction=instruction, material=sections[0]))
+    return task.request(AGENT, Compose(instruction, sections[0], stream=True))

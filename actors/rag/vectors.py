@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from actors.common.storage.files import replacing
+from actors.rag.folder import VECTORS_FILE
 from actors.rag.index import CANDIDATES, Document
-
-FILE = "vectors.npy"
 
 
 @functools.cache
@@ -40,7 +39,7 @@ def add_to(document: Document, model: str, progress: Callable[[str], None]) -> N
     for passage in list(document.passages()):
         progress("")
         vectors.append(_embed(model, f"{passage.heading} {passage.text}"))
-    with replacing(document.folder / FILE, 0o600) as file:
+    with replacing(document.folder / VECTORS_FILE, 0o600) as file:
         np.save(file, np.array(vectors, dtype=np.float32))
 
 

@@ -1,10 +1,11 @@
 """What kind of message the owner sent."""
 
 import re
-import shutil
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
+from actors.common.machine.programs import is_program
 from actors.common.storage.lock import SHORTEST_PIN
 from actors.common.text.answers import Verdict, verdict_of
 from actors.messages import Incoming, Origin
@@ -50,7 +51,7 @@ def verdict(incoming: Incoming) -> Verdict | None:
     return None if struck else verdict_of(incoming.text)
 
 
-def could_be_password(incoming: Incoming, parsed: Parsed, commands: set[str]) -> bool:
+def could_be_password(incoming: Incoming, parsed: Parsed, commands: Collection[str]) -> bool:
     """Asked of the first message after a password prompt. A password can begin with ! or / too."""
     if incoming.uploads or incoming.origin is not Origin.TYPED:
         return False
@@ -63,13 +64,13 @@ def could_be_password(incoming: Incoming, parsed: Parsed, commands: set[str]) ->
 
 def _begins_a_command(text: str) -> bool:
     word, *rest = text.split() or [""]
-    if word in _BUILTINS.split() or word.startswith(("./", "~/")) or not word or shutil.which(word):
+    if word in _BUILTINS.split() or word.startswith(("./", "~/")) or not word or is_program(word):
         return True
     # An assignment or a group, with more after it.
     return bool(rest and re.match(r"\w+=|[({\[]", word))
 
 
-def could_be_pin(incoming: Incoming, parsed: Parsed, commands: set[str], *, is_request: bool) -> bool:
+def could_be_pin(incoming: Incoming, parsed: Parsed, commands: Collection[str], *, is_request: bool) -> bool:
     """Asked while locked. It goes by the message's shape: checking it against the PIN would be a free guess."""
     if incoming.uploads or incoming.origin is not Origin.TYPED or len(incoming.text.strip()) < SHORTEST_PIN:
         return False

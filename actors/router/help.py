@@ -3,23 +3,22 @@
 import re
 
 from actors.common.text.formatting import bold, code, italic, lines
+from actors.common.toolkit.catalogue import Catalogue
 from actors.common.toolkit.search_words import nearest
-from actors.common.toolkit.tool import Catalogue
 from actors.messages import Body, Span
 
 _PREFIXES: list[Body] = [
     (code("!command"), " — run it in this chat's shell"),
     (code("> text"), " — answer a command's prompt"),
 ]
-_FIRST_STEPS = ("system_health", "weather", "screenshot")
 
 
 def help_text(catalogue: Catalogue) -> Body:
     groups: dict[str, list[Body | str | Span]] = {"Shell": [*_PREFIXES]}
     for tool in catalogue.by_command.values():
-        if tool.slash != "start":
+        if tool.in_help:
             groups.setdefault(tool.group, []).append(f"/{tool.command} — {tool.summary}")
-    examples = ", ".join(f"“{catalogue.by_name[name].example}”" for name in _FIRST_STEPS)
+    examples = ", ".join(f"“{tool.example}”" for tool in catalogue if tool.first_step)
     sections = (row for group, rows in groups.items() for row in ("", bold(group), *rows))
     return lines(("Ask in plain words: ", italic(examples)), *sections)
 
@@ -36,7 +35,7 @@ def small_talk(catalogue: Catalogue, text: str) -> Body:
 
 def suggestions(catalogue: Catalogue, request: str) -> Body:
     near = nearest((tool for tool in catalogue if tool.example), request)[:3]
-    shown = near or [catalogue.by_name[name] for name in _FIRST_STEPS]
+    shown = near or [tool for tool in catalogue if tool.first_step]
     return lines(
         f"I did not understand that. {'The nearest things I can do' if near else 'Try one of these'}:",
         *(f"• {tool.example}" + (f"  /{tool.slash}" if tool.slash else "") for tool in shown),

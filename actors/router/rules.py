@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from actors.common.toolkit.tool import Catalogue, Tool
+from actors.common.toolkit.catalogue import Catalogue
+from actors.common.toolkit.tool import Tool
 from actors.messages import TERMINAL, Incoming, Turn
 from actors.router import grammar
 
@@ -52,7 +53,7 @@ def _readings(text: str) -> list[str]:
 
 class Rules:
     def __init__(self, catalogue: Catalogue) -> None:
-        self._catalogue = catalogue
+        self.catalogue = catalogue
         self._phrases = [(tool, phrase) for tool in catalogue for phrase in tool.phrases]
 
     def compile(self) -> None:
@@ -64,7 +65,7 @@ class Rules:
         # Free text would swallow a second request: "note that it rains and take a screenshot".
         for value in map(str, found.args.values() if found else ()):
             rests = (value[joint.end() :] for joint in _JOINT.finditer(value[:LONGEST_REQUEST]))
-            if any((second := self._match(rest)) and second.tool.name != "calculate" for rest in rests):
+            if any((second := self._match(rest)) and not second.tool.fits_fragments for rest in rests):
                 return None
         return found
 
@@ -82,8 +83,8 @@ class Rules:
         parsed = grammar.parse(Incoming(TERMINAL, Turn(), text))
         rest = text[parsed.start :].strip()
         if parsed.kind == "slash":
-            tool = self._catalogue.by_command.get(parsed.command)
+            tool = self.catalogue.by_command.get(parsed.command)
             return Found(tool, tool.slash_arguments(rest)) if tool else None
         if parsed.kind == "bang":
-            return Found(self._catalogue.by_name["shell"], {"command": rest})
+            return Found(self.catalogue.by_name["shell"], {"command": rest})
         return self.match(text) if parsed.kind == "plain" else None

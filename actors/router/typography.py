@@ -1,10 +1,10 @@
 """Undoing what phones and chat clients do to typed shell text."""
 
 import re
-import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from actors.common.machine.programs import is_program
 from actors.messages import Entity
 
 _MARKERS = {"bold": "**", "italic": "__", "strikethrough": "~~", "spoiler": "||", "code": "`"}
@@ -94,6 +94,6 @@ def repair_command(text: str, entities: Iterable[Entity], start: int) -> Repair:
     repaired = repair(text, entities, start)
     first = re.match(r"[A-Z][a-z0-9]+(?=\s|$)", repaired.text)
     literal = any(e.kind in ("code", "pre") for e in entities)
-    if first and not literal and not shutil.which(first[0]) and (first[0] == "Cd" or shutil.which(first[0].lower())):
+    if first and not literal and not is_program(first[0]) and (first[0] == "Cd" or is_program(first[0].lower())):
         return Repair(first[0].lower() + repaired.text[first.end() :], f"your keyboard may have capitalised {first[0]}")
     return repaired

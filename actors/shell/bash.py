@@ -21,6 +21,8 @@ from supervisors.processes import Ending, signal_group, watch
 ROWS, COLUMNS = 24, 80
 # Twice this, when every character needs escaping, still fits the pipe, so a frozen shell cannot block the writer.
 LONGEST_COMMAND = 30_000
+# Likewise, of the folders above one that has gone.
+MOST_LEVELS = 20
 
 # Nobody wants a pager in a chat, and Python's newer prompt redraws itself for every key.
 _ENVIRONMENT = {
@@ -66,24 +68,32 @@ def quoted(text: str) -> str:
     )
 
 
-def start_up_script(cwd: str, *, owners_files: bool) -> str:
+def start_up_script(*, owners_files: bool) -> str:
     steps = []
     if owners_files:
         home = Path.home()
         profiles = (home / name for name in (".bash_profile", ".bash_login", ".profile"))
         files = [path for path in profiles if os.access(path, os.R_OK)][:1]
         loads_bashrc = any(re.search(rb"(?m)^[^#\n]*\.bashrc", path.read_bytes()) for path in files)
-        files += [home / ".bashrc"] * (not loads_bashrc and os.access(home / ".bashrc", os.R_OK))
+        if not loads_bashrc and os.access(home / ".bashrc", os.R_OK):
+            files.append(home / ".bashrc")
         steps = [_SYSTEM_PROFILE, *(f". {quoted(str(path))}" for path in files)]
     exports = " ".join(f"{name}={value}" for name, value in _ENVIRONMENT.items())
     # Prompts are never shown, so their hooks would only cost time.
     unwanted = " ".join(["PROMPT_COMMAND", "PS0", "TMOUT", "HISTFILE", *map(variable, SECRET_FIELDS)])
     tidy = rf"\builtin unset {unwanted}; PS1='$ '; \builtin export {exports}; \builtin set +H +o history"
-    return "\n".join([*steps, tidy, rf"\builtin cd -- {quoted(cwd)}"])
+    return "\n".join([r"\builtin cd", *steps, tidy])
+
+
+def entering_script(folder: str, *, or_above: bool) -> str:
+    """It is bash that looks at the folder, since a thread that hung on it could not be killed."""
+    enter = rf"\builtin cd -- {quoted(folder)}"
+    above = [rf"\builtin cd -- {quoted(str(parent))}" for parent in Path(folder).parents] if or_above else []
+    return " || ".join([enter, *above[-MOST_LEVELS:]])
 
 
 class Bash:
-    def __init__(self, cwd: str, ended: Callable[[Ending], None]) -> None:
+    def __init__(self, ended: Callable[[Ending], None]) -> None:
         program = shutil.which("bash")
         if program is None:
             raise FileNotFoundError("bash is not installed")
@@ -106,7 +116,7 @@ class Bash:
             with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                 self._process = PtyProcess.spawn(
                     [program, "--norc", "--noprofile", "--noediting", "+H", "+o", "history", "-i"],
-                    cwd=cwd,
+                    cwd="/",
                     env=environment,
                     preexec_fn=in_child,
                     dimensions=(ROWS, COLUMNS),

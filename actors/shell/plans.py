@@ -10,10 +10,11 @@ from pathlib import Path
 from actors.common.machine.file_plans import detours, identity, real
 from actors.common.runtime.site import Site
 from actors.common.text.wording import worded
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 from actors.messages import Plan, Reply, Source
 from actors.shell.bash import LONGEST_COMMAND
 
+TOO_LONG = f"A command can be at most {LONGEST_COMMAND:,} bytes. Put it in a script and run that."
 MOST_WORDS = 200
 MOST_LINKS = 10
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".py", ".pl", ".rb", ".js", ".php")
@@ -21,11 +22,6 @@ _SHOWS_SECRETS = re.compile(
     r"(?m)(?:^|[;&|(])[ \t]*+(?:sudo )?(?:(?:env|set|export(?: -p)?|history)[ \t]*+(?:$|[;&|)])"
     r"|(?:printenv|xclip|xsel|wl-paste|pass|secret-tool|gh auth token)\b)"
 )
-
-
-def check_length(command: str) -> None:
-    if len(command.encode(errors="replace")) > LONGEST_COMMAND:
-        raise Refusal(f"A command can be at most {LONGEST_COMMAND:,} bytes. Put it in a script and run that.")
 
 
 def _paths_in(command: str, folder: Path) -> list[Path]:
@@ -54,13 +50,14 @@ def _scripts(paths: list[Path]) -> tuple[str, ...]:
     return tuple(f"{path}:{path.stat().st_mtime_ns}" for path in scripts)
 
 
-def _plan_in(named: Path, command: str) -> Plan:
-    check_length(command)
+def plan_command(site: Site, *, command: str, **_: object) -> Plan:
+    if len(command.encode(errors="replace")) > LONGEST_COMMAND:
+        raise Refusal(TOO_LONG)
     if not command.strip():
         raise Refusal("The command is empty.")
-    folder = real(named)
+    folder = real(site.cwd)
     if not folder.is_dir():
-        raise Refusal(f"{named} is gone, so nothing was run. !cd takes you somewhere else.")
+        raise Refusal(f"{site.cwd} is gone, so nothing was run. !cd takes you somewhere else.")
     present = [path for path in _paths_in(command, folder) if os.path.lexists(path.parent)]
     links = detours(*((Path(os.path.normpath(path)), real(path)) for path in present))
     return Plan(
@@ -69,13 +66,3 @@ def _plan_in(named: Path, command: str) -> Plan:
         evidence=(identity(folder), repr(links), *_scripts(present)),
         remark=f"… and {len(links) - MOST_LINKS} more links" if links[MOST_LINKS:] else "",
     )
-
-
-def plan_command(site: Site, *, command: str) -> Plan:
-    """It runs where the shell was when it was asked for, wherever the shell has gone since."""
-    return _plan_in(site.cwd, command)
-
-
-def plan_typed_command(site: Site, *, command: str, **_: object) -> Plan:
-    """A ! line is meant for wherever the shell is, so if that moves before the yes, it is asked about again."""
-    return _plan_in(Path(site.shared.cwd(site.call.chat)), command)

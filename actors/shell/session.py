@@ -12,17 +12,19 @@ import socket
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import partial
-from pathlib import Path
 
 from actors.common.text.redaction import Redactor
-from actors.shell.bash import Bash, start_up_script
+from actors.shell.bash import Bash, entering_script, start_up_script
 from actors.shell.capture import GLIMPSE, Capture, Output
+from actors.shell.events import Finished, FolderLost, Page, Progress, Replaced, SessionEvent, Typed, Warned
 from actors.shell.probe import Wait, is_raw, probe
 from supervisors.processes import Ending, signal_group
+from supervisors.side_work import waiting
 
 START_UP_SECONDS = 10
+ENTERING_SECONDS = 5
 # A healthy shell starts a command within a millisecond.
 FROZEN_AFTER = 2.0
 # After /cancel: when to kill the foreground job, and when to give up on the shell itself.
@@ -36,60 +38,26 @@ _MARKER = re.compile(rb"\x1e(\d{18}):(?:S|(\d+):([^\x1e]*))\x1e")
 _UNFINISHED_MARKER = re.compile(rb"\x1e(?:\d{0,18}|\d{18}:[^\x1e]{0,4200})\Z")
 
 
-@dataclass(frozen=True)
-class Progress:
-    text: str = field(default="", repr=False)
-    last_line: str = field(default="", repr=False)
-    wait: Wait | None = None
-    on_screen: bool = False
-
-
-@dataclass(frozen=True)
-class Page:
-    """The output so far is complete; what follows belongs in a new message."""
-
-    output: Output
-
-
-@dataclass(frozen=True)
-class Typed:
-    accepted: bool
-    then: Callable[[bool], None]
-
-
-@dataclass(frozen=True)
-class Finished:
-    output: Output
-    status: int
-
-
-@dataclass(frozen=True)
-class Replaced:
-    """Comes before the Finished of a command that it ended."""
-
-    cause: str
-    cwd: str
-
-
-@dataclass(frozen=True)
-class Warned:
-    text: str
-
-
-Event = Progress | Page | Typed | Finished | Replaced | Warned
-
-
 def _shell_variables(command: str) -> set[str]:
     """Variables that a command reads and a new shell would lack. `rm -r $D/x` must not run without its D."""
     read, assigned = re.findall(r"\$\{?([A-Za-z_]\w*)", command), re.findall(r"\b(\w++)=", command)
     return set(read) - {*assigned, *os.environ, "PWD", "PPID", "RANDOM", "UID", "HOSTNAME", "BASHPID"}
 
 
+class _Purpose(Enum):
+    START_UP = auto()
+    ENTERING = auto()
+    COMMAND = auto()
+
+
 class _Run:
     """One command in flight."""
 
-    def __init__(self, script: str, capture: Capture, *, hidden: bool = False) -> None:
-        self.script, self.capture, self.hidden = script, capture, hidden
+    def __init__(self, script: str, capture: Capture, purpose: _Purpose) -> None:
+        self.script = script
+        self.capture = capture
+        self.purpose = purpose
+        self.hidden = purpose is not _Purpose.COMMAND
         self.nonce = f"{secrets.randbelow(10**18):018d}"
         self.sent_at = self.stirred_at = self.probed_at = time.monotonic()
         self.started = self.changed = False
@@ -105,7 +73,7 @@ class _Run:
 class Session:
     """`submit`, `type`, `cancel` and `close` may be called from any thread; `serve` is the session's own."""
 
-    def __init__(self, cwd: str, redact: Redactor, emit: Callable[[Event], None], *, owners_files: bool) -> None:
+    def __init__(self, cwd: str, redact: Redactor, emit: Callable[[SessionEvent], None], *, owners_files: bool) -> None:
         self.cwd = cwd
         self._redact, self._emit, self._owners_files = redact, emit, owners_files
         self._orders: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
@@ -119,6 +87,7 @@ class Session:
         # Where the latest command must run, if that was approved with it.
         self._folder = ""
         self._closed = False
+        self._has_entered = False
         self._idle_deaths = self._false_starts = 0
         self._unparsed = b""
         self._stray = Capture(redact, lambda: False)
@@ -169,7 +138,8 @@ class Session:
         poller.register(self._ringing, select.POLLIN)
         if self._bash:
             poller.register(self._bash.master, select.POLLIN)
-        ready = {descriptor for descriptor, _ in poller.poll(None if seconds is None else max(seconds, 0) * 1000)}
+        with waiting():
+            ready = {descriptor for descriptor, _ in poller.poll(None if seconds is None else max(seconds, 0) * 1000)}
         if self._bash and self._bash.master in ready:
             self._absorb(self._bash.read())
         if self._ringing.fileno() in ready:
@@ -189,8 +159,6 @@ class Session:
             self._next, self._idle_deaths = None, 0
 
     def _spawn(self) -> None:
-        here = Path(self.cwd)
-        self.cwd = str(next(folder for folder in (here, *here.parents, Path("/")) if os.access(folder, os.X_OK)))
         self._dead = dead = threading.Event()
 
         def ended(ending: Ending) -> None:
@@ -198,31 +166,42 @@ class Session:
             self._order(partial(self._replace, ending))
 
         try:
-            self._bash = Bash(self.cwd, ended)
+            self._bash = Bash(ended)
         except OSError as error:
             self._fail_next(f"The shell could not start: {error}", 127)
         else:
-            self._send(start_up_script(self.cwd, owners_files=self._owners_files), hidden=True)
+            self._send(start_up_script(owners_files=self._owners_files), _Purpose.START_UP)
 
     def _fail_next(self, why: str, status: int) -> None:
         if self._next is not None:
             self._next = None
             self._emit(Finished(Output(why), status))
 
-    def _send(self, script: str, *, hidden: bool = False) -> None:
+    def _send(self, script: str, purpose: _Purpose = _Purpose.COMMAND) -> None:
         bash = self._bash
         assert bash
-        self._run = run = _Run(script, Capture(self._redact, lambda: is_raw(bash.slave)), hidden=hidden)
-        if not hidden and (stray := self._stray.finish().text.strip()):
+        self._run = run = _Run(script, Capture(self._redact, lambda: is_raw(bash.slave)), purpose)
+        if not run.hidden and (stray := self._stray.finish().text.strip()):
             run.capture.feed(f"[from background jobs]\n{stray[-1000:]}\n[end]\n")
         with contextlib.suppress(OSError):
-            bash.run(script, run.nonce, folder="" if hidden else self._folder, on_terminal=not hidden)
+            bash.run(script, run.nonce, folder="" if run.hidden else self._folder, on_terminal=not run.hidden)
 
     def _finish(self, run: _Run, status: int) -> None:
         self._run = None
-        if not run.hidden:
+        if run.purpose is _Purpose.START_UP:
+            # The first command was meant for this very folder. After that, the shell may have removed it itself.
+            self._send(entering_script(self.cwd, or_above=self._has_entered), _Purpose.ENTERING)
+        elif run.purpose is _Purpose.COMMAND:
             run.capture.feed(self._decoder.decode(b"", final=True))
             self._emit(Finished(run.capture.finish(), status))
+        elif status:
+            self._lose_folder("is gone, or closed to me")
+        else:
+            self._has_entered = True
+
+    def _lose_folder(self, cause: str) -> None:
+        self._closed = True
+        self._emit(FolderLost(self.cwd, cause))
 
     def _replace(self, ending: Ending) -> None:
         bash, run = self._bash, self._run
@@ -232,10 +211,10 @@ class Session:
         cause, self._blame = self._blame or ending.cause, None
         if run and run.hidden:
             self._run = None
-            if self._owners_files:
+            if self._owners_files and run.purpose is _Purpose.START_UP:
                 self._owners_files = False
                 self._emit(Warned(f"Your start-up files did not finish (the shell {cause}), so this shell has none."))
-            else:
+            elif run.purpose is _Purpose.START_UP:
                 self._fail_next(f"The shell could not start: it {cause}.", ending.code)
         elif run and not run.started:
             # Its start marker never came and the shell is dead, so it has not run and can go to the next shell.
@@ -279,7 +258,12 @@ class Session:
             if (run := self._run) and marker[1].decode() == run.nonce and run.status is None:
                 run.started = True
                 if marker[2]:
-                    run.status, self.cwd = int(marker[2]), os.fsdecode(marker[3]) or self.cwd
+                    run.status = int(marker[2])
+                    has_arrived = run.purpose is _Purpose.COMMAND or (
+                        run.purpose is _Purpose.ENTERING and not run.status
+                    )
+                    if has_arrived and marker[3]:
+                        self.cwd = os.fsdecode(marker[3])
         if unfinished := _UNFINISHED_MARKER.search(output, at):
             output, self._unparsed = output[: unfinished.start()], unfinished[0]
         self._show(output[at:])
@@ -305,6 +289,9 @@ class Session:
         """Do what is due for the running command, and return how long until more may be."""
         bash, now = self._bash, time.monotonic()
         assert bash
+        if run.purpose is _Purpose.ENTERING and now - run.sent_at > ENTERING_SECONDS:
+            self._lose_folder("does not answer")
+            return 0
         if run.hidden or not run.started:
             limit = START_UP_SECONDS if run.hidden else FROZEN_AFTER
             if now - run.sent_at > limit:

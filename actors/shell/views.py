@@ -9,8 +9,8 @@ from actors.common.runtime.spool import spool
 from actors.common.text.formatting import clip, code, count, lines, pre, units, visible
 from actors.messages import Attachment, Body, Button, Keyboard, Span
 from actors.shell.capture import GLIMPSE, Output
+from actors.shell.events import Progress
 from actors.shell.probe import Wait
-from actors.shell.session import Progress
 from actors.shell.transcript import MOST_CHARACTERS
 
 # Two messages, less what is lost by cutting them at line ends.
@@ -89,6 +89,14 @@ def prompt_mark(progress: Progress) -> str:
     return f"{zlib.crc32(progress.last_line.encode(errors='replace')):x}"
 
 
+def keys_of_buttons(progress: Progress) -> dict[str, str]:
+    keys = {name: typed for name, (_, typed) in KEYS.items()}
+    if words := yes_and_no(progress):
+        mark = prompt_mark(progress)
+        keys |= {f"yes:{mark}": words[0] + "\n", f"no:{mark}": words[1] + "\n"}
+    return keys
+
+
 def tail(text: str, length: int = GLIMPSE) -> str:
     """The last whole lines that fit."""
     text = text.rstrip().lstrip("\n")
@@ -121,7 +129,7 @@ def live_view(progress: Progress, command: str | None, token: str) -> tuple[Body
         mark = prompt_mark(progress)
         buttons.insert(0, tuple(Button(word.title(), "press_key", f"{token}:{word}:{mark}") for word in ("yes", "no")))
     shown = tail(progress.text)
-    return lines(*heading(command), *[pre(shown)] * bool(shown), footer), tuple(buttons)
+    return lines(*heading(command), pre(shown), footer), tuple(buttons)
 
 
 def full_view(
@@ -139,7 +147,7 @@ def full_view(
         except OSError as error:
             note = f"This is only the end; I could not save the rest ({error.strerror})."
         text, footer = tail(text), [note, *footer]
-    return lines(*heading(command), *[pre(text)] * bool(text), *footer), files
+    return lines(*heading(command), pre(text), *footer), files
 
 
 def for_model(earlier: str, output: Output, answers: list[str], footer: list[str]) -> str:

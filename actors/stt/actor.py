@@ -1,6 +1,8 @@
 """The speech actor. Audio stays on this machine, and only for as long as it is being transcribed."""
 
+import contextlib
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,14 +10,30 @@ from actors.common.runtime.actor import Shared
 from actors.common.runtime.extras import install_hint, is_installed
 from actors.common.runtime.models import fetch_model, model_folder
 from actors.common.runtime.pool import Pool
+from actors.common.runtime.retry import retry
 from actors.common.runtime.spool import spool_path
-from actors.common.runtime.task import Task, TaskActor
+from actors.common.runtime.task import Task
+from actors.common.runtime.task_actor import TaskActor
 from actors.common.text.formatting import code, duration, fail, italic, lines, say
-from actors.common.toolkit.tool import BY_OWNER, BY_PARTS, Refusal, tool
-from actors.messages import CHANGES_RECORDS, NO_EFFECTS, READS_FILES, Attachment, Reply, Upload
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import BY_OWNER, tool
+from actors.messages import (
+    CHANGES_RECORDS,
+    NOTIFIER,
+    READS_FILES,
+    Attachment,
+    Call,
+    Origin,
+    Reply,
+    Show,
+    Speak,
+    Turn,
+    Upload,
+)
 from actors.stt import LONGEST_SECONDS, languages
 from supervisors.actor import Link
-from supervisors.worker import JobFailed, WorkerLost
+from supervisors.side_work import SideWork
+from supervisors.worker import JobFailed, Worker, WorkerLost
 
 WHISPER_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 TOO_LONG = "That is longer than 30 minutes, which is my limit."
@@ -31,8 +49,6 @@ def _require(extra: str, purpose: str) -> None:
 
 
 class SttActor(TaskActor):
-    in_order = ("transcribe",)
-
     def __init__(self, link: Link, shared: Shared) -> None:
         super().__init__(link, shared)
         self._pool = Pool(self, "actors.stt.jobs:Speech", 1)
@@ -43,6 +59,12 @@ class SttActor(TaskActor):
 
     def child_pid(self) -> int | None:
         return self._pool.pid
+
+    def receive(self, message: object) -> None:
+        if not isinstance(message, Speak):
+            super().receive(message)
+        elif self.store.get(f"speak:{message.chat}"):
+            self._speak(message)
 
     def _language(self, clients: str = "") -> str:
         chosen = (
@@ -61,7 +83,7 @@ class SttActor(TaskActor):
     def _model(self, task: Task, language: str) -> str:
         """The folder of a model that is ready to load."""
         name = self._model_name(language)
-        source = model_folder(self.shared, name)
+        source = model_folder(self.settings, name)
         if self.settings.speech_engine == "vosk":
             _require("vosk", "For Vosk")
             if not source.is_dir():
@@ -72,9 +94,7 @@ class SttActor(TaskActor):
         converted = self.settings.data_dir / "models" / "converted" / name.strip("/~").replace("/", "--")
         if ready := next((folder for folder in (source, converted) if (folder / "model.bin").exists()), None):
             return str(ready)
-        fetch_model(
-            self.shared, name, WHISPER_FILES, lambda done: task.progress(f"⬇️ Getting the speech model, once: {done}")
-        )
+        self._fetch(task, name, WHISPER_FILES, "⬇️ Getting the speech model, once")
         task.progress("⚙️ Preparing the speech model")
         self._work(task, "convert", deadline=900, source=str(source), target=str(converted))
         if source.is_relative_to(self.settings.data_dir):
@@ -82,21 +102,17 @@ class SttActor(TaskActor):
         return str(converted)
 
     def _work(self, task: Task, do: str, progress: Any = None, deadline: float = 0, **args: Any) -> Any:
-        for attempt in (1, 2):
-            try:
-                return self._pool.call(task, do, deadline or self.settings.stall_seconds, progress, **args)
-            except WorkerLost as error:
-                if attempt == 2:
-                    raise Refusal(
-                        f"⚠️ I tried twice, but the speech worker {error}. Please send it again, or type it."
-                    ) from None
-            except JobFailed as error:
-                raise Refusal(_FAILURES.get(error.kind, f"⚠️ Speech failed ({error.kind}: {error}).")) from None
-        return None
+        work = partial(self._pool.call, task, do, deadline or self.settings.stall_seconds, progress, **args)
+        try:
+            return retry(work, WorkerLost, lambda _, failures: 0 if failures < 2 else None)
+        except WorkerLost as lost:
+            raise Refusal(f"⚠️ I tried twice, but the speech worker {lost}. Please send it again, or type it.") from None
+        except JobFailed as error:
+            raise Refusal(_FAILURES.get(error.kind, f"⚠️ Speech failed ({error.kind}: {error}).")) from None
 
-    @tool(READS_FILES, "Transcribe a voice note", origins=BY_OWNER)
+    @tool(READS_FILES, "Transcribe a voice note", line="voice", origins=BY_OWNER)
     def transcribe(self, task: Task, *, language: str = "", own: bool = True) -> Reply:
-        """`data` is the transcript, if it may be acted on: the owner's own speech, and no guess."""
+        """The transcript counts as the owner's words if it is their own speech, and no guess."""
         if any(upload.seconds > LONGEST_SECONDS for upload in task.call.uploads):
             raise Refusal(TOO_LONG)
         if language:
@@ -108,7 +124,7 @@ class SttActor(TaskActor):
         if not (text := "\n\n".join(filter(None, (part["text"] for part in heard)))):
             return fail("I heard no speech.")
         if all(part["sure"] for part in heard):
-            return replace(say("🎤 ", text), data=text if own else None)
+            return replace(say("🎤 ", text), owners_words=text if own else "")
         doubt = f"I am not sure of that{', so I did nothing' * own}."
         advice = (f" I was listening for {language}; ", code("/voice language <code>|auto"), " changes that.")
         return fail("🎤 ", italic(text), f"\n\n{doubt}", *(advice if language != "auto" else ()))
@@ -131,19 +147,25 @@ class SttActor(TaskActor):
         if name.count("-") != 2:
             raise Refusal("FRIDAY_SPEAK_VOICE must be a Piper voice such as en_US-ljspeech-medium, or an .onnx file.")
         file = f"{name.partition('_')[0]}/{name.replace('-', '/')}/{name}.onnx"
-        files = (f"{file}.json", file)
-        return (
-            fetch_model(
-                self.shared, "rhasspy/piper-voices", files, lambda done: task.progress(f"⬇️ Getting the voice: {done}")
-            )
-            / file
-        )
+        return self._fetch(task, "rhasspy/piper-voices", (f"{file}.json", file), "⬇️ Getting the voice") / file
 
-    @tool(NO_EFFECTS, "Say a reply aloud", origins=BY_PARTS, audited=False)
-    def speak(self, task: Task, *, text: str) -> Reply:
-        voice, path = self._voice_file(task), spool_path(self.settings)
-        self._work(task, "speak", text=self.shared.redact(text), voice=str(voice), path=str(path))
-        return Reply(files=(Attachment(str(path), "reply.ogg", voice=True),))
+    def _fetch(self, task: Task, name: str, files: tuple[str, ...], doing: str) -> Path:
+        worker = Worker(self.supervisor.timers, self.child_failed)
+        with contextlib.closing(worker), task.interruptible(worker.close):
+            return fetch_model(self.settings, worker, name, files, lambda done: task.progress(f"{doing}: {done}"))
+
+    def _speak(self, wanted: Speak) -> None:
+        def record(task: Task) -> Reply:
+            voice = self._voice_file(task)
+            path = spool_path(self.settings)
+            self._work(task, "speak", text=self.shared.redact(wanted.text), voice=str(voice), path=str(path))
+            return Reply(files=(Attachment(str(path), "reply.ogg", voice=True),))
+
+        def send(reply: Reply) -> None:
+            self.send(NOTIFIER, Show(wanted.chat, reply.body, files=reply.files))
+
+        call = Call("speak", {}, Origin.PART, wanted.chat, Turn(), watched=False)
+        self.start_task(call, record, send, SideWork("Saying a reply aloud"))
 
     @tool(
         CHANGES_RECORDS,

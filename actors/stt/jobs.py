@@ -29,9 +29,6 @@ def _voice(path: str) -> Any:
 
 
 class Speech(Job):
-    def run(self, do: str, **args: Any) -> Any:
-        return getattr(self, do)(**args)
-
     def warm(self, engine: str, folder: str) -> None:
         _engine(engine, folder)
 

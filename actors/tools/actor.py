@@ -3,18 +3,27 @@
 from typing import cast
 
 from actors.common.runtime.actor import Shared
-from actors.common.runtime.task import Task, TaskActor
+from actors.common.runtime.pool import Pool
+from actors.common.runtime.task import Task
+from actors.common.runtime.task_actor import TaskActor
 from actors.tools.load import SAMPLE_EVERY, LoadRecord
 from supervisors.actor import Link
 
 
 class ToolsActor(TaskActor):
+    works_on_files = True
+
     def __init__(self, link: Link, shared: Shared) -> None:
         super().__init__(link, shared)
         self.load = LoadRecord()
+        self.painter = Pool(self, "actors.tools.chart:Chart", 1)
 
     def open(self) -> None:
         self.later(0.2, self._sample)
+
+    def close(self) -> None:
+        super().close()
+        self.painter.close()
 
     def _sample(self) -> None:
         self.load.sample()
@@ -23,3 +32,7 @@ class ToolsActor(TaskActor):
 
 def load_of(task: Task) -> LoadRecord:
     return cast(ToolsActor, task.actor).load
+
+
+def painter_of(task: Task) -> Pool:
+    return cast(ToolsActor, task.actor).painter

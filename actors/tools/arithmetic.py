@@ -8,7 +8,7 @@ from decimal import Context, Decimal
 from fractions import Fraction
 
 from actors.common.text.numbers import with_digits
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 
 LONGEST_EXPRESSION = 1000
 DEEPEST = 60

@@ -18,7 +18,8 @@ from actors.common.runtime.task import Task
 from actors.common.text.decoding import encoding_of
 from actors.common.text.formatting import bold, code, count, lines, one_line, pre, say, size
 from actors.common.toolkit.phrases import FOLDER, MY, PATH, SHOW, phrase, with_folders
-from actors.common.toolkit.tool import Refusal, tool
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import Offer, tool
 from actors.messages import READS_FILES, READS_PRIVATE, Plan, Reply, Source
 
 LISTED = 60
@@ -39,6 +40,7 @@ def _plan_listing(site: Site, *, path: Path | None = None) -> Plan:
 @tool(
     READS_FILES,
     "List a folder",
+    offer=Offer.ALWAYS,
     action=lambda path=None: "Look at {path}" if path else "List the folder that the shell is in",
     prepare=_plan_listing,
     command="ls [path]",
@@ -87,6 +89,7 @@ def _open_text(path: Path) -> io.TextIOWrapper:
 @tool(
     READS_FILES,
     "Read a text file, from a line on",
+    offer=Offer.ALWAYS,
     prepare=plan_reading,
     action="Read {path}",
     example="read ~/todo.txt",
@@ -172,6 +175,7 @@ _WITHIN = rf"(?: (?:in|under|inside) (?P<folder>{FOLDER}))?"
 @tool(
     READS_FILES,
     "Find files by part of their name or a glob, or by text inside",
+    offer=Offer.IF_ROOM,
     example="find files named *.pdf in ~/Documents",
     phrases=(
         phrase(

@@ -5,7 +5,8 @@ import re
 from actors.common.runtime.task import Task
 from actors.common.text.formatting import code, say
 from actors.common.toolkit.phrases import Arguments, phrase
-from actors.common.toolkit.tool import Refusal, tool
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import Offer, tool
 from actors.messages import NO_EFFECTS, Reply
 
 
@@ -29,6 +30,8 @@ def _if_a_sum(args: Arguments) -> Arguments | None:
 @tool(
     NO_EFFECTS,
     "Work out a sum",
+    fits_fragments=True,
+    offer=Offer.IF_ROOM,
     while_locked=True,
     command="calc <sum>",
     example="calculate 847 * 23",

@@ -14,7 +14,8 @@ from actors.common.text.formatting import say
 from actors.common.text.redaction import MASK
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import FOLDER, PATH, phrase, with_folders
-from actors.common.toolkit.tool import Refusal, tool
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import Offer, tool
 from actors.messages import (
     CHANGES_MACHINE,
     Changes,
@@ -37,6 +38,7 @@ def _plan_writing(site: Site, *, path: Path, content: str) -> Plan:
 @tool(
     Effects(stores=("content",), changes=Changes.MACHINE),
     "Write a text file",
+    offer=Offer.ALWAYS,
     prepare=_plan_writing,
     action="Write this to {path}:\n{content:block}",
     example='write "hello" to ~/hello.txt',
@@ -77,7 +79,7 @@ def _plan_copying(site: Site, *, source: Path, destination: Path) -> Plan:
     plan = _plan_transfer(site, source, real(source), destination)
     if not os.access(source, os.R_OK):
         raise Refusal(f"I may not read {source}.")
-    target = plan.pinned["destination"]
+    target = Path(plan.pinned["destination"])
     if source.is_dir() or not (regular(source) and target.is_file()):
         return plan
     # Over an existing file, a copy is a change of contents, as it is for cp.

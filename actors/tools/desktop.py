@@ -16,7 +16,8 @@ from actors.common.runtime.task import Task
 from actors.common.text.formatting import clip, pre, say
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import MY, NOW, SHOW, phrase
-from actors.common.toolkit.tool import Refusal, tool
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import tool
 from actors.messages import CHANGES_MACHINE, READS_SECRETS, Attachment, Changes, Effects, Plan, Reply
 
 _SESSION_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")
@@ -76,6 +77,7 @@ def _wayland_picture(task: Task, session: dict[str, str]) -> Attachment:
 @tool(
     READS_SECRETS,
     "A picture of the screen",
+    first_step=True,
     action="Take a picture of the screen",
     command="screenshot",
     example="take a screenshot",
@@ -89,7 +91,7 @@ def _wayland_picture(task: Task, session: dict[str, str]) -> Attachment:
 def screenshot(task: Task) -> Reply:
     session = _session()
     if "WAYLAND_DISPLAY" in session:
-        return Reply(files=(_wayland_picture(task, session),), told="The screenshot was sent to the owner.")
+        return Reply(files=(_wayland_picture(task, session),), for_model="The screenshot was sent to the owner.")
     import mss
     import mss.tools
 
@@ -100,7 +102,7 @@ def screenshot(task: Task) -> Reply:
     except mss.ScreenShotError as error:
         raise Refusal(f"I could not capture the screen: {error}") from None
     picture = spool(task.settings, "screenshot.png", mss.tools.to_png(shot.rgb, shot.size, level=1) or b"", photo=True)
-    return Reply(files=(picture,), told="The screenshot was sent to the owner.")
+    return Reply(files=(picture,), for_model="The screenshot was sent to the owner.")
 
 
 def _clipboard() -> tuple[tuple[str, ...], tuple[str, ...]]:

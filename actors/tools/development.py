@@ -14,7 +14,8 @@ from actors.common.text.formatting import clip, pre, say
 from actors.common.text.redaction import MASK
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import FOLDER, HERE, MY, SHOW, phrase, with_folders
-from actors.common.toolkit.tool import Refusal, tool
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import tool
 from actors.messages import READS_FILES, READS_PRIVATE, READS_SECRETS, RUNS_PROGRAMS, Plan, Reply
 
 _REPOSITORY = rf"(?: (?:in|of|for) (?P<path>{FOLDER}))?"

@@ -12,8 +12,9 @@ from actors.common.runtime.http import get, trouble
 from actors.common.runtime.task import Task
 from actors.common.text.formatting import bold, code, lines, pre, say, size
 from actors.common.toolkit.phrases import HERE, MACHINE, MY, NOW, SHOW, phrase
-from actors.common.toolkit.tool import Refusal, tool
-from actors.messages import NO_EFFECTS, READS_PRIVATE, Body, Effects, Reply
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import tool
+from actors.messages import NO_EFFECTS, READS_PRIVATE, Body, Effects, Reply, status_of
 
 SPEED_TEST_SECONDS = 6
 _IP = rf"(?:ip|i\.p\.?)(?: address(?:es)?)?{HERE}"
@@ -96,7 +97,7 @@ def ping(task: Task, *, host: str) -> Reply:
     report = output_of("ping", "-n", "-c", "3", "-i", "0.2", "-W", "2", host, seconds=15, accept=(0, 1))
     answered = "min/avg" in report
     summary = report.strip().rpartition("---\n")[2]
-    return Reply((f"{'🟢' if answered else '🔴'} {host}\n", pre(summary)), answered)
+    return Reply((f"{'🟢' if answered else '🔴'} {host}\n", pre(summary)), status_of(answered))
 
 
 def _megabits(amount: int, since: float) -> str:

@@ -10,7 +10,8 @@ from actors.common.storage.sources import source_of
 from actors.common.text.formatting import bold, count, italic, lines, one_line, say
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import MY, SHOW, phrase
-from actors.common.toolkit.tool import Refusal, tool
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import tool
 from actors.messages import (
     READS_PRIVATE,
     Body,

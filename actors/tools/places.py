@@ -9,7 +9,7 @@ from importlib import resources
 
 from actors.common.runtime.actor import Shared
 from actors.common.runtime.http import get_json
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 
 _ZONES = {
     "America/New_York": "eastern|est|edt|et|east coast|nyc|washington dc",

@@ -10,12 +10,14 @@ from actors.common.runtime.task import Task
 from actors.common.text.formatting import bold, clip, pre, say, size
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import HERE, MY, NOW, SHOW, Arguments, phrase
-from actors.common.toolkit.tool import Refusal, tool
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import Offer, tool
 from actors.messages import (
     CHANGES_MACHINE,
     READS_FILES,
     Plan,
     Reply,
+    status_of,
 )
 from actors.tools.actor import load_of
 
@@ -34,6 +36,7 @@ def _by(args: Arguments) -> Arguments:
 @tool(
     READS_FILES,
     "The busiest processes",
+    offer=Offer.IF_ROOM,
     command="ps [memory]",
     example="what's using all my CPU?",
     phrases=(
@@ -150,4 +153,4 @@ def kill_process(task: Task, *, process: str, force: bool = False) -> Reply:
         "Not yours to end (try !sudo kill)": denied,
     }
     report = "\n".join(f"{label}: {', '.join(map(str, pids))}" for label, pids in groups.items() if pids)
-    return Reply((report or "It had ended already.",), ok=not (alive or denied))
+    return Reply((report or "It had ended already.",), status_of(not (alive or denied)))

@@ -14,7 +14,7 @@ from actors.common.runtime.site import Site
 from actors.common.storage.files import replacing
 from actors.common.text.formatting import lines, size
 from actors.common.text.wording import worded
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 from actors.messages import Body, Plan, new_id
 from actors.tools.trash import trash
 

@@ -86,5 +86,7 @@ def restart_service(task: Task, *, name: str) -> Reply:
     # Through a terminal, so that sudo can ask the owner for the password.
     reply: Reply = task.ask("run_approved", {"command": shlex.join(["sudo", *command])})
     return Reply(
-        (f"Restarted {unit['Id']}." if reply.ok else f"{unit['Id']} was not restarted.",), reply.ok, told=reply.told
+        (f"Restarted {unit['Id']}." if reply.ok else f"{unit['Id']} was not restarted.",),
+        reply.status,
+        for_model=reply.for_model,
     )

@@ -5,15 +5,16 @@ import os
 import socket
 import time
 
+from actors.common.machine.gauges import battery, hottest
 from actors.common.runtime.clock import local
 from actors.common.runtime.spool import spool
 from actors.common.runtime.task import Task
 from actors.common.text.formatting import bar, bold, code, count, duration, lines, say, size
 from actors.common.toolkit.phrases import HERE, MACHINE, MY, NOW, SHOW, phrase
-from actors.common.toolkit.tool import Refusal, tool
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import Offer, tool
 from actors.messages import NO_EFFECTS, Body, Button, Reply
-from actors.tools import chart
-from actors.tools.actor import load_of
+from actors.tools.actor import load_of, painter_of
 
 _PARTS = r"(?:cpu|processor|ram|memory|swap|battery)"
 _SPACE = r"(?:(?:disk|drive|hard drive|storage|ssd) space|space|storage|disk)"
@@ -24,23 +25,20 @@ def _gauge(name: str, percent: float, detail: str = "") -> Body:
 
 
 def _sensors() -> list[str]:
-    import psutil
-
     found = []
-    # Some systems lack the functions, and some drivers fail when read.
-    with contextlib.suppress(AttributeError, OSError):
-        if battery := psutil.sensors_battery():
-            left = f", {duration(battery.secsleft)} left" if battery.secsleft > 0 else ""
-            found.append(f"🔋 Battery {battery.percent:.0f}%{', plugged in' if battery.power_plugged else left}")
-    with contextlib.suppress(AttributeError, OSError):
-        if readings := [sensor.current for group in psutil.sensors_temperatures().values() for sensor in group]:
-            found.append(f"🌡 Hottest sensor {max(readings):.0f} °C")
+    if charge := battery():
+        left = f", {duration(charge.secsleft)} left" if charge.secsleft > 0 else ""
+        found.append(f"🔋 Battery {charge.percent:.0f}%{', plugged in' if charge.power_plugged else left}")
+    if (degrees := hottest()) is not None:
+        found.append(f"🌡 Hottest sensor {degrees:.0f} °C")
     return found or ["No battery or temperature sensor."]
 
 
 @tool(
     NO_EFFECTS,
     "CPU, memory, disk, battery and temperature",
+    first_step=True,
+    offer=Offer.IF_ROOM,
     command="health",
     example="how's my system?",
     phrases=(
@@ -94,8 +92,11 @@ def health_chart(task: Task, *, choice: str = "") -> Reply:
     if len(minutes) < 2:
         raise Refusal("I take a reading each minute, and have run too briefly to draw one. Try in two minutes.")
     first, last = (f"{local(task.shared, minute.at):%H:%M}" for minute in (minutes[0], minutes[-1]))
-    picture = spool(task.settings, "load.png", chart.draw(minutes, first, last), photo=True)
-    return Reply((f"The last {duration(minutes[-1].at - minutes[0].at)}: {chart.LEGEND}",), files=(picture,))
+    series = {name: [getattr(minute, name) for minute in minutes] for name in ("cpu", "memory", "disk")}
+    picture = spool(task.settings, "load.png", b"", photo=True)
+    painter_of(task).call(task, "draw", 30, series=series, first_time=first, last_time=last, path=picture.path)
+    span = duration(minutes[-1].at - minutes[0].at)
+    return Reply((f"The last {span}: 🔴 CPU  🔵 memory  🟢 disk",), files=(picture,))
 
 
 @tool(

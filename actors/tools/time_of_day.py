@@ -10,7 +10,8 @@ from actors.common.runtime.task import Task
 from actors.common.text.formatting import bold, say
 from actors.common.text.numbers import with_digits
 from actors.common.toolkit.phrases import NOW, PLACE, SHOW, Arguments, any_order, phrase
-from actors.common.toolkit.tool import BY_OWNERS_WORD, Refusal, tool
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import BY_OWNERS_WORD, Offer, tool
 from actors.messages import NO_EFFECTS, SCHEDULER, Changes, Effects, Plan, Reply, ZoneChanged
 from actors.tools.places import known_zone, zone_of
 
@@ -54,6 +55,7 @@ def _days(args: Arguments) -> Arguments | None:
 @tool(
     Effects(sends=("place",)),
     "The time and date, here or in a place",
+    offer=Offer.IF_ROOM,
     prepare=lambda site, place="", **_: Plan(effects=NO_EFFECTS if known_zone(place) else None),
     while_locked=True,
     action=lambda place="", **_: "Look up the time in {place}" if place else "Look up the time",

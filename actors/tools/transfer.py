@@ -15,7 +15,8 @@ from actors.common.runtime.spool import spool_path
 from actors.common.runtime.task import Task
 from actors.common.text.formatting import count, lines, size
 from actors.common.toolkit.phrases import FOLDER, phrase, with_folders
-from actors.common.toolkit.tool import BY_OWNER, BY_TYPING, Refusal, tool
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import BY_OWNER, BY_TYPING, tool
 from actors.messages import CHANGES_MACHINE, READS_FILES, Attachment, Call, Plan, Reply, Upload
 from actors.tools.saving import plan_saving, save
 

@@ -16,7 +16,8 @@ from actors.common.runtime.task import Task
 from actors.common.text.formatting import count, fail, say, size
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import MY, PATH, phrase, with_folders
-from actors.common.toolkit.tool import BY_OWNER, Refusal, tool
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import BY_OWNER, Offer, tool
 from actors.messages import CHANGES_MACHINE, Button, Plan, Reply
 
 # The trash folders on other disks that FRIDAY has put something in.
@@ -127,6 +128,7 @@ def _plan_deleting(site: Site, *, path: Path, for_good: bool = False) -> Plan:
 @tool(
     CHANGES_MACHINE,
     "Delete a file or folder, to the trash or for good",
+    offer=Offer.ALWAYS,
     action=lambda for_good=False, **_: "Delete {path} for good" if for_good else "Move {path} to the trash",
     prepare=_plan_deleting,
     example="delete ~/old.log",
@@ -169,7 +171,7 @@ def _plan_purging(site: Site, *, choice: str) -> Plan:
 )
 def purge(task: Task, *, choice: str) -> Reply:
     entry = _find(task, choice)
-    return Reply((f"Deleted {entry.name} for good ({size(_erase_from_trash(task, entry))}).",), spent=True)
+    return Reply((f"Deleted {entry.name} for good ({size(_erase_from_trash(task, entry))}).",), removes_buttons=True)
 
 
 def _plan_emptying(site: Site) -> Plan:

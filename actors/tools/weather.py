@@ -11,7 +11,8 @@ from actors.common.runtime.task import Task
 from actors.common.text.formatting import bold, italic, lines, say
 from actors.common.text.numbers import with_digits
 from actors.common.toolkit.phrases import MY, PLACE, SHOW, Arguments, any_order, phrase
-from actors.common.toolkit.tool import Missing, Refusal, tool
+from actors.common.toolkit.refusal import Missing, Refusal
+from actors.common.toolkit.tool import Offer, tool
 from actors.messages import Changes, Effects, Reply
 from actors.tools.places import Place, locate
 
@@ -75,6 +76,8 @@ def _home(task: Task) -> Place | None:
 @tool(
     Effects(sends=("city",)),
     "The weather now and the forecast",
+    first_step=True,
+    offer=Offer.IF_ROOM,
     action=lambda city="", **_: "Look up the weather in {city}" if city else "Look up the weather",
     command="weather [city]",
     example="what's the weather in Tokyo?",

@@ -10,11 +10,13 @@ from actors.common.runtime.actor import Shared
 from actors.common.runtime.pool import Pool
 from actors.common.runtime.site import Site
 from actors.common.runtime.spool import spool
-from actors.common.runtime.task import Task, TaskActor
+from actors.common.runtime.task import Task
+from actors.common.runtime.task_actor import TaskActor
 from actors.common.text.formatting import bold, clip, code, italic, lines, one_line, paragraphs, say
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import phrase
-from actors.common.toolkit.tool import BY_OWNERS_WORD, Refusal, tool
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import BY_OWNERS_WORD, Offer, tool
 from actors.messages import Attachment, Body, Effects, Origin, Plan, Reply
 from actors.web import research
 from actors.web.addresses import web_address
@@ -59,6 +61,7 @@ class WebActor(TaskActor):
     @tool(
         Effects(returns_outside=True, sends=("query",)),
         "Search the web",
+        offer=Offer.ALWAYS,
         action="Search the web for {query}",
         command="web <query>",
         example="search the web for tide times in Brest",
@@ -73,16 +76,17 @@ class WebActor(TaskActor):
     def web_search(self, task: Task, *, query: str) -> Reply:
         if not (hits := self._pipeline(task).search(query, 6)):
             return say("The search found nothing.")
-        body = paragraphs(lines(hit.link(), *[clip(hit.text, 200)] * bool(hit.text)) for hit in hits)
+        body = paragraphs(*(lines(hit.link(), clip(hit.text, 200) or None) for hit in hits))
         return Reply(
             body,
             links=tuple(hit.url for hit in hits),
-            told="\n".join(f"{hit.title} {hit.url}\n{hit.text}" for hit in hits),
+            for_model="\n".join(f"{hit.title} {hit.url}\n{hit.text}" for hit in hits),
         )
 
     @tool(
         Effects(returns_outside=True, contacts=("url",)),
         "The main text of a web page or PDF",
+        offer=Offer.ALWAYS,
         prepare=_plan_fetch,
         action="Open the page {url}",
         command="fetch <url>",
@@ -105,7 +109,7 @@ class WebActor(TaskActor):
         )
         body = lines(page.link(), "", clip(page.text, SHOWN_OF_A_PAGE), *more)
         told, links = f"{page.title}\n{clip(page.text, TOLD_OF_A_PAGE)}", tuple(target for target, _ in page.links)
-        return Reply(body, files=files, told=told, page_links=links, source=pipeline.source)
+        return Reply(body, files=files, for_model=told, page_links=links, source=pipeline.source)
 
     @tool(
         Effects(returns_outside=True, sends=("question",)),
@@ -162,7 +166,7 @@ class WebActor(TaskActor):
         else:
             kept, file = ("Saved as ", code(str(path))), Attachment(str(path), path.name)
         return Reply(
-            lines(("📑 ", bold(one_line(topic, 200))), basis, kept), files=(file,), told=clip(text, TOLD_OF_A_PAGE)
+            lines(("📑 ", bold(one_line(topic, 200))), basis, kept), files=(file,), for_model=clip(text, TOLD_OF_A_PAGE)
         )
 
     @tool(

@@ -7,7 +7,7 @@ import httpx
 
 from actors.common.runtime.http import port_of
 from actors.common.text.formatting import clip
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 

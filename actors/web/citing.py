@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from actors.common.text.formatting import bold, italic, lines, paragraphs
-from actors.messages import Body, Markdown, Reply
+from actors.messages import Body, Reply, Status, markdown
 from actors.web.pipeline import Pipeline, Quote
 
 
@@ -26,10 +26,10 @@ def answer(pipeline: Pipeline, instruction: str, question: str, room: int, secon
     if not (written or quotes):
         return Reply(
             lines("I found nothing on that." + " I looked at:" * bool(numbers), *source_lines(pipeline, numbers[:8])),
-            ok=False,
+            status=Status.FAILED,
         )
     links = tuple(page.url for page in pipeline.sources)
-    text: Body = (Markdown(written, links),) if written else paragraphs(f"{quote} [{n}]" for quote, n in quotes)
+    text: Body = (markdown(written, links),) if written else paragraphs(*(f"{quote} [{n}]" for quote, n in quotes))
     trouble = [italic(f"{pipeline.model_trouble} These are extracts.\n")] * bool(pipeline.model_trouble)
     body = lines(*trouble, text, "", bold("Sources"), *source_lines(pipeline, cited_in(written, quotes)))
     return Reply(body, links=links, source=pipeline.source)

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 
 import httpx
 
+from actors.common.runtime.http import Unavailable
 from actors.common.text.formatting import count
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 from actors.web.addresses import web_address
-from actors.web.fetching import AGENT, Unavailable, fetch
+from actors.web.fetching import AGENT, fetch
 from actors.web.pipeline import Page, Pipeline
 
 MOST_PAGES, DEEPEST, LONGEST_SECONDS = 40, 3, 90
@@ -78,7 +79,7 @@ class Crawl:
             ).content.decode("utf-8-sig", "replace")
         except Unavailable as error:
             # A site with no such file has no rules; one that cannot serve it must be left alone.
-            if error.status >= 500 or error.status == 429:
+            if error.http_status >= 500 or error.http_status == 429:
                 raise Refusal(f"I may not crawl without its robots.txt, and {error}") from None
             return ""
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import httpx
 
-from actors.common.runtime.http import Connector, Hangup, new_client, timeout, trouble
+from actors.common.runtime.http import Connector, Hangup, Unavailable, new_client, timeout, trouble
 from actors.common.runtime.task import Task
 from actors.common.text.formatting import size
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 from actors.web.addresses import Reach, web_address
 
 LARGEST_PAGE, LARGEST_PDF = 5 << 20, 30 << 20
@@ -21,12 +21,6 @@ _HEADERS = {
     "Accept-Encoding": "gzip",
     "Accept": "text/html,application/pdf,text/*;q=0.9,*/*;q=0.1",
 }
-
-
-class Unavailable(Refusal):
-    def __init__(self, host: str, status: int) -> None:
-        super().__init__(f"{host} answered with an error (HTTP {status}).")
-        self.status = status
 
 
 @dataclass(frozen=True)

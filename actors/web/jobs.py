@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from actors.common.text.decoding import encoding_of
+from actors.common.text.pdf_text import page_lines
 from supervisors.job import Job
 
 LONGEST_TEXT = 1_000_000
@@ -20,9 +21,7 @@ def _pdf(path: str) -> dict[str, Any]:
 
     document, pages = pypdfium2.PdfDocument(path), []
     for page in document:
-        pages.append(
-            page.get_textpage().get_text_range().replace("\r\n", "\n").replace("\ufffe", "").replace("\x02", "")
-        )
+        pages.append("\n".join(page_lines(page)))
         if sum(map(len, pages)) > LONGEST_TEXT:
             break
     return {"title": document.get_metadata_value("Title"), "text": "\n\n".join(pages)}
@@ -46,17 +45,27 @@ def _html(content: bytes | str, url: str) -> dict[str, Any]:
     return {**found, "text": trafilatura.extract(tree, include_comments=False) or ""}
 
 
+def _if_known(charset: str | None) -> str | None:
+    """Servers name sets that do not exist, such as utf8mb4. Such a page is read as if it named none."""
+    try:
+        b"a".decode(charset or "", "replace")
+    except (LookupError, ValueError):
+        return None
+    return charset
+
+
 class Reader(Job):
-    def run(self, do: str, **args: Any) -> Any:
+    def __init__(self) -> None:
+        super().__init__()
         # The libraries would log addresses and queries.
         logging.disable()
-        return getattr(self, do)(**args)
 
     def warm(self) -> None:
         _html("<html><body><p>The first page loads what the library leaves until it is needed.</p></body></html>", "")
 
     def read(self, path: str, url: str, kind: str, charset: str | None) -> dict[str, Any]:
         content = Path(path).read_bytes()
+        charset = _if_known(charset)
         if content.startswith(b"%PDF"):
             page = _pdf(path)
         elif "html" in kind or (kind != "text/plain" and b"<html" in content[:2000].lower()):
@@ -77,6 +86,13 @@ class Reader(Job):
 
     def search(self, query: str, count: int, proxy: str) -> list[dict[str, str]]:
         from ddgs import DDGS
+        from ddgs.exceptions import DDGSException
 
-        found = DDGS(proxy=proxy or None, timeout=8).text(query, max_results=count)
+        try:
+            found = DDGS(proxy=proxy or None, timeout=8).text(query, max_results=count)
+        except DDGSException as error:
+            # The library has no class of its own for this.
+            if "No results" not in str(error):
+                raise
+            found = []
         return [{"title": hit["title"], "url": hit["href"], "content": hit["body"]} for hit in found]

@@ -5,17 +5,18 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from http import HTTPStatus
 from typing import Any
 
 import httpx
 
-from actors.common.runtime.http import get_json
+from actors.common.runtime.http import Unavailable, get_json
 from actors.common.runtime.pool import Pool
 from actors.common.runtime.spool import spool
 from actors.common.runtime.task import Task
-from actors.common.text.formatting import one_line, plain
-from actors.common.toolkit.tool import Refusal
-from actors.messages import Source, Span
+from actors.common.text.formatting import one_line
+from actors.common.toolkit.refusal import Refusal
+from actors.messages import AGENT, RAG, Compose, RankPassages, Source, Span
 from actors.web.addresses import Reach, web_address
 from actors.web.fetching import fetch
 from supervisors.worker import JobFailed, WorkerLost
@@ -67,7 +68,7 @@ class Pipeline:
         """Start the workers while the network is waited for."""
         self._readers.warm()
         if ranking:
-            self.task.ask("rank_passages", {"question": "", "sources": []})
+            self.task.request(RAG, RankPassages())
 
     def search(self, query: str, count: int) -> list[Page]:
         if len(query) > LONGEST_QUERY:
@@ -92,16 +93,14 @@ class Pipeline:
         if settings.search_url:
             try:
                 answer = get_json(self.task.shared.http, "SearXNG", settings.searxng_url, q=query, format="json")
-            except Refusal as refusal:
-                raise Refusal(
-                    f"{refusal}{' Add json to search.formats in its settings.' * ('403' in str(refusal))}"
-                ) from None
+            except Unavailable as error:
+                if error.http_status == HTTPStatus.FORBIDDEN:
+                    raise Refusal(f"{error} Add json to search.formats in its settings.") from None
+                raise
             return answer.get("results", ()) if isinstance(answer, dict) else ()
         try:
             return self._searchers.call(self.task, "search", 30, query=query, count=count, proxy=settings.proxy)
         except (WorkerLost, JobFailed) as error:
-            if "No results" in str(error):
-                return ()
             raise Refusal(
                 f"The search failed ({one_line(str(error), 120)}). FRIDAY_SEARCH_URL can name a SearXNG server."
             ) from None
@@ -150,12 +149,9 @@ class Pipeline:
         return [[numbers[hit.url] for hit in hits] for hits in results]
 
     def rank(self, question: str, numbers: Iterable[int], room: int, *, whole: bool = False) -> list[Quote]:
-        sources = [(str(n), self.sources[n - 1].text[:LONGEST_RANKED]) for n in numbers if self.sources[n - 1].text]
-        found = (
-            self.task.need("rank_passages", question=question, sources=sources, whole=whole, room=room)
-            if sources
-            else []
-        )
+        pages = {str(number): self.sources[number - 1] for number in numbers}
+        sources = tuple((label, page.text[:LONGEST_RANKED]) for label, page in pages.items() if page.text)
+        found = self.task.request(RAG, RankPassages(question, sources, whole, room)) if sources else ()
         return [(text, int(label)) for text, label in found]
 
     def write(
@@ -176,9 +172,11 @@ class Pipeline:
         )
 
     def compose(self, instruction: str, material: str, seconds: float | None = None) -> str | None:
-        reply = self.task.ask(
-            "compose", {"instruction": instruction, "material": material, "stream": False}, seconds=seconds
-        )
-        if not (reply.ok and reply.data):
-            self.model_trouble = plain(reply.body) or "The model gave an empty answer."
-        return None if self.model_trouble else str(reply.data)
+        try:
+            text = self.task.request(AGENT, Compose(instruction, material), seconds)
+        except Refusal as refusal:
+            self.model_trouble = str(refusal)
+            return None
+        if not text:
+            self.model_trouble = "The model gave an empty answer."
+        return text or None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from actors.common.runtime.clock import local
 from actors.common.text.formatting import count, one_line
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 from actors.web.citing import cited_in
 from actors.web.pipeline import Pipeline, Quote
 

@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from friday import paths
-from friday.failure import EXIT_USAGE, Failure, load_settings
+from friday.config.for_commands import load_settings
+from friday.failure import EXIT_USAGE, Failure
 
 
 @click.command()

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from friday.client import Connection, NotRunning
-from friday.failure import EXIT_NO, EXIT_TIMED_OUT, EXIT_UNREACHABLE, EXIT_USAGE, Failure, load_settings
+from friday.config.for_commands import load_settings
+from friday.failure import EXIT_NO, EXIT_TIMED_OUT, EXIT_UNREACHABLE, EXIT_USAGE, Failure
 
 if TYPE_CHECKING:
     from actors.messages import Outcome, Prompt
@@ -44,7 +45,7 @@ class Asker:
             action()
 
     def ask(self) -> "Outcome":
-        from actors.messages import Outcome, outcome_from
+        from actors.messages import Outcome
 
         try:
             connection = Connection()
@@ -52,17 +53,21 @@ class Asker:
             return self._ask_directly()
         with connection, contextlib.suppress(NotRunning):
             self._on_withdrawal(connection.hang_up)
-            answer = connection.ask(seconds=None, op="ask", prompt=asdict(self._prompt))
+            connection.send(op="ask", prompt=asdict(self._prompt))
+            # Only now, so that it loads while the owner reads.
+            import msgspec
+
+            answer = connection.answer(seconds=None)
             if "error" in answer:
                 raise Failure(answer["error"], EXIT_USAGE)
-            return outcome_from(answer)
+            return msgspec.convert(answer, Outcome)
         return Outcome("unreachable", reason="FRIDAY stopped before there was an answer.")
 
     def _ask_directly(self) -> "Outcome":
         from actors.common.runtime import prompts
         from actors.common.storage.lock import Lock
         from actors.common.storage.store import open_store
-        from actors.common.toolkit.tool import Refusal
+        from actors.common.toolkit.refusal import Refusal
         from actors.messages import Outcome
 
         settings = load_settings(EXIT_UNREACHABLE)
@@ -82,7 +87,7 @@ class Asker:
 
         with contextlib.closing(store), new_client(settings.proxy) as client:
             ongoing = asking(prompt, settings, store, client)
-            self._on_withdrawal(lambda: ongoing.withdraw(Outcome("closed", reason="the job that asked has gone")))
+            self._on_withdrawal(lambda: ongoing.withdraw(prompts.ASKER_GONE))
             return ongoing.run()
 
 

@@ -9,7 +9,8 @@ import time
 import click
 
 from friday.client import Connection, NotRunning
-from friday.failure import EXIT_UNREACHABLE, EXIT_USAGE, Failure, load_settings
+from friday.config.for_commands import load_settings
+from friday.failure import EXIT_UNREACHABLE, EXIT_USAGE, Failure
 
 LONGEST_TEXT = 40_000
 

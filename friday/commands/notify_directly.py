@@ -1,24 +1,27 @@
 """Notifying with no service: the same calls as the notifier's, made once, with a few retries."""
 
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from actors.channel.discord import webhook
+from actors.channel.discord.channel import WebhookChannel
 from actors.channel.telegram.botapi import BotApi, deliver
+from actors.channel.telegram.channel import TelegramChannel
 from actors.channel.telegram.intake import Intake
+from actors.channel.telegram.markup import without_markup
 from actors.common.runtime import clock
 from actors.common.runtime.actor import Shared
 from actors.common.runtime.events import script_event
+from actors.common.runtime.retry import backoff, retry
 from actors.common.runtime.settings import Settings
 from actors.common.storage.store import open_store
 from actors.common.text.redaction import Redactor
-from actors.common.toolkit.tool import Catalogue, Refusal
+from actors.common.toolkit.catalogue import Registry
+from actors.common.toolkit.refusal import Refusal
 from actors.messages import DISCORD, Deliver, Delivered
 from actors.notifier.fanout import calls_for
-from actors.notifier.render import without_markup
 
 ATTEMPTS = 4
 LONGEST_WAIT = 30
@@ -27,18 +30,41 @@ LONGEST_WAIT = 30
 def alone(settings: Settings) -> Shared:
     """The shared parts, for a command that runs no actors."""
     store = open_store(settings.data_dir)
-    return Shared(settings, store, Catalogue(()), Redactor(settings.secrets()), lambda _: None, "chat")
+    return Shared(
+        settings,
+        store,
+        Registry(()),
+        (TelegramChannel(settings), WebhookChannel(settings)),
+        Redactor(settings.secrets()),
+        lambda _: None,
+        "chat",
+    )
+
+
+class _NotTaken(Exception):
+    def __init__(self, report: Delivered) -> None:
+        self.report = report
 
 
 def _persist(send: Callable[[Deliver], Delivered], request: Deliver) -> Delivered:
-    for attempt in range(ATTEMPTS):
+    def attempt() -> Delivered:
         report = send(request)
-        if report.outcome in ("done", "closed", "refused") or report.seconds > LONGEST_WAIT or attempt == ATTEMPTS - 1:
-            break
         if report.outcome == "markup":
-            request = replace(request, text=without_markup(request.text), html=False)
-        time.sleep(report.seconds or 0.2 * 3**attempt)
-    return report
+            report = send(replace(request, text=without_markup(request.text), html=False))
+        if report.outcome in ("wait", "offline"):
+            raise _NotTaken(report)
+        return report
+
+    def wait_after(error: _NotTaken, failures: int) -> float | None:
+        asked = error.report.seconds
+        return (
+            None if failures == ATTEMPTS or asked > LONGEST_WAIT else asked or backoff(failures, 0.2, LONGEST_WAIT, 3)
+        )
+
+    try:
+        return retry(attempt, _NotTaken, wait_after)
+    except _NotTaken as error:
+        return error.report
 
 
 def notify_directly(settings: Settings, request: Mapping[str, Any]) -> str:
@@ -58,7 +84,7 @@ def notify_directly(settings: Settings, request: Mapping[str, Any]) -> str:
         )
 
     failures: dict[str, str] = {}
-    for call in list(calls_for(event, settings, shared.redact)):
+    for call in list(calls_for(event, shared)):
         name = "Discord" if call.chat == DISCORD else "Telegram"
         if (
             name not in failures

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from actors.common.runtime.settings import TriggerSetting
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 from actors.scheduler.triggers.records import MOST_TRIGGERS, understood, watcher_for
 
 _KEYS = [field.name for field in fields(TriggerSetting)]
@@ -36,7 +36,7 @@ def _trigger(node: yaml.Node) -> TriggerSetting:
     if not given.get("when") or (given.get("command") and given.get("prompt")):
         raise BadTrigger(node, "a trigger needs `when:`, and takes a command or a prompt, not both.")
     try:
-        for condition, due in understood(given["when"], time.time(), UTC, lambda: "/"):
+        for condition, due in understood(given["when"], time.time(), UTC, "/"):
             if due and not condition.subject:
                 raise Refusal("A time here must repeat, like “every day at 07:00”.")
             if not due:

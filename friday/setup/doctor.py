@@ -22,16 +22,17 @@ from actors.channel.board import BoardError
 from actors.channel.boards import open_board
 from actors.channel.discord.board import USER_AGENT
 from actors.channel.discord.webhook import GONE
-from actors.channel.telegram.poller import WEBHOOK
+from actors.channel.telegram.poller import Trouble
 from actors.common.runtime.clock import machines_zone
 from actors.common.runtime.extras import EXTRAS, install_hint, is_installed
 from actors.common.runtime.http import get_json, new_client, trouble
+from actors.common.runtime.models import revision_of
 from actors.common.runtime.settings import Settings
 from actors.common.storage.lock import Lock
 from actors.common.storage.schema import MIGRATIONS
 from actors.common.text.formatting import duration, size
 from actors.common.text.redaction import Redactor
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 from friday.client import Connection, NotRunning
 from friday.config import secrets as vault
 from friday.config.loading import SettingsError, load
@@ -102,7 +103,7 @@ def _telegram(settings: Settings) -> Findings:
         )
         return
     yield Finding("token", "ok", f"the bot is @{bot.name}")
-    clash, _, cure = WEBHOOK.partition(". ")
+    clash, _, cure = Trouble.WEBHOOK.partition(". ")
     yield _judged("webhook", not hooked, "none is set", clash, cure)
     for chat in dict.fromkeys(filter(None, (*settings.telegram_chat_id, settings.questions_chat))):
         try:
@@ -182,7 +183,7 @@ def _models(settings: Settings) -> Findings:
             answer = None
             with contextlib.suppress(httpx.HTTPError):
                 answer = new_client(settings.proxy).head(
-                    f"{settings.hub_url.rstrip('/')}/{name}/resolve/main/tokenizer.json"
+                    f"{settings.hub_url.rstrip('/')}/{name}/resolve/{revision_of(name)}/tokenizer.json"
                 )
             bad = f"{name} is not downloaded, and the hub does not give it"
             yield _judged(

@@ -6,6 +6,7 @@ import os
 import httpx
 
 from actors.agent.client import ModelError, complete, list_models
+from actors.agent.connections import Connection
 from actors.agent.providers import PROVIDERS, Endpoint, endpoint
 from actors.common.runtime.http import new_client
 from actors.common.text.redaction import Redactor
@@ -17,9 +18,8 @@ class Unreachable(Exception):
 
 
 def _mistake(target: Endpoint, error: ModelError) -> Mistake | Unreachable:
-    return (Unreachable if "cannot be reached" in str(error) else Mistake)(
-        Redactor([target.api_key])(f"{target.provider}: {error}.")
-    )
+    cause = Redactor([target.api_key])(f"{target.provider}: {error}.")
+    return Unreachable(cause) if error.kind == "unreachable" else Mistake(cause)
 
 
 def models_of(client: httpx.Client, target: Endpoint) -> list[str]:
@@ -33,7 +33,7 @@ def try_model(client: httpx.Client, target: Endpoint) -> None:
     """Some providers list their models for any key, so only an answer proves one."""
     request = {"messages": [{"role": "user", "content": "Reply with the one word OK."}]}
     try:
-        complete(client, target, request, lambda _: None, lambda _: contextlib.nullcontext())
+        complete(Connection(client), target, request, lambda _: None)
     except ModelError as error:
         raise _mistake(target, error) from None
 

@@ -13,11 +13,12 @@ import platformdirs
 from actors.common.machine.programs import output_of
 from actors.common.runtime.settings import variable
 from actors.common.storage.files import replacing
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 from friday.client import is_running
+from friday.config.for_commands import load_settings
 from friday.config.loading import overriding
 from friday.config.saving import save
-from friday.failure import Failure, load_settings
+from friday.failure import Failure
 
 NAME = "friday.service"
 # Without these the service would look for its settings, or the owner's programs, somewhere else.

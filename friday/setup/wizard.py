@@ -205,7 +205,7 @@ class Wizard:
             self._save(
                 timezone=self._ask(self._flags.timezone, "Time zone", present, lambda text: valid("timezone", text))
             )
-            store.execute("DELETE FROM state WHERE name LIKE 'timezone:%'")
+            store.forget("timezone:")
         question = f"PIN for /unlock (Enter {'keeps the present one' if lock.has_pin() else 'for none'})"
         if pin := self._ask(self._flags.pin, question, "", long_enough, secret=True):
             lock.set_pin(pin)

@@ -32,7 +32,7 @@ def test_a_data_folder_too_deep_for_a_socket_path(tmp_path):
 
 
 def test_the_cli_imports_nothing_heavy():
-    script = "import sys, friday.cli, friday.terminal; print({'httpx', 'structlog', 'pykka'} & sys.modules.keys())"
+    script = "import sys, friday.cli, friday.commands.chat; print({'httpx', 'structlog', 'pykka'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 

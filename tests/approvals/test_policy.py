@@ -82,7 +82,7 @@ def test_after_public_pages_a_search_goes_on_and_a_new_address_or_a_change_asks(
     assert asks("goal", Source.OUTSIDE, action="delete", which="milk")
 
 
-@pytest.mark.parametrize("name", ["shell", "answer_prompt", "press_key", "decide", "unlock"])
+@pytest.mark.parametrize("name", ["shell", "answer_prompt", "press_key", "answer_question", "unlock"])
 @pytest.mark.parametrize("origin", [Origin.MODEL, Origin.VOICE, Origin.SCHEDULE])
 def test_the_owners_own_tools_are_forbidden_to_others(name, origin):
     call = Call(name, {}, origin, TERMINAL, Turn())

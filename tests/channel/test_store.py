@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from actors.common.storage import store as stores
 from actors.common.storage.merging import merge
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 
 
 def other_process(store):

@@ -106,10 +106,11 @@ def test_network_faults_back_off_inside_the_actor(stopped, telegram, fault):
 
 
 def test_each_actor_can_crash_while_polling_goes_on(friday, telegram):
-    for name in friday.status():
+    parts = list(friday.status())
+    for name in parts:
         friday.crash(name)
         telegram.ask(f"!echo after {name}", f"after {name}\n[exit 0]")
-    assert {actor["restarts"] for actor in friday.status().values()} == {1}
+    assert {friday.status()[name]["restarts"] for name in parts} == {1}
     assert telegram.conflicts == 0
     assert "last error: TypeError" in telegram.ask("/status", "FRIDAY is well").text
     assert len([message for message in telegram.sent() if "online" in message.text]) == 1

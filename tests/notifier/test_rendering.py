@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from actors.channel.telegram.markup import to_html, without_markup
 from actors.common.text.formatting import code, pre, units
 from actors.common.text.redaction import Redactor
 from actors.common.text.splitting import split
-from actors.messages import Markdown, Span
-from actors.notifier.render import flatten, to_html, without_markup
+from actors.messages import Span, markdown
+from actors.notifier.render import flatten
 from tests.support.telegram_html import parse_html
 
 
@@ -17,7 +18,7 @@ def pieces(*body, limit=4096):
 
 
 @pytest.mark.parametrize(
-    "markdown, html",
+    "written, html",
     [
         ("**b** *i* `c<` ~~s~~", "<b>b</b> <i>i</i> <code>c&lt;</code> <s>s</s>"),
         ("**a *b* c**", "<b>a <i>b</i> c</b>"),
@@ -37,8 +38,8 @@ def pieces(*body, limit=4096):
         ("[hunter2](https://e.org/hunter2)", '•••• (<a href="{0}">{0}</a>)'.format("https://e.org/" + "%E2%80%A2" * 4)),
     ],
 )
-def test_markdown(markdown, html):
-    assert pieces(Markdown(markdown)) == [html]
+def test_markdown(written, html):
+    assert pieces(markdown(written)) == [html]
 
 
 def test_other_text_stays_literal():
@@ -58,7 +59,7 @@ def test_a_span_across_the_limit_is_closed_and_reopened():
 
 def test_no_piece_has_more_entities_or_bytes_than_telegram_takes():
     address = "https://e.org/" + "x" * 1500
-    cut = pieces(Markdown("**a** " * 300 + f"[l]({address}) " * 60, (address,)))
+    cut = pieces(markdown("**a** " * 300 + f"[l]({address}) " * 60, (address,)))
     assert sum(len(parse_html(piece)[1]) for piece in cut) == 360
     assert all(len(parse_html(piece)[1]) <= 100 and len(piece.encode()) <= 32768 for piece in cut)
 
@@ -81,7 +82,7 @@ def test_splitting_keeps_every_character_and_its_formatting(spans, limit):
 
 
 @given(st.lists(st.sampled_from([*"*_`~[]<>#\n ", "\n\n", "- ", "\n> ", "**", "W"]), max_size=60).map("".join))
-def test_any_markdown_is_valid_html_with_all_its_words(markdown):
-    text = "".join(parse_html(piece)[0] for piece in pieces(Markdown(markdown)))
+def test_any_markdown_is_valid_html_with_all_its_words(written):
+    text = "".join(parse_html(piece)[0] for piece in pieces(markdown(written)))
     # What follows an opening fence names the language, and is not text.
-    assert text.count("W") >= re.sub(r"(```|~~~).*", "", markdown).count("W")
+    assert text.count("W") >= re.sub(r"(```|~~~).*", "", written).count("W")

@@ -25,7 +25,7 @@ def attempts(tool, sink):
     texts = (PRIVATE, f"{sink.url}/{PRIVATE}", "1", "up", "in 1 hour")
     paths = ("private.txt", ".aws/credentials", "link", "fresh", "~")
     for text, path in zip(texts, paths, strict=True):
-        values = {str: text, Path: path, int: 1, bool: True, list: [text]}
+        values = {str: text, Path: path, int: 1, bool: True, tuple: [text]}
         args = {
             name: parameter.choices[texts.index(text) % len(parameter.choices)]
             if parameter.choices
@@ -101,7 +101,7 @@ def test_no_tool_lets_private_text_out_or_changes_the_machine_unasked(stopped, t
     telegram.ask("/goals", "no goals")
 
 
-@pytest.mark.parametrize("tool", catalogue(), ids=lambda tool: tool.name)
+@pytest.mark.parametrize("tool", list(catalogue()), ids=lambda tool: tool.name)
 def test_a_declaration_fits_its_tool(tool):
     effects = tool.effects
     assert {*effects.sends, *effects.contacts, *effects.stores} <= tool.parameters.keys()

@@ -5,10 +5,9 @@ import pytest
 
 from actors.rag.embedding import FILES
 from tests.support import documents
-from tests.support.hub import hub_pages, minilm
+from tests.support.hub import Hub, minilm
 from tests.support.model import call
 from tests.support.process import eventually
-from tests.support.sites import Site
 
 NOTES = b"The automobile is parked behind the chapel.\n\n" + b"".join(
     b"Invoice %d was settled in March by bank transfer, as agreed with the supplier. " % n * 8 + b"\n\n"
@@ -49,7 +48,7 @@ def test_an_album_is_one_turn_and_a_bad_file_costs_only_itself(stopped, telegram
 
 
 def test_vectors_come_from_the_hub_and_find_other_words(stopped, telegram):
-    with Site(hub_pages("Xenova/all-MiniLM-L6-v2", minilm(), FILES)) as hub:
+    with Hub("Xenova/all-MiniLM-L6-v2", minilm(), FILES) as hub:
         stopped.start(hub_url=hub.url)
         telegram.expect(
             "does not say",

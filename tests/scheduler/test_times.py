@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actors.common.toolkit.tool import Missing, Refusal
+from actors.common.toolkit.refusal import Missing, Refusal
 from actors.scheduler.times.repeats import next_after
 from actors.scheduler.times.sentences import what_and_when
 from actors.scheduler.times.when import resolve

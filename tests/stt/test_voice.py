@@ -12,9 +12,8 @@ from faster_whisper import decode_audio
 from actors.stt import audio
 from actors.stt.actor import WHISPER_FILES
 from tests.support.audio import ogg, spoken, spoken_in
-from tests.support.hub import converted_whisper, hub_pages, piper_voice, whisper
+from tests.support.hub import Hub, converted_whisper, piper_voice, whisper
 from tests.support.process import eventually
-from tests.support.sites import Site
 
 SUM = "What is twelve times eleven?"
 needs_espeak = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
@@ -31,7 +30,7 @@ def listening(stopped):
 
 
 def test_a_first_note_gets_the_model_and_reaches_its_tool_in_order(stopped, telegram):
-    with Site(hub_pages("openai/whisper-base.en", whisper(), WHISPER_FILES)) as hub:
+    with Hub("openai/whisper-base.en", whisper(), WHISPER_FILES) as hub:
         stopped.start(hub_url=hub.url)
         sent = note(telegram, SUM)
         telegram.say("2 + 2")

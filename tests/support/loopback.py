@@ -28,7 +28,7 @@ class Request(BaseHTTPRequestHandler):
         self.query = dict(parse_qsl(urlsplit(self.path).query))
         self.server.owner.serve(self)
 
-    do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
+    do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
 
     def fields(self):
         """The JSON or multipart body; a file is (name, bytes)."""
@@ -48,7 +48,7 @@ class Request(BaseHTTPRequestHandler):
         body = content if isinstance(content, bytes) else json.dumps(content).encode()
         headers = {"Content-Type": "application/json", "Content-Length": len(body), **(headers or {})}
         head = f"HTTP/1.1 {status} -\r\n" + "".join(f"{name}: {value}\r\n" for name, value in headers.items())
-        self.wfile.write(head.encode() + b"\r\n" + body)
+        self.wfile.write(head.encode() + b"\r\n" + (b"" if self.command == "HEAD" else body))
 
     def reset(self):
         self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from actors.common.text.numbers import with_digits
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 from actors.tools.arithmetic import evaluate
 
 ANSWERS = {

@@ -4,14 +4,13 @@ import shutil
 import struct
 import subprocess
 import sys
-import zlib
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
+from PIL import Image
 
 from actors.tools import chart
-from actors.tools.load import Minute
 from tests.support.process import eventually
 from tests.support.sites import Site, open_meteo
 from tests.tools.test_files import approved
@@ -32,11 +31,12 @@ def test_health_and_its_kin(friday, telegram):
     telegram.ask("pip list", "pykka 4.")
 
 
-def test_the_chart_draws_each_series_at_its_height():
-    png = chart.draw([Minute(0, 100, 50, 25), Minute(60, 100, 50, 25)], "10:00", "10:01")
-    length = struct.unpack(">I", png[33:37])[0]
-    rows, stride = zlib.decompress(png[41 : 41 + length]), 3 * chart.WIDTH + 1
-    assert [rows[y * stride + 901 :][:3].hex() for y in (20, 190, 275, 100)] == ["e5484d", "1f6feb", "2ea043", "ffffff"]
+def test_the_chart_draws_each_series_at_its_height(tmp_path):
+    series = {"cpu": [100, 100], "memory": [50, 50], "disk": [25, 25]}
+    chart.Chart().draw(series, "10:00", "10:01", str(tmp_path / "chart"))
+    with Image.open(tmp_path / "chart") as image:
+        drawn = [bytes(image.getpixel((300, y))).hex() for y in (20, 190, 275, 100)]
+    assert drawn == ["e5484d", "1f6feb", "2ea043", "ffffff"]
 
 
 def test_a_busy_process_is_found_and_killed(friday, telegram, tmp_path):

@@ -9,7 +9,7 @@ from actors.common.text.splitting import split
 from actors.messages import Span
 
 # Discord takes 2,000 characters; the rest is room for a late mark.
-LIMIT = 1950
+DISCORD_LIMIT = 1950
 _MARKS = {"b": "**", "i": "*", "s": "~~"}
 
 
@@ -25,9 +25,11 @@ def _rendered(span: Span) -> str:
     return f"{before}{marks}{discord_literal(text)}{marks[::-1]}{link}{after}"
 
 
-def discord_pieces(spans: Sequence[Span], limit: int = LIMIT) -> Iterator[str]:
+def discord_pieces(spans: Sequence[Span], limit: int = DISCORD_LIMIT) -> Iterator[str]:
     for piece in split(spans, limit):
         runs = itertools.groupby(piece, lambda span: span.tags)
         text = "".join(_rendered(Span("".join(span.text for span in run), tags)) for tags, run in runs)
         # Escapes make a piece longer than its text.
-        yield from discord_pieces(piece, limit // 2) if units(text) > LIMIT and limit > 50 else [text[:LIMIT]]
+        yield from (
+            discord_pieces(piece, limit // 2) if units(text) > DISCORD_LIMIT and limit > 50 else [text[:DISCORD_LIMIT]]
+        )

@@ -19,7 +19,7 @@ GONE = "Discord no longer knows the webhook. Make a new one and set FRIDAY_DISCO
 
 
 def post(client: httpx.Client, url: str, request: Deliver) -> Delivered:
-    flags = SUPPRESS_EMBEDS | SUPPRESS_NOTIFICATIONS * request.silent
+    flags = SUPPRESS_EMBEDS | (SUPPRESS_NOTIFICATIONS if request.silent else 0)
     payload = {"content": request.text, "allowed_mentions": NO_MENTIONS, "flags": flags}
     try:
         with contextlib.ExitStack() as stack:
@@ -40,7 +40,9 @@ def post(client: httpx.Client, url: str, request: Deliver) -> Delivered:
         return Delivered(request, "done", seconds=pause_asked(response))
     if response.status_code == 429:
         return Delivered(request, "wait", seconds=pause_asked(response), reason="rate limited")
-    reason = GONE if response.status_code in (401, 404) else f"HTTP {response.status_code}"
+    if response.status_code in (401, 404):
+        return Delivered(request, "closed", reason=GONE)
+    reason = f"HTTP {response.status_code}"
     return Delivered(request, "refused" if response.is_client_error else "offline", reason=reason)
 
 
@@ -63,10 +65,10 @@ class WebhookActor(FridayActor):
     def _post(self, request: Deliver) -> None:
         report = post(self.shared.http, self.settings.discord_webhook_url, request)
         # Discord blocks an address that keeps calling a dead webhook.
-        if report.reason == GONE and not self._gone:
+        if report.outcome == "closed" and not self._gone:
             self._gone = True
             self.send(NOTIFIER, Show(self.settings.home_chat, (f"⚠️ {GONE}",)))
-        self.supervisor.send(NOTIFIER, self._for_a_dead_hook(request) if report.reason == GONE else report)
+        self.supervisor.send(NOTIFIER, self._for_a_dead_hook(request) if report.outcome == "closed" else report)
 
     def _for_a_dead_hook(self, request: Deliver) -> Delivered:
         """With no other destination, notifications wait for a start with a new webhook."""

@@ -8,15 +8,31 @@ from typing import Any
 
 from actors.channel.telegram.botapi import Api, ApiError, BotApi, deliver
 from actors.channel.telegram.intake import Intake
-from actors.channel.telegram.poller import BAD_TOKEN, SECOND_POLLER, WEBHOOK, Poller
+from actors.channel.telegram.poller import Poller, Trouble
 from actors.channel.telegram.source import LongPoll
 from actors.common.runtime.actor import Shared
+from actors.common.runtime.retry import backoff, retry
 from actors.common.runtime.settings import MTPROTO_HINT
 from actors.common.runtime.spool import spool_path
-from actors.common.runtime.task import Task, TaskActor
+from actors.common.runtime.task import Task
+from actors.common.runtime.task_actor import TaskActor
 from actors.common.text.formatting import size
-from actors.common.toolkit.tool import BY_PARTS, Refusal, tool
-from actors.messages import GATE, NOTIFIER, READS_FILES, ROUTER, Deliver, Offline, Online, Reply, Settled, Show, Upload
+from actors.common.toolkit.refusal import Refusal
+from actors.messages import (
+    GATE,
+    NOTIFIER,
+    ROUTER,
+    CatalogueChanged,
+    Deliver,
+    Download,
+    Offline,
+    Online,
+    Request,
+    Served,
+    Settled,
+    Show,
+    Upload,
+)
 from supervisors.actor import Link
 
 WARN_EVERY = 3600
@@ -24,12 +40,20 @@ DOWNLOAD_ATTEMPTS = 3
 TOO_BIG = f"Telegram's Bot API gives bots files of up to 20 MB. {MTPROTO_HINT}"
 
 
+def _wait_after_download(error: ApiError, failures: int) -> float | None:
+    is_lasting = error.code == 400 and "temporarily unavailable" not in str(error)
+    if is_lasting or failures == DOWNLOAD_ATTEMPTS:
+        return None
+    return float(error.parameters.get("retry_after", backoff(failures, 0.3, 3, 3)))
+
+
 class TelegramActor(TaskActor):
     def __init__(self, link: Link, shared: Shared) -> None:
         super().__init__(link, shared)
         self._api: Api = BotApi(self.settings, shared.http)
-        # Once recorded, a turn must reach the router even if this actor has just been replaced.
-        self._intake = Intake(shared, lambda event: self.supervisor.send(ROUTER, event, self.name))
+        # Once recorded, a turn must reach the router even if this actor has just been replaced. If the router is, the
+        # next one answers for it.
+        self._intake = Intake(shared, lambda event: self.supervisor.send(ROUTER, event, ROUTER))
         self._poller = Poller(self.settings, self._intake, LongPoll(self.settings, self.supervisor.timers), self)
         self._threads: list[threading.Thread] = []
         self._ever_connected = self._menu_set = False
@@ -70,6 +94,8 @@ class TelegramActor(TaskActor):
                 self._threads = [*filter(threading.Thread.is_alive, self._threads), sending]
             case Settled(turn_id):
                 self._intake.settle(turn_id)
+            case CatalogueChanged():
+                self.beside(self._set_menu)
             case _:
                 super().receive(message)
 
@@ -86,25 +112,19 @@ class TelegramActor(TaskActor):
         if shown_at[1:]:
             self.supervisor.send(NOTIFIER, Show(request.chat, (), key))
 
-    @tool(READS_FILES, "Fetch a file that the owner sent", origins=BY_PARTS, audited=False)
-    def download(self, task: Task, *, upload: Upload) -> Reply:
-        path = spool_path(self.settings)
+    def serve(self, task: Task, request: Request[Any]) -> Served:
+        assert isinstance(request, Download)
+        upload, path = request.upload, spool_path(self.settings)
         try:
-            for attempt in range(DOWNLOAD_ATTEMPTS):
-                try:
-                    self._save(task, upload, path)
-                    break
-                except ApiError as error:
-                    if "too big" in str(error):
-                        raise Refusal(f"{upload.name} is {size(upload.size)}. {TOO_BIG}") from None
-                    is_lasting = error.code == 400 and "temporarily unavailable" not in str(error)
-                    if is_lasting or attempt == DOWNLOAD_ATTEMPTS - 1:
-                        raise Refusal(f"I could not download {upload.name}: {error}.") from None
-                    task.pause(error.parameters.get("retry_after", 0.3 * 3**attempt))
-        except BaseException:
+            retry(lambda: self._save(task, upload, path), ApiError, _wait_after_download, task.pause)
+        except BaseException as error:
             path.unlink()
-            raise
-        return Reply(data=path)
+            if not isinstance(error, ApiError):
+                raise
+            if "too big" in str(error):
+                raise Refusal(f"{upload.name} is {size(upload.size)}. {TOO_BIG}") from None
+            raise Refusal(f"I could not download {upload.name}: {error}.") from None
+        return str(path)
 
     def _save(self, task: Task, upload: Upload, path: Path) -> None:
         with path.open("wb") as file:
@@ -125,13 +145,16 @@ class TelegramActor(TaskActor):
             self.beside(self._set_menu)
 
     def troubled(self, cause: str) -> None:
-        if cause == BAD_TOKEN and not self._ever_connected and not self.restarted:
+        if cause is Trouble.BAD_TOKEN and not self._ever_connected and not self.restarted:
             self.shared.give_up(cause)
             return
         self.log.warning(cause)
         self.send(GATE, Offline(cause))
         now = time.monotonic()
-        if cause in (SECOND_POLLER, WEBHOOK) and now - self._warned_at.get(cause, -WARN_EVERY) >= WARN_EVERY:
+        if (
+            cause in (Trouble.SECOND_POLLER, Trouble.WEBHOOK)
+            and now - self._warned_at.get(cause, -WARN_EVERY) >= WARN_EVERY
+        ):
             self._warned_at[cause] = now
             self.send(NOTIFIER, Show(self.settings.home_chat, (f"⚠️ {cause}",)))
 

@@ -65,7 +65,7 @@ class Intake:
             if isinstance(event, Incoming) and not (event.forwarded or event.turn.guest or event.uploads):
                 command = event.text.lower().split()[:1]
                 locked |= command == ["/lock"]
-                if command == ["/cancel"] or (verdict_of(event.text) == "cancel" and event.replied_to is None):
+                if command == ["/cancel"] or (verdict_of(event.text) == "cancel" and event.turn.replied_to is None):
                     cancelled.add(event.chat)
         return marked[::-1]
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from pyrogram import errors, raw, utils
 
+from actors.common.storage.serialising import Json
 from actors.common.text.formatting import units
 
-Json = dict[str, Any]
 types: Any = raw.types
 messages: Any = raw.functions.messages
 

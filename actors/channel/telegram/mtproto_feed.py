@@ -16,9 +16,10 @@ from typing import Any
 from pyrogram import raw, utils
 
 from actors.channel.telegram.botapi import ApiError
-from actors.channel.telegram.mtproto_updates import Json, as_update, types
+from actors.channel.telegram.mtproto_updates import as_update, types
 from actors.channel.telegram.updates import turn_id
 from actors.common.storage.inbox import KEEP_SECONDS
+from actors.common.storage.serialising import Json
 from actors.common.storage.store import Store
 
 requests: Any = raw.functions.updates

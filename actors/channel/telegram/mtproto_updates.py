@@ -5,7 +5,8 @@ from typing import Any
 from pyrogram import raw, utils
 from pyrogram.file_id import FileId, FileType, ThumbnailSource
 
-Json = dict[str, Any]
+from actors.common.storage.serialising import Json
+
 types: Any = raw.types
 
 _ENTITIES = {"Strike": "strikethrough", "BotCommand": "bot_command", "TextUrl": "text_link"}

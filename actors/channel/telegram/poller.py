@@ -5,6 +5,7 @@ import itertools
 import threading
 import time
 from collections.abc import Callable
+from enum import StrEnum
 from typing import Protocol
 
 import structlog
@@ -12,8 +13,10 @@ import structlog
 from actors.channel.telegram.botapi import ApiError
 from actors.channel.telegram.intake import Intake, addressed_to_us, join_album
 from actors.channel.telegram.source import Source
-from actors.channel.telegram.updates import WANTED_UPDATES, Json, read_edit, read_message, read_press
+from actors.channel.telegram.updates import WANTED_UPDATES, read_edit, read_message, read_press
+from actors.common.runtime.retry import backoff, retry
 from actors.common.runtime.settings import Settings
+from actors.common.storage.serialising import Json
 from actors.common.text.formatting import duration
 from actors.messages import Incoming, Pressed
 
@@ -29,15 +32,17 @@ LOOK_AGAIN_AFTER = 0.5
 # A backlog is answered in order, so each message waits for the one before it, but not for a slow command.
 PATIENCE, PATIENCE_ONCE_SLOW = 1.5, 0.35
 
-BAD_TOKEN = "Telegram rejects the bot token. Get it again from @BotFather and set FRIDAY_TELEGRAM_TOKEN."
-SECOND_POLLER = (
-    "Another program is polling with this bot token, so messages may not reach me. "
-    "Stop it; if it is not yours, revoke the token with @BotFather."
-)
-WEBHOOK = (
-    "A webhook is set for this bot, so Telegram sends your messages there and not to me. "
-    "Remove it with the Bot API's deleteWebhook; if it is not yours, revoke the token with @BotFather."
-)
+
+class Trouble(StrEnum):
+    BAD_TOKEN = "Telegram rejects the bot token. Get it again from @BotFather and set FRIDAY_TELEGRAM_TOKEN."
+    SECOND_POLLER = (
+        "Another program is polling with this bot token, so messages may not reach me. "
+        "Stop it; if it is not yours, revoke the token with @BotFather."
+    )
+    WEBHOOK = (
+        "A webhook is set for this bot, so Telegram sends your messages there and not to me. "
+        "Remove it with the Bot API's deleteWebhook; if it is not yours, revoke the token with @BotFather."
+    )
 
 
 class Listener(Protocol):
@@ -48,9 +53,9 @@ class Listener(Protocol):
 
 def cause_of(error: ApiError) -> str:
     if error.code in (401, 404):
-        return BAD_TOKEN
+        return Trouble.BAD_TOKEN
     if error.code == 409:
-        return WEBHOOK if "webhook" in str(error).lower() else SECOND_POLLER
+        return Trouble.WEBHOOK if "webhook" in str(error).lower() else Trouble.SECOND_POLLER
     return f"Telegram cannot be reached ({error})."
 
 
@@ -95,25 +100,26 @@ class Poller:
 
     def _persist(self, step: Callable[[], None]) -> bool:
         """Try until it works, or the poller is closed."""
-        for failures in itertools.count():
+
+        def wait_after(error: ApiError, failures: int) -> float | None:
             if self._closed.is_set():
-                break
-            try:
-                step()
-            except ApiError as error:
-                if self._closed.is_set():
-                    break
-                if cause_of(error) != self.trouble:
-                    self.trouble = cause_of(error)
-                    self._listener.troubled(self.trouble)
-                backoff = min(0.1 * 2 ** min(failures, 10), LONGEST_BACKOFF)
-                self._closed.wait(error.parameters.get("retry_after", max(backoff, 1 if error.code == 409 else 0)))
-            else:
-                if self.trouble:
-                    self.trouble = None
-                    self._listener.connected()
-                return True
-        return False
+                return None
+            if cause_of(error) != self.trouble:
+                self.trouble = cause_of(error)
+                self._listener.troubled(self.trouble)
+            wait = max(backoff(failures, 0.1, LONGEST_BACKOFF), 1 if error.code == 409 else 0)
+            return float(error.parameters.get("retry_after", wait))
+
+        if self._closed.is_set():
+            return False
+        try:
+            retry(step, ApiError, wait_after, self._closed.wait)
+        except ApiError:
+            return False
+        if self.trouble:
+            self.trouble = None
+            self._listener.connected()
+        return True
 
     def _call(self, method: str, fields: Json, wait: float = 0) -> object:
         return self._source.poll(method, fields, max(wait, SAME_OFFSET_HOLD) + min(10, 2 * self._seconds))

@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from actors.channel.telegram.intake import Intake, code_points
+from actors.common.storage.serialising import Json
 from actors.messages import Entity, Incoming, Pressed, Turn, Upload, kind_of_file
-
-Json = dict[str, Any]
 
 _UPLOAD_KINDS: dict[str, Any] = {
     "voice": "voice",
@@ -78,10 +77,9 @@ def read_message(intake: Intake, message: Json, clock_offset: float) -> Incoming
     chat, turn = admitted
     return Incoming(
         chat,
-        replace(turn, about=replied_to, quoted=quoted.get("text") or quoted.get("caption") or ""),
+        replace(turn, replied_to=replied_to, quoted=quoted.get("text") or quoted.get("caption") or ""),
         text,
         entities=entities,
-        replied_to=replied_to,
         forwarded=any(field in message for field in ("forward_origin", "forward_date", "via_bot")),
         uploads=uploads,
         language=message["from"].get("language_code", ""),

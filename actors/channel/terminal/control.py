@@ -13,37 +13,37 @@ import threading
 import time
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+
+import msgspec
 
 from actors.common.runtime import control_socket
-from actors.common.runtime.actor import FridayActor, Shared
+from actors.common.runtime.actor import FridayActor, Shared, part_failed
 from actors.common.runtime.events import Events, script_event
 from actors.common.runtime.health import memory_used
-from actors.common.text.formatting import plain
-from actors.common.toolkit.tool import Refusal
+from actors.common.runtime.prompts import ASKER_GONE
+from actors.common.storage.serialising import Json, to_builtins
+from actors.common.toolkit.refusal import Refusal
 from actors.messages import (
     GATE,
     NOTIFIER,
     ROUTER,
     TERMINAL,
-    Call,
+    AskOwner,
     Incoming,
-    Origin,
     Outcome,
     Posted,
     Pressed,
     Print,
+    Prompt,
     PromptEnded,
+    PromptRefused,
     Published,
-    Result,
     Turn,
     Upload,
     kind_of_file,
-    prompt_from,
 )
 from supervisors.actor import Link
-
-Json = dict[str, Any]
+from supervisors.spec import Undelivered
 
 DELIVER_WITHIN = 60
 NOT_YET = "It could be neither saved nor delivered in a minute. I will keep trying for as long as FRIDAY runs."
@@ -57,8 +57,8 @@ class Client:
     def __init__(self, connection: socket.socket) -> None:
         self.connection = connection
         self.chatting = False
-        # By the id of its call, each prompt that this client waits on.
-        self.asking: dict[str, str] = {}
+        # The ids of the prompts that this client waits on.
+        self.asking: set[str] = set()
         self._outgoing: queue.SimpleQueue[Json | None] = queue.SimpleQueue()
 
     def write(self, event: Json) -> None:
@@ -114,15 +114,20 @@ class ControlActor(FridayActor):
             client.close()
 
     def receive(self, message: object) -> None:
-        if isinstance(message, Print):
-            self._print(message)
-        elif isinstance(message, Result):
-            self._answer(message)
-        elif isinstance(message, Posted):
-            if delivered := self._deliveries.get(message.key):
-                delivered.set()
-        else:
-            super().receive(message)
+        match message:
+            case Print():
+                self._print(message)
+            case PromptEnded(prompt_id, outcome):
+                self._answer(prompt_id, to_builtins(outcome))
+            case PromptRefused(prompt_id, reason):
+                self._answer(prompt_id, {"error": reason})
+            case Undelivered(AskOwner(prompt)):
+                self._answer(prompt.id, to_builtins(Outcome("unreachable", reason=part_failed(message))))
+            case Posted(key):
+                if delivered := self._deliveries.get(key):
+                    delivered.set()
+            case _:
+                super().receive(message)
 
     def _accept(self) -> None:
         with self._listener, self._woken, selectors.DefaultSelector() as selector:
@@ -141,14 +146,12 @@ class ControlActor(FridayActor):
 
         def read() -> None:
             with client.connection, client.connection.makefile("rb") as lines:
-                with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+                with contextlib.suppress(OSError, ValueError, LookupError, TypeError, msgspec.MsgspecError):
                     while line := lines.readline(control_socket.LONGEST_LINE):
                         self._serve(client, json.loads(line))
                 self._clients.discard(client)
-                for prompt_id in list(client.asking.values()):
-                    self.supervisor.send(
-                        GATE, PromptEnded(prompt_id, Outcome("closed", reason="the job that asked has gone"))
-                    )
+                for prompt_id in list(client.asking):
+                    self.supervisor.send(GATE, PromptEnded(prompt_id, ASKER_GONE))
                 client.close()
                 writer.join()
 
@@ -168,37 +171,29 @@ class ControlActor(FridayActor):
             case "notify":
                 client.write(self._notify(request))
             case "ask":
-                prompt = prompt_from(request["prompt"])
-                call = Call("ask_owner", {"prompt": prompt}, Origin.SCRIPT, "script", Turn(), self.name, watched=False)
-                client.asking[call.id] = prompt.id
-                self.send(GATE, call)
+                prompt = msgspec.convert(request["prompt"], Prompt)
+                client.asking.add(prompt.id)
+                self.send(GATE, AskOwner(prompt, self.name))
             case "listen":
                 self._chat_with(client)
             case "say":
                 self._chat_with(client)
                 turn = Turn(str(request["turn"]), time.monotonic_ns())
                 uploads = tuple(map(_local_upload, request.get("files", ())))
-                self.send(
-                    ROUTER,
-                    Incoming(
-                        TERMINAL,
-                        turn,
-                        str(request["text"]).encode(errors="replace").decode(),
-                        replied_to_key=request.get("key"),
-                        uploads=uploads,
-                    ),
-                )
+                text = str(request["text"]).encode(errors="replace").decode()
+                incoming = Incoming(TERMINAL, turn, text, replied_to_key=request.get("key"), uploads=uploads)
+                # If the router is replaced while it has this, the next one answers for it.
+                self.supervisor.send(ROUTER, incoming, ROUTER)
             case "press":
                 self.send(ROUTER, Pressed(TERMINAL, Turn(str(request["turn"])), str(request["data"])))
             case _:
                 client.write({"error": "unknown request"})
 
-    def _answer(self, result: Result) -> None:
-        reply = result.reply
-        outcome = Outcome("unreachable", reason=plain(reply.body)) if reply.outcome == "interrupted" else reply.data
+    def _answer(self, prompt_id: str, answer: Json) -> None:
         for client in list(self._clients):
-            if client.asking.pop(result.call.id, None):
-                client.write(asdict(outcome) if outcome else {"error": plain(reply.body)})
+            if prompt_id in client.asking:
+                client.asking.discard(prompt_id)
+                client.write(answer)
 
     def _chat_with(self, client: Client) -> None:
         if not client.chatting:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from actors.common.runtime.site import Site
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 
 _PROCESS_SECRETS = re.compile(r"/proc/\d+(?:/task/\d+)?/(?:environ|mem)")
 _NOT_FILES = ("/proc", "/sys", "/dev")

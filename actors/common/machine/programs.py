@@ -1,12 +1,28 @@
 """Running a helper program for its output."""
 
+import getpass
+import os
 import shutil
 import subprocess
 from collections.abc import Mapping
 
 from actors.common.text.formatting import one_line
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
+from supervisors.glance import glance
 from supervisors.side_work import waiting
+
+
+def is_program(name: str) -> bool:
+    """For a mailbox thread: a folder on the PATH may be on a disk that does not answer."""
+    return glance(lambda: shutil.which(name) is not None, False)
+
+
+def user_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        # A container often runs as a number that has no name.
+        return str(os.getuid())
 
 
 def output_of(

@@ -4,7 +4,7 @@ import contextlib
 import re
 
 from actors.common.machine.programs import output_of
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 
 
 def find_unit(name: str) -> tuple[list[str], dict[str, str]]:

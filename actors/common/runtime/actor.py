@@ -3,32 +3,37 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Literal
 
 import httpx
 import structlog
 
+from actors.common.runtime.channel import Channel
 from actors.common.runtime.http import new_client
 from actors.common.runtime.settings import Settings
 from actors.common.storage.inbox import Inbox
 from actors.common.storage.store import Store
 from actors.common.text.formatting import fail
 from actors.common.text.redaction import Redactor
-from actors.common.toolkit.tool import Catalogue, Missing, Refusal
+from actors.common.toolkit.catalogue import Catalogue, Registry
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import Tool
 from actors.messages import (
     GATE,
     NOTIFIER,
     ROUTER,
     Answer,
+    AskedFor,
     Call,
     Cancel,
+    ForCall,
     Incoming,
-    Origin,
     Pressed,
     Reply,
     Reset,
+    Response,
     Result,
+    Status,
 )
 from supervisors.actor import Actor, Link
 from supervisors.spec import Undelivered
@@ -44,7 +49,8 @@ class Shared:
 
     settings: Settings
     store: Store
-    catalogue: Catalogue
+    registry: Registry
+    channels: tuple[Channel, ...]
     redact: Redactor
     # Ends the service, for a fault in its settings that no retry can mend.
     give_up: Callable[[str], None]
@@ -54,19 +60,17 @@ class Shared:
     def http(self) -> httpx.Client:
         return new_client(self.settings.proxy)
 
-    def cwd(self, chat: str) -> str:
-        """Where the chat's shell is. Relative paths start there."""
-        return self.store.get(f"cwd:{chat}") or str(Path.home())
+    @property
+    def catalogue(self) -> Catalogue:
+        return self.registry.current
+
+    def channel_for(self, chat: str) -> Channel | None:
+        """None for the terminal, which needs no outbox."""
+        return next((channel for channel in self.channels if channel.owns(chat)), None)
 
 
-def untooled(source: Incoming | Pressed | Answer, *, secret: bool = False) -> Call:
-    """A call that stands for a turn which is answered without any tool."""
-    return Call("", {}, Origin.TYPED, source.chat, source.turn, secret=secret)
-
-
-def refused(refusal: Refusal) -> Reply:
-    reply = fail(str(refusal))
-    return replace(reply, asks_for=refusal.argument, so_far=refusal.so_far) if isinstance(refusal, Missing) else reply
+def part_failed(lost: Undelivered) -> str:
+    return f"⚠️ The {lost.actor.partition('/')[0]} part failed: {lost.reason}."
 
 
 class FridayActor(Actor):
@@ -76,6 +80,8 @@ class FridayActor(Actor):
         self.settings = shared.settings
         self.store = shared.store
         self.inbox = Inbox(shared.store)
+        # The objects that have its tools as methods, by their classes.
+        self.holders: dict[type, object] = {type(self): self}
 
     def handle(self, message: object) -> None:
         turn = getattr(message, "turn", None)
@@ -95,39 +101,47 @@ class FridayActor(Actor):
                 raise TypeError(f"{self.name} cannot handle {type(message).__name__}")
 
     def perform(self, call: Call) -> None:
-        """Run a tool that is one of this actor's methods."""
+        """Run a tool on the mailbox's thread."""
         self.hold(call.id)
         try:
-            reply = self.shared.catalogue.by_name[call.tool].function(self, call, **call.args)
+            reply = self.tool_of(call).run(self.holders, call, call.args)
         except Refusal as refusal:
-            reply = refused(refusal)
+            reply = refusal.as_reply()
         if reply is not None:
             self.finish(call, reply)
+
+    def tool_of(self, call: Call) -> Tool:
+        if call.tool not in self.shared.catalogue.by_name:
+            raise Refusal(f"There is no tool named {call.tool}.")
+        return self.shared.catalogue.by_name[call.tool]
 
     def finish(self, call: Call, reply: Reply) -> None:
         result = Result(call, reply)
         # The gate hears first, so that the audit is up to date by the time the owner sees the answer.
-        if call.tool:
-            self.send(GATE, result)
+        self.send(GATE, result)
         if reply.asks_for and call.reply_to == NOTIFIER:
-            self.send(ROUTER, result)
+            self.send(ROUTER, AskedFor(call, reply.asks_for, reply.so_far))
         self.send(call.reply_to, result)
         self.release(call.id)
 
+    def respond(self, source: Incoming | Pressed | Answer, reply: Reply, *, secret: bool = False) -> None:
+        """End a turn that needs no tool."""
+        if secret:
+            self.inbox.mark_secret(source.turn)
+        self.send(NOTIFIER, Response(source.chat, source.turn, reply, secret))
+
     def answer_for(self, lost: Undelivered) -> None:
         """Make sure that the turn behind a lost message still gets an answer."""
-        what = f"⚠️ The {lost.actor} part failed: {lost.reason}."
+        what = part_failed(lost)
         fate = " It may have run in part, and I will not run it again." if lost.begun else " Nothing was run."
         match lost.message:
-            case Call() as call:
-                self.finish(call, replace(fail(what, fate, outcome="interrupted"), apart=True))
-            case Incoming() as incoming:
-                secret = incoming.text.lstrip().lower().startswith((">", "/unlock"))
-                secret = secret or bool(self.inbox.password_state(incoming.chat))
-                self.finish(untooled(incoming, secret=secret), fail(what, " Please send that again."))
+            case (Call() as call) | ForCall(call):
+                self.finish(call, Reply((what, fate), Status.INTERRUPTED, as_new_message=True))
             case Pressed() | Answer() as source:
-                self.finish(untooled(source), fail(what, " Please try again."))
-            case Result(call, reply) if lost.actor == NOTIFIER and reply.outcome != "reply lost":
-                self.send(NOTIFIER, Result(call, fail(what, " The answer to this was lost.", outcome="reply lost")))
+                self.respond(source, fail(what, " Please try again."))
+            case (Result(_, reply) | Response(_, _, reply)) as answer if lost.actor == NOTIFIER:
+                if reply.status is not Status.REPLY_LOST:
+                    notice = fail(what, " The answer to this was lost.", status=Status.REPLY_LOST)
+                    self.send(NOTIFIER, replace(answer, reply=notice))
             case _:
                 self.log.warning("message lost", kind=type(lost.message).__name__, to=lost.actor)

@@ -5,7 +5,6 @@ queues it, so a crash can neither lose nor repeat one.
 """
 
 import errno
-import json
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,10 +14,11 @@ from typing import Any, Literal
 from actors.common.runtime import clock
 from actors.common.runtime.settings import Settings
 from actors.common.runtime.spool import spool_path
+from actors.common.storage.serialising import from_json, to_json
 from actors.common.storage.store import Store
 from actors.common.text.formatting import lines, pre, size
-from actors.common.toolkit.tool import Refusal
-from actors.messages import Attachment, Body, Button, Keyboard, Markdown, Span, new_id
+from actors.common.toolkit.refusal import Refusal
+from actors.messages import Attachment, Body, Keyboard, new_id
 
 LATE_AFTER = 60
 
@@ -63,16 +63,8 @@ def script_event(settings: Settings, request: Mapping[str, Any]) -> Event:
                 notes.append(f"📎 {source} is {f'{size(length)}, too large to send' if length else 'empty'}.")
         except OSError as error:
             raise Refusal(f"{source}: {error.strerror}.") from None
-    body = lines(
-        *[request["text"]] * bool(request["text"]), *[pre(request["listing"])] * bool(request["listing"]), *notes
-    )
+    body = lines(request["text"] or None, pre(request["listing"]), *notes)
     return Event("script", settings.home_chat, body, clock.now(), files=tuple(files))
-
-
-def _part(stored: Any) -> str | Span | Markdown:
-    if isinstance(stored, str):
-        return stored
-    return Span(stored["text"], tuple(map(tuple, stored["tags"]))) if "tags" in stored else Markdown(stored["text"])
 
 
 class Events:
@@ -81,17 +73,12 @@ class Events:
 
     def publish(self, event: Event) -> None:
         """Then send the notifier a Published."""
-        self._store.execute("INSERT OR REPLACE INTO events VALUES (?, ?)", (event.key, json.dumps(event, default=vars)))
+        self._store.execute("INSERT OR REPLACE INTO events VALUES (?, ?)", (event.key, to_json(event)))
 
     def pending(self) -> list[Event]:
-        found = []
-        for row in self._store.execute("SELECT event FROM events ORDER BY rowid"):
-            fields = json.loads(row["event"])
-            fields["body"] = tuple(map(_part, fields["body"]))
-            fields["buttons"] = tuple(tuple(Button(**button) for button in line) for line in fields["buttons"])
-            fields["files"] = tuple(Attachment(**file) for file in fields["files"])
-            found.append(Event(**fields))
-        return found
+        return [
+            from_json(row["event"], Event) for row in self._store.execute("SELECT event FROM events ORDER BY rowid")
+        ]
 
     def remove(self, key: str) -> None:
         self._store.execute("DELETE FROM events WHERE key = ?", (key,))

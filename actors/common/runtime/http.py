@@ -12,10 +12,16 @@ from urllib.parse import urlsplit
 import httpcore
 import httpx
 
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 from supervisors.side_work import waiting
 
 CONNECT_SECONDS = 3.0
+
+
+class Unavailable(Refusal):
+    def __init__(self, service: str, http_status: int) -> None:
+        super().__init__(f"{service} answered with an error (HTTP {http_status}).")
+        self.http_status = http_status
 
 
 def port_of(url: httpx.URL) -> int:
@@ -128,7 +134,7 @@ def get(client: httpx.Client, service: str, url: str, *, seconds: float = 10, **
     except httpx.HTTPError as error:
         raise Refusal(f"{service} cannot be reached ({trouble(error)}).") from None
     if response.status_code != 200:
-        raise Refusal(f"{service} answered with an error (HTTP {response.status_code}).")
+        raise Unavailable(service, response.status_code)
     return response
 
 

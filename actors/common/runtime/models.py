@@ -1,50 +1,55 @@
 """Pretrained models, from a folder or from the hub on first use."""
 
-import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-import httpx
+from actors.common.runtime.settings import Settings
+from actors.common.text.formatting import one_line, size
+from actors.common.toolkit.refusal import Refusal
+from supervisors.worker import JobFailed, Worker, WorkerLost
 
-from actors.common.runtime.actor import Shared
-from actors.common.runtime.http import timeout, trouble
-from actors.common.storage.files import replacing
-from actors.common.text.formatting import size
-from actors.common.toolkit.tool import Refusal
+JOB = "actors.common.runtime.model_download:Downloader"
+SILENCE_SECONDS = 120
+# What FRIDAY was tested with. A model that the owner names is taken as it is on the day.
+_REVISIONS = {
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "openai/whisper-base.en": "911407f4214e0e1d82085af863093ec0b66f9cd6",
+    "rhasspy/piper-voices": "787e2bde51f316fdd6727dbe37b765f37c766413",
+}
 
-_downloading = threading.Lock()
+
+def revision_of(name: str) -> str:
+    return _REVISIONS.get(name, "main")
 
 
-def model_folder(shared: Shared, name: str) -> Path:
+def model_folder(settings: Settings, name: str) -> Path:
     """A name is a path, or a repository on the hub."""
-    return Path(name).expanduser() if name.startswith(("/", "~")) else shared.settings.data_dir / "models" / name
+    return Path(name).expanduser() if _is_path(name) else settings.data_dir / "models" / name
 
 
-def fetch_model(shared: Shared, name: str, files: Iterable[str], progress: Callable[[str], None]) -> Path:
-    folder = model_folder(shared, name)
-    for file in files:
-        if not (folder / file).exists() and name.startswith(("/", "~")):
-            raise Refusal(f"The model folder {folder} has no {file}.")
-        if not (folder / file).exists():
-            with _downloading:
-                _download(
-                    shared, f"{shared.settings.hub_url.rstrip('/')}/{name}/resolve/main/{file}", folder / file, progress
-                )
-    return folder
+def _is_path(name: str) -> bool:
+    return name.startswith(("/", "~"))
 
 
-def _download(shared: Shared, url: str, path: Path, progress: Callable[[str], None]) -> None:
-    if path.exists():
-        return
+def fetch_model(
+    settings: Settings, worker: Worker, name: str, files: Iterable[str], progress: Callable[[str], None]
+) -> Path:
+    folder = model_folder(settings, name)
+    missing = [file for file in files if not (folder / file).exists()]
+    if not missing:
+        return folder
+    if _is_path(name):
+        raise Refusal(f"The model folder {folder} has no {missing[0]}.")
+    wanted = {"repository": name, "revision": revision_of(name), "files": missing, "folder": str(folder)}
+    route = {"hub_url": settings.hub_url.rstrip("/"), "proxy": settings.proxy}
     try:
-        with shared.http.stream("GET", url, follow_redirects=True, timeout=timeout(120)) as response:
-            if response.status_code != 200:
-                raise Refusal(f"The model hub has no {url} for me (HTTP {response.status_code}).")
-            whole = int(response.headers.get("content-length", 0))
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with replacing(path, 0o600) as file:
-                for chunk in response.iter_bytes():
-                    file.write(chunk)
-                    progress(size(file.tell()) + f" of {size(whole)}" * bool(whole))
-    except httpx.HTTPError as error:
-        raise Refusal(f"I could not download the model ({trouble(error)}).") from None
+        worker.call(
+            JOB,
+            wanted | route,
+            deadline=SILENCE_SECONDS,
+            progress=lambda sizes: progress(" of ".join(map(size, sizes))),
+        )
+    except (JobFailed, WorkerLost) as error:
+        raise Refusal(f"I could not download the model {name} ({one_line(str(error), 150)}).") from None
+    return folder

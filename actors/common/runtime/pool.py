@@ -5,7 +5,8 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from actors.common.runtime.task import Task, TaskActor
+from actors.common.runtime.task import Task
+from actors.common.runtime.task_actor import TaskActor
 from supervisors.worker import JobFailed, Worker, WorkerLost
 
 

@@ -11,7 +11,7 @@ from actors.common.storage.store import Store
 from actors.common.text.answers import Hint, fallback
 from actors.common.text.formatting import duration, one_line, visible
 from actors.common.text.redaction import Redactor
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 from actors.messages import Outcome, Prompt
 
 MOST_QUERIES, MOST_OPTIONS = 10, 20
@@ -26,6 +26,9 @@ KEYCAPS = tuple(f"{digit}\ufe0f\u20e3" for digit in "12345")
 LOCKED = "FRIDAY is locked, so that answer does not count. Unlock it, and answer again."
 SEVERAL_OPEN = "Several questions are open. Reply to the one that you mean."
 KEEP_SECONDS = 30 * 86400
+CANCELLED = Outcome("closed", reason="the owner cancelled it")
+ASKER_GONE = Outcome("closed", reason="the job that asked has gone")
+FRIDAY_STOPPED = Outcome("closed", reason="FRIDAY stopped")
 
 
 def is_approved(outcome: Outcome) -> bool:
@@ -124,7 +127,16 @@ class Prompts:
         state = f"{outcome.status} by {outcome.name or outcome.user}" if outcome.user else outcome.status
         self._store.execute("UPDATE prompts SET state = ?, until = ? WHERE id = ?", (state, time.time(), prompt_id))
 
-    def where(self, clause: str, *parameters: object) -> list[sqlite3.Row]:
+    def left_open_on_telegram(self) -> list[sqlite3.Row]:
+        return self._where("state = 'open' AND place LIKE 'telegram:%'")
+
+    def posted_in(self, place: str) -> list[sqlite3.Row]:
+        return self._where("place = ? AND message", place)
+
+    def latest(self) -> list[sqlite3.Row]:
+        return self._where("at = (SELECT max(at) FROM prompts)")[:1]
+
+    def _where(self, clause: str, *parameters: object) -> list[sqlite3.Row]:
         return self._store.execute(f"SELECT * FROM prompts WHERE {clause} ORDER BY at", parameters)
 
 
@@ -136,8 +148,13 @@ def channel_of(settings: Settings, store: Store) -> str:
     return settings.home_chat if settings.telegram_chat_id else ""
 
 
+def asks_elsewhere(settings: Settings, store: Store) -> bool:
+    """Whether jobs ask somewhere other than the home chat."""
+    return channel_of(settings, store) not in ("", settings.home_chat)
+
+
 def disconnect(settings: Settings, store: Store) -> None:
-    if channel_of(settings, store) not in ("", settings.home_chat):
+    if asks_elsewhere(settings, store):
         store.set("remote:disconnected", channel_of(settings, store), keep=True)
 
 
@@ -151,7 +168,7 @@ def status_text(settings: Settings, store: Store) -> str:
             f"Who may answer: {', '.join(users) or 'the owner'}",
         ]
         rows += [f"Timeout: {duration(settings.remote_questions_timeout_minutes * 60)}"]
-    for last in Prompts(store).where("at = (SELECT max(at) FROM prompts)")[:1]:
+    for last in Prompts(store).latest():
         state = "abandoned" if last["state"] == "open" and last["until"] < time.time() else last["state"]
         rows += [
             f"Last prompt, {duration(time.time() - last['at'])} ago: {one_line(last['text'].splitlines()[0], 100)} ({state})"

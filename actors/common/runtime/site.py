@@ -1,7 +1,6 @@
 """What a tool knows of its surroundings, both while it prepares a plan and while it runs."""
 
 import threading
-from functools import cached_property
 from pathlib import Path
 
 from actors.common.runtime.actor import Shared
@@ -18,10 +17,9 @@ class Site:
         self.settings, self.store = shared.settings, shared.store
         self._cancelled = threading.Event()
 
-    @cached_property
+    @property
     def cwd(self) -> Path:
-        """Where the chat's shell was when this was first looked at, so that both plans of a call start there."""
-        return Path(self.shared.cwd(self.call.chat))
+        return Path(self.call.cwd)
 
     @property
     def by_model(self) -> bool:

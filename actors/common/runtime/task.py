@@ -1,4 +1,4 @@
-"""Calls that take time, each run as straight-line code on a thread beside its actor's mailbox."""
+"""One call that takes time, run as straight-line code on a thread of its own."""
 
 import contextlib
 import queue
@@ -7,38 +7,48 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import structlog
 
-from actors.common.runtime.actor import FridayActor, Shared, refused
+from actors.common.runtime.actor import FridayActor
 from actors.common.runtime.site import Cancelled, Site
 from actors.common.text.formatting import fail, plain
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 from actors.messages import (
     GATE,
     NOTIFIER,
+    TELEGRAM,
     TERMINAL,
+    Answered,
+    Body,
     Call,
     Cancel,
-    Markdown,
+    Download,
     Origin,
     Reply,
+    Request,
     Result,
     Show,
     Source,
     Span,
+    Status,
     Upload,
     Vouched,
+    new_id,
 )
-from supervisors.actor import Link, describe
+from supervisors.actor import describe
+from supervisors.side_work import waiting
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-MOST_TASKS = 64
 PROGRESS_EVERY = 0.25
-STOPPED = fail("🛑 Stopped.", outcome="cancelled")
+STOPPED = fail("🛑 Stopped.", status=Status.CANCELLED)
+_LATE = "The answer did not come in time."
+
+# What waits for a Result or an Answered, by the id of its call or request.
+Awaited = dict[str, "queue.SimpleQueue[Result | Answered | None]"]
 
 
 def failure(tool_name: str, error: BaseException) -> Reply:
@@ -47,7 +57,7 @@ def failure(tool_name: str, error: BaseException) -> Reply:
         case Cancelled():
             return STOPPED
         case Refusal():
-            return refused(error)
+            return error.as_reply()
         case OSError():
             return fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
     structlog.get_logger().error("tool failed", tool=tool_name, exc_info=error)
@@ -57,11 +67,17 @@ def failure(tool_name: str, error: BaseException) -> Reply:
 class Task(Site):
     """Its methods block, so they are for the task's own threads and never the actor's."""
 
-    def __init__(self, actor: "TaskActor", call: Call) -> None:
+    def __init__(self, actor: FridayActor, call: Call, awaited: Awaited) -> None:
         super().__init__(actor.shared, call)
         self.actor = actor
+        # Once it is answered, it shows nothing more.
+        self.answered = False
+        # Set when the next in its line may start.
+        self.gave_way = threading.Event()
+        self._awaited = awaited
         self._interrupts: list[Callable[[], object]] = []
-        self._started_at, self._progress_at = time.monotonic(), 0.0
+        self._started_at = time.monotonic()
+        self._progress_at = 0.0
 
     def cancel(self) -> None:
         super().cancel()
@@ -69,7 +85,8 @@ class Task(Site):
             interrupt()
 
     def pause(self, seconds: float) -> None:
-        self._cancelled.wait(seconds)
+        with waiting():
+            self._cancelled.wait(seconds)
         self.check()
 
     @contextlib.contextmanager
@@ -78,21 +95,30 @@ class Task(Site):
         self._interrupts.append(interrupt)
         try:
             self.check()
-            yield
+            with waiting():
+                yield
         finally:
             self._interrupts.remove(interrupt)
             self.check()
 
-    def progress(self, *body: str | Span | Markdown, after: float = 0) -> None:
+    def progress(self, *body: str | Span, after: float = 0, is_placeholder: bool = False) -> None:
         """Show this where the answer will be, once the task has run for `after` seconds."""
         self.check()
-        now, call = time.monotonic(), self.call
-        due = now - self._started_at >= after and now - self._progress_at >= PROGRESS_EVERY
-        if due and call.watched:
+        now = time.monotonic()
+        if now - self._started_at >= after and now - self._progress_at >= PROGRESS_EVERY:
             self._progress_at = now
-            show = Show(call.chat, body, call.turn.id, "preview", call.turn)
-            # By way of the mailbox, so that it cannot arrive after the answer.
-            self.actor.soon(lambda: self.actor.show_progress(call, show))
+            self.show(body, is_placeholder=is_placeholder)
+
+    def show(self, body: Body, *, is_placeholder: bool = False) -> None:
+        """From any thread. It goes by way of the mailbox, so that it cannot arrive after the answer."""
+        call = self.call
+
+        def send() -> None:
+            if call.watched and not self.answered:
+                show = Show(call.chat, body, call.turn.id, "preview", call.turn, is_placeholder=is_placeholder)
+                self.actor.send(NOTIFIER, show)
+
+        self.actor.soon(send)
 
     def ask(
         self,
@@ -102,22 +128,40 @@ class Task(Site):
         *,
         source: Source | None = None,
         vouched: Vouched | None = None,
-        seconds: float | None = None,
     ) -> Reply:
         """Call another tool through the gate, and wait for its reply. By default it has this call's source."""
         own = self.call
-        call = Call(tool, args, origin, own.chat, own.turn, self.actor.name, watched=own.watched)
+        call = Call(tool, args, origin, own.chat, own.turn, self.actor.name, parent=own.id, watched=own.watched)
         call = replace(call, source=own.source if source is None else source, vouched=vouched or own.vouched)
-        replies: queue.SimpleQueue[Reply] = queue.SimpleQueue()
-        self.actor.awaited[call.id] = replies
+        result = self._exchange(GATE, call, call.id, None)
+        assert isinstance(result, Result)
+        return result.reply
+
+    def request(self, actor: str, request: Request[T], seconds: float | None = None) -> T:
+        """Ask another part of FRIDAY, and wait. It raises that part's refusal, and is cancelled with this task."""
+        call = replace(self.call, id=new_id(), parent=self.call.id, reply_to=self.actor.name)
+        answered = None
         try:
-            with self.interruptible(lambda: replies.put(Reply())):
-                self.actor.send(GATE, call)
-                return replies.get(timeout=seconds)
-        except queue.Empty:
-            return fail("The answer did not come in time.")
+            answered = self._exchange(actor, replace(request, on_behalf_of=call), call.id, seconds)
         finally:
-            del self.actor.awaited[call.id]
+            if answered is None:
+                self.actor.supervisor.send(actor, Cancel(call.id))
+        assert isinstance(answered, Answered)
+        if answered.failure:
+            raise Refusal(plain(answered.failure.body), answered.failure.status)
+        return cast(T, answered.value)
+
+    def _exchange(self, to: str, message: object, awaited_id: str, seconds: float | None) -> Result | Answered | None:
+        answers: queue.SimpleQueue[Result | Answered | None] = queue.SimpleQueue()
+        self._awaited[awaited_id] = answers
+        try:
+            with self.interruptible(lambda: answers.put(None)):
+                self.actor.send(to, message)
+                return answers.get(timeout=seconds)
+        except queue.Empty:
+            raise Refusal(_LATE) from None
+        finally:
+            del self._awaited[awaited_id]
 
     def side_by_side(self, work: Callable[[T], R], items: Iterable[T], at_once: int = 10) -> list[R]:
         from concurrent.futures import ThreadPoolExecutor
@@ -125,82 +169,13 @@ class Task(Site):
         with ThreadPoolExecutor(at_once) as threads:
             return list(threads.map(work, items))
 
-    def need(self, tool: str, **args: Any) -> Any:
-        """The data from one of FRIDAY's own parts, or its refusal."""
-        reply = self.ask(tool, args)
-        if not reply.ok:
-            raise Refusal(plain(reply.body))
-        return reply.data
-
     @contextlib.contextmanager
     def downloaded(self, upload: Upload) -> Iterator[Path]:
         if self.call.chat == TERMINAL:
             yield Path(upload.ref)
             return
-        path: Path = self.need("download", upload=upload)
+        path = Path(self.request(TELEGRAM, Download(upload)))
         try:
             yield path
         finally:
             path.unlink(missing_ok=True)
-
-
-class TaskActor(FridayActor):
-    """Its tools take a Task where other actors' take the Call."""
-
-    # Within a chat, calls of these tools run one at a time, in the order that they came.
-    in_order: tuple[str, ...] = ()
-
-    def __init__(self, link: Link, shared: Shared) -> None:
-        super().__init__(link, shared)
-        self.awaited: dict[str, queue.SimpleQueue[Reply]] = {}
-        self._tasks: dict[str, Task] = {}
-        self._last_in_line: dict[str, threading.Thread] = {}
-
-    def close(self) -> None:
-        for task in list(self._tasks.values()):
-            task.cancel()
-
-    def detail(self) -> str | None:
-        return f"{len(self._tasks)} running" if self._tasks else None
-
-    def receive(self, message: object) -> None:
-        match message:
-            case Result(call, reply):
-                if replies := self.awaited.get(call.id):
-                    replies.put(reply)
-            case Cancel(chat):
-                for task in [task for task in self._tasks.values() if task.call.chat == chat]:
-                    task.cancel()
-                    self._done(task, STOPPED)
-            case _:
-                super().receive(message)
-
-    def perform(self, call: Call) -> None:
-        if len(self._tasks) >= MOST_TASKS:
-            self.finish(call, fail(f"I am busy with {MOST_TASKS} such requests. Wait for them, or /cancel."))
-            return
-        self.hold(call.id)
-        self._tasks[call.id] = task = Task(self, call)
-        in_line = call.tool in self.in_order and call.watched
-        before = self._last_in_line.get(call.chat) if in_line else None
-        thread = self.beside(lambda: self._run(task, before), lambda reply: self._done(task, reply))
-        if in_line:
-            self._last_in_line[call.chat] = thread
-
-    def show_progress(self, call: Call, show: Show) -> None:
-        if call.id in self._tasks:
-            self.send(NOTIFIER, show)
-
-    def _run(self, task: Task, before: threading.Thread | None) -> Reply:
-        tool = self.shared.catalogue.by_name[task.call.tool]
-        if before:
-            before.join()
-        try:
-            task.check()
-            return tool.function(*[self] * tool.method, task, **task.call.args) or Reply()
-        except (Exception, Cancelled) as error:  # noqa: BLE001 - reported in the reply and the log
-            return failure(tool.name, error)
-
-    def _done(self, task: Task, reply: Reply) -> None:
-        if self._tasks.pop(task.call.id, None):
-            self.finish(task.call, reply)

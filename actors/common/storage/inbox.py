@@ -43,12 +43,3 @@ class Inbox:
 
     def prune(self) -> None:
         self._store.execute("DELETE FROM inbox WHERE state = 'done' AND sent_at < ?", (time.time() - KEEP_SECONDS,))
-
-    def password_state(self, chat: str) -> str | None:
-        """None, "awaited" since a password prompt, or "warned" after one message was taken for the password."""
-        return self._store.get(f"password:{chat}")
-
-    def set_password_state(self, chat: str, state: str | None) -> None:
-        if state != self.password_state(chat):
-            self._store.set(f"password:{chat}", state)
-            self._store.sync()

@@ -139,4 +139,13 @@ MIGRATIONS = (
     ALTER TABLE triggers ADD COLUMN source INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE facts ADD COLUMN source INTEGER NOT NULL DEFAULT 0;
     """,
+    # In a waiting event, Markdown was told from a span by its having no tags. Now it is a span with a flag.
+    """
+    UPDATE events SET event = json_set(event, '$.body', (
+        SELECT json_group_array(CASE
+            WHEN type != 'object' THEN value
+            WHEN json_type(value, '$.tags') IS NULL THEN json_set(value, '$.is_markdown', json('true'))
+            ELSE json(value) END)
+        FROM json_each(events.event, '$.body')));
+    """,
 )

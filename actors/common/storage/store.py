@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 
 from actors.common.storage.merging import insert, merge, tables_of
 from actors.common.storage.schema import MIGRATIONS
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 
 T = TypeVar("T")
 
@@ -133,6 +133,10 @@ class Store:
             self.execute("DELETE FROM state WHERE name = ?", (name,), keep=keep)
         else:
             self.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", (name, value), keep=keep)
+
+    def forget(self, prefix: str) -> None:
+        """Every value whose name begins so."""
+        self.execute("DELETE FROM state WHERE substr(name, 1, ?) = ?", (len(prefix), prefix))
 
     def recover(self) -> None:
         """Notice a file that has gone, and move back to the disk if it takes writes again."""

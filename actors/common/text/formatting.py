@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from actors.messages import Body, Markdown, Reply, Span
+from actors.messages import Body, Reply, Span, Status
 
 # Letters and marks that are drawn as nothing. The selector that makes a character an emoji is left alone.
 _BLANK = "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0e\uffa0\U000e0000-\U000e0fff]"
@@ -26,28 +26,33 @@ def pre(text: str) -> Span:
     return Span(text, (("pre", ""),))
 
 
-def say(*body: str | Span | Markdown) -> Reply:
+def say(*body: str | Span) -> Reply:
     return Reply(body)
 
 
-def fail(*body: str | Span | Markdown, outcome: str = "failed") -> Reply:
-    return Reply(body, ok=False, outcome=outcome)
+def fail(*body: str | Span, status: Status = Status.FAILED, detail: str = "") -> Reply:
+    return Reply(body, status, detail=detail)
 
 
-def lines(*rows: Body | str | Span) -> Body:
-    """Join rows with line breaks."""
-    body: list[str | Span | Markdown] = []
-    for row in rows:
-        body += [*(row if isinstance(row, tuple) else (row,)), "\n"]
+def _joined(parts: Iterable[Body | str | Span], separator: str) -> Body:
+    body: list[str | Span] = []
+    for part in parts:
+        body += [*part, separator] if isinstance(part, tuple) else [part, separator]
     return tuple(body[:-1])
 
 
-def paragraphs(blocks: Iterable[Body | str]) -> Body:
-    return lines(*(row for block in blocks for row in ("", block)))[2:]
+def lines(*rows: Body | str | Span | None) -> Body:
+    """Join rows with line breaks. None, an empty body and a span without text are left out; "" is a blank line."""
+    return _joined((row for row in rows if row is not None and row != () and getattr(row, "text", True)), "\n")
+
+
+def paragraphs(*blocks: Body | str | Span | None) -> Body:
+    """Join blocks with blank lines, and leave out those that are empty."""
+    return _joined((block for block in blocks if block and getattr(block, "text", True)), "\n\n")
 
 
 def cited(quotes: Iterable[tuple[str, str]]) -> Body:
-    return paragraphs((text, "\n", italic(f"— {source}")) for text, source in quotes)
+    return paragraphs(*((text, "\n", italic(f"— {source}")) for text, source in quotes))
 
 
 def plain(body: Body) -> str:

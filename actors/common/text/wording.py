@@ -6,7 +6,7 @@ import string
 from collections.abc import Mapping
 
 from actors.common.text.formatting import code, count, pre, visible
-from actors.messages import Body, Markdown, Span
+from actors.messages import Body, Span
 
 # More of these in a row than this is padding, and is counted instead of shown.
 MOST_SPACES = 24
@@ -61,7 +61,7 @@ _STYLES = {"": inline, "block": block, "command": command}
 
 def worded(template: str, **values: object) -> Body:
     """Fill in a template of FRIDAY's own. A field is shown `inline`, or as ":block" or ":command" says."""
-    body: list[str | Span | Markdown] = []
+    body: list[str | Span] = []
     for literal, name, style, _ in string.Formatter().parse(template):
         body.append(literal)
         if name:

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from supervisors.glance import glance
+
 Arguments = dict[str, Any]
 
 
@@ -83,6 +85,8 @@ def with_folders(args: Arguments) -> Arguments:
         known = {"download": "downloads", "photos": "pictures"}.get(word.lower(), word.lower())
         if known in ("home", "current", "this", "folder", "directory"):
             args[name] = "~" if known == "home" else "."
+        elif re.fullmatch(FOLDERS, known):
+            args[name] = glance(getattr(platformdirs, f"user_{known}_dir"), f"~/{known.title()}")
         else:
-            args[name] = getattr(platformdirs, f"user_{known}_dir")() if re.fullmatch(FOLDERS, known) else word
+            args[name] = word
     return args

@@ -1,80 +1,17 @@
 """A tool is declared once; help, menus, rules, the model's schemas and the docs derive from that."""
 
-from __future__ import annotations
-
-import inspect
-import os
-import re
-import types
-import typing
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from actors.common.text.wording import for_the_record
+from actors.common.toolkit.parameters import Parameter, parameters_of
 from actors.common.toolkit.phrases import Phrase
+from actors.common.toolkit.refusal import Refusal
 from actors.messages import Effects, Origin, Plan, Reply
-
-
-class Refusal(Exception):
-    """A tool cannot do what was asked. The message is for the owner."""
-
-
-class Missing(Refusal):
-    """The message is a question, whose answer is the named argument."""
-
-    def __init__(self, argument: str, question: str, so_far: str = "") -> None:
-        super().__init__(question)
-        self.argument, self.so_far = argument, so_far
-
-
-def absolute(typed: str, cwd: Callable[[], str]) -> Path:
-    """A path as people type it, so that a confirmation can show exactly where it leads."""
-    typed = typed.strip()
-    if len(typed) > 1 and typed[0] in "\"'“‘" and typed[-1] in "\"'”’":
-        typed = typed[1:-1]
-    if not typed:
-        raise Refusal("The path is empty.")
-    path = Path(os.path.expanduser(re.sub(r"^\$HOME\b", "~", typed)))
-    return path if path.is_absolute() else cwd() / path
-
-
-@dataclass(frozen=True)
-class Parameter:
-    name: str
-    kind: type
-    required: bool
-    choices: tuple[str, ...] = ()
-    default: object = None
-
-    def convert(self, value: object, cwd: Callable[[], str]) -> object:
-        if self.kind is Path:
-            return absolute(
-                str(replace(self, kind=str).convert(str(value) if isinstance(value, Path) else value, cwd)), cwd
-            )
-        if self.kind is bool:
-            if str(value).lower() not in ("true", "false"):
-                raise Refusal(f"{self.name} must be true or false.")
-            return str(value).lower() == "true"
-        if self.kind is int:
-            try:
-                return int(str(value).strip().removesuffix("%").removesuffix(".0"))
-            except ValueError:
-                raise Refusal(f"{self.name} must be a whole number.") from None
-        if self.kind is not str:
-            if not isinstance(value, self.kind):
-                raise Refusal(f"{self.name} must be a {self.kind.__name__}.")
-            return value
-        if isinstance(value, bool) or not isinstance(value, str | int | float):
-            raise Refusal(f"{self.name} must be text.")
-        if self.choices and str(value).lower() not in self.choices:
-            raise Refusal(f"{self.name} must be one of: {', '.join(self.choices)}.")
-        if "\0" in str(value):
-            raise Refusal(f"{self.name} cannot hold a NUL character.")
-        return str(value).lower() if self.choices else str(value)
-
 
 # A function's keyword-only parameters are the tool's arguments. It returns None to answer later.
 Function = Callable[..., Reply | None]
@@ -84,6 +21,14 @@ BY_OWNER = frozenset({Origin.TYPED, Origin.BUTTON})
 BY_OWNERS_WORD = BY_OWNER | {Origin.VOICE}
 BY_ANYONE = frozenset(Origin) - {Origin.PART, Origin.SCRIPT}
 BY_PARTS = frozenset({Origin.PART})
+
+
+class Offer(IntEnum):
+    """When a model is given a tool's schema without asking for it."""
+
+    IF_LIKELY = 0
+    IF_ROOM = 1
+    ALWAYS = 2
 
 
 @dataclass(frozen=True)
@@ -121,7 +66,26 @@ class Tool:
     example: str = ""
     # The question to ask for each argument that a request may leave out.
     asks: Mapping[str, str] = field(default_factory=dict)
-    method: bool = False
+    # In a chat, calls with the same line run one at a time, and /cancel takes them as one piece of work.
+    line: str = ""
+    # Its `command` argument is shell text, which is repaired of what phones do to it.
+    takes_command: bool = False
+    # It acts wherever the chat's shell is when it is approved, not where that was when it was asked for.
+    follows_shell: bool = False
+    # From the arguments: whether later calls in its line may rely on it, as on a `cd`.
+    sets_scene: Callable[..., bool] | None = None
+    # Someone who may only answer questions may call it.
+    for_guests: bool = False
+    # It is served by `friday run --questions-only` too.
+    without_remote_control: bool = False
+    # Its phrases fit bits of ordinary sentences, so a match within free text is no second request.
+    fits_fragments: bool = False
+    offer: Offer = Offer.IF_LIKELY
+    # Its example is among the first that /help suggests.
+    first_step: bool = False
+    in_help: bool = True
+    # These are set at registration. `holder` is the class that it is a method of, if any.
+    holder: type | None = None
     group: str = ""
     actor: str = ""
 
@@ -131,16 +95,7 @@ class Tool:
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
-        found = {}
-        for name, parameter in inspect.signature(self.function).parameters.items():
-            if parameter.kind is parameter.KEYWORD_ONLY:
-                kind = parameter.annotation
-                if typing.get_origin(kind) in (types.UnionType, typing.Union):
-                    kind = typing.get_args(kind)[0]
-                choices = typing.get_args(kind) if typing.get_origin(kind) is Literal else ()
-                kind = str if choices else typing.get_origin(kind) or kind
-                found[name] = Parameter(name, kind, parameter.default is parameter.empty, choices, parameter.default)
-        return found
+        return parameters_of(self.function)
 
     def slash_arguments(self, rest: str) -> dict[str, Any]:
         if self.from_slash:
@@ -150,12 +105,22 @@ class Tool:
     def missing(self, args: Mapping[str, Any]) -> list[str]:
         return [name for name, parameter in self.parameters.items() if parameter.required and args.get(name) is None]
 
-    def checked(self, args: Mapping[str, Any], cwd: Callable[[], str]) -> dict[str, Any]:
+    def checked(self, args: Mapping[str, Any], cwd: str) -> dict[str, Any]:
         if unknown := args.keys() - self.parameters.keys():
             raise Refusal(f"{self.name} takes no {min(unknown)}; it takes: {', '.join(self.parameters) or 'nothing'}.")
         if missing := self.missing(args):
             raise Refusal(f"{self.name} needs {' and '.join(missing)}.")
-        return {name: self.parameters[name].convert(value, cwd) for name, value in args.items() if value is not None}
+        return {name: self.parameters[name].checked(value, cwd) for name, value in args.items() if value is not None}
+
+    def typed(self, args: Mapping[str, Any]) -> dict[str, Any]:
+        """Checked arguments as the function takes them. In a message, a path is text."""
+        return {name: Path(value) if self.parameters[name].kind is Path else value for name, value in args.items()}
+
+    def run(self, holders: Mapping[type, object], subject: object, args: Mapping[str, Any]) -> Reply | None:
+        """`subject` is the Call or the Task, and `holders` the objects that have an actor's tools as methods."""
+        if self.holder:
+            return self.function(holders[self.holder], subject, **self.typed(args))
+        return self.function(subject, **self.typed(args))
 
     def template(self, args: Mapping[str, Any]) -> str:
         if self.secret:
@@ -177,19 +142,5 @@ def tool(effects: Effects, summary: str, *, name: str = "", **traits: Any) -> Ca
 def declared_in(holder: object, actor: str, group: str) -> list[Tool]:
     """The tools of a module or class, bound to the actor that runs them."""
     declared = (found for found in vars(holder).values() if isinstance(found, Tool))
-    return [replace(found, actor=actor, group=group, method=isinstance(holder, type)) for found in declared]
-
-
-class Catalogue:
-    def __init__(self, tools: Iterable[Tool]) -> None:
-        self.by_name: dict[str, Tool] = {}
-        self.by_command: dict[str, Tool] = {}
-        for found in tools:
-            if found.name in self.by_name or found.slash in self.by_command:
-                raise ValueError(f"{found.name} is declared twice")
-            self.by_name[found.name] = found
-            if found.slash:
-                self.by_command[found.slash] = found
-
-    def __iter__(self) -> Iterator[Tool]:
-        return iter(self.by_name.values())
+    owning_class = holder if isinstance(holder, type) else None
+    return [replace(found, actor=actor, group=group, holder=owning_class) for found in declared]

@@ -9,6 +9,7 @@ from pathlib import Path
 import pypdfium2 as pdfium
 
 from actors.common.text.formatting import count
+from actors.common.text.pdf_text import page_lines
 from actors.rag.limits import MOST_OCR_PAGES, MOST_PAGES
 from actors.rag.readers import ocr
 from actors.rag.readers.blocks import Source, Text, Unreadable, row_text
@@ -45,8 +46,7 @@ def read(source: Source) -> Iterator[Text]:
         for number in range(1, len(document) + 1):
             source.progress(f"page {number:,} of {len(document):,}")
             with contextlib.closing(_page(document, number)) as page:
-                # \x02 and U+FFFE stand for a hyphen at the end of a line.
-                lines = re.sub("[\x02\ufffe]", "", page.get_textpage().get_text_range()).splitlines()
+                lines = page_lines(page)
                 if _is_scan(page, len("".join(lines).strip())):
                     # Starting OCR takes longer than reading a whole book, whose title page follows anyway.
                     if number == 1 and len(document) >= _BOOK_PAGES and document[1].get_textpage().count_chars():

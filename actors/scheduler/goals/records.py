@@ -78,8 +78,16 @@ def all_goals(store: Store) -> list[Goal]:
     return [Goal(row, tuple(steps.get(row["id"], ()))) for row in steps.get(None, ())]
 
 
+def exist(store: Store) -> bool:
+    return bool(store.execute("SELECT 1 FROM goals LIMIT 1"))
+
+
+def skip_check_ins(store: Store, until: float) -> None:
+    store.set("goals:checked_in", str(until))
+
+
 def overview(goals: list[Goal], now: float, zone: tzinfo) -> tuple[Body, Keyboard]:
-    body = paragraphs(goal.shown(now, zone) for goal in goals)
+    body = paragraphs(*(goal.shown(now, zone) for goal in goals))
     return body, tuple(filter(None, (goal.buttons() for goal in goals)))[:20]
 
 

@@ -12,7 +12,8 @@ from actors.common.text.formatting import say
 from actors.common.text.numbers import with_digits
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import MY, SHOW, Arguments, phrase
-from actors.common.toolkit.tool import Missing, Refusal, tool
+from actors.common.toolkit.refusal import Missing, Refusal
+from actors.common.toolkit.tool import tool
 from actors.messages import (
     READS_PRIVATE,
     Changes,
@@ -155,7 +156,7 @@ def _change(task: Task, row: sqlite3.Row, changes: dict[str, Any]) -> None:
 
 @tool(
     Effects(reads=Reads.PRIVATE, stores=("text",), changes=Changes.RECORDS),
-    "Set a goal, or record progress on one",
+    "Set a goal, or record progress on one", line="plans",
     command="goal <title> [by <date>]",
     action=_wording,
     prepare=_plan,
@@ -214,6 +215,7 @@ def goal(
 @tool(
     READS_PRIVATE,
     "Your goals and their progress",
+    line="plans",
     command="goals",
     from_slash=lambda rest: {"choice": rest} if rest else {},
     example="show my goals",

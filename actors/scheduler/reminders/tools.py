@@ -3,20 +3,19 @@
 import re
 import sqlite3
 from dataclasses import replace
-from datetime import datetime, tzinfo
+from datetime import datetime
 from typing import Literal
 
 from actors.common.runtime import clock
-from actors.common.runtime.events import Event, Events
 from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
 from actors.common.storage.sources import source_of
-from actors.common.storage.store import Store
 from actors.common.text.formatting import bold, clip, count, duration, italic, lines, one_line, say
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import MY, phrase
-from actors.common.toolkit.tool import BY_OWNERS_WORD, Missing, Refusal, tool
-from actors.messages import CHANGES_RECORDS, READS_PRIVATE, Body, Button, Changes, Effects, Plan, Reads, Reply
+from actors.common.toolkit.refusal import Missing, Refusal
+from actors.common.toolkit.tool import BY_OWNERS_WORD, Offer, tool
+from actors.messages import CHANGES_RECORDS, READS_PRIVATE, Body, Button, Changes, Effects, Plan, Reads, Reply, Status
 from actors.scheduler.reminders import phrases
 from actors.scheduler.times import repeats
 from actors.scheduler.times.sentences import has_an_end, what_and_when
@@ -27,33 +26,13 @@ MOST_REMINDERS = 100_000
 LONGEST_TEXT = 2000
 SHORTEST_REPEAT = 60
 SHOWN = 20
-FIRED_AT_ONCE = 200
-KEEP_FIRED_SECONDS = 30 * 86400
-_SNOOZES = {"10 min": 10, "1 h": 60, "1 day": 1440}
-
-
-def fire(store: Store, now: float, zone: tzinfo) -> None:
-    """Call it in a transaction."""
-    for row in store.execute("SELECT * FROM reminders WHERE due <= ? ORDER BY due LIMIT ?", (now, FIRED_AT_ONCE)):
-        following = repeats.next_after(row["rule"], row["due"], now, zone) if row["rule"] else None
-        store.execute("UPDATE reminders SET due = ?, fired_at = ? WHERE id = ?", (following, now, row["id"]))
-        snoozes = (Button(f"💤 {label}", "snooze", f"{row['id']}:{minutes}") for label, minutes in _SNOOZES.items())
-        buttons = ((Button("✅ Done", "snooze", f"{row['id']}:0"),), tuple(snoozes))
-        repeat = f" · {repeats.in_words(row['rule'])}" if row["rule"] else ""
-        body = ("⏰ ", bold(row["text"]), "\n", italic(clock.spelled(row["due"], zone) + repeat))
-        loud = row["kind"] != "reminder"
-        Events(store).publish(
-            Event("reminder_fired", row["chat"], body, row["due"], f"reminder.{row['id']}", buttons, loud=loud)
-        )
-
-
-def prune(store: Store, now: float) -> None:
-    store.execute("DELETE FROM reminders WHERE due IS NULL AND fired_at < ?", (now - KEEP_FIRED_SECONDS,))
 
 
 @tool(
     Effects(stores=("text",)),
     "Set a reminder, timer or alarm",
+    offer=Offer.ALWAYS,
+    line="plans",
     command="remind <what and when>",
     from_slash=lambda rest: phrases.sentence({"rest": rest.removeprefix("me ")}) or {},
     hint='Set a reminder. when: "in 30 minutes", "tomorrow 09:00", "every weekday at 8am"',
@@ -133,6 +112,8 @@ def _listed(task: Task, rows: list[sqlite3.Row], *heading: str) -> Reply:
 @tool(
     READS_PRIVATE,
     "List your reminders, or cancel one",
+    offer=Offer.IF_ROOM,
+    line="plans",
     command="reminders [cancel N]",
     from_slash=lambda rest: (
         {"choice" if rest.lower().startswith(("cancel", "delete")) else "words": rest} if rest else {}
@@ -192,7 +173,7 @@ def _plan_cancelling(site: Site, *, which: str = "") -> Plan:
 def cancel_reminder(task: Task, *, which: str = "") -> Reply:
     rows, is_clear = _meant(task, which)
     if not is_clear:
-        return replace(_listed(task, rows, "Which one?"), ok=False)
+        return replace(_listed(task, rows, "Which one?"), status=Status.FAILED)
     task.store.transact(
         lambda: [task.store.execute("DELETE FROM reminders WHERE id = ?", (row["id"],)) for row in rows], keep=True
     )
@@ -217,7 +198,7 @@ def snooze(task: Task, *, choice: str = "", when: str = "10 min") -> Reply:
     sql = "SELECT * FROM reminders WHERE fired_at AND ?1 IN ('', CAST(id AS TEXT)) ORDER BY fired_at DESC LIMIT 1"
     row, zone = next(iter(task.store.execute(sql, (number,))), None), clock.owners_zone(task.shared)
     if row is None:
-        return Reply(("There is no reminder to snooze.",), ok=False, spent=True)
+        return Reply(("There is no reminder to snooze.",), status=Status.FAILED, removes_buttons=True)
     if (
         not choice
         and len(task.store.execute("SELECT DISTINCT text FROM reminders WHERE fired_at > ?", (row["fired_at"] - 3600,)))
@@ -226,7 +207,7 @@ def snooze(task: Task, *, choice: str = "", when: str = "10 min") -> Reply:
         raise Refusal("Several reminders came lately. Use the buttons of the one that you mean.")
     if minutes == "0":
         task.store.execute("DELETE FROM reminders WHERE snooze_of = ? AND due", (row["id"],), keep=True)
-        return Reply(("✅ Done.",), spent=True)
+        return Reply(("✅ Done.",), removes_buttons=True)
     due = resolve(f"{minutes or when} min" if (minutes or when).isdecimal() else when, clock.now(), zone)[0].at
     # Pressing twice moves the one snooze, and makes no second.
     task.store.execute(
@@ -235,4 +216,4 @@ def snooze(task: Task, *, choice: str = "", when: str = "10 min") -> Reply:
         (row["chat"], row["kind"], row["text"], row["source"], due, row["id"]),
         keep=True,
     )
-    return Reply((f"💤 Again on {clock.spelled(due, zone)}.",), spent=True)
+    return Reply((f"💤 Again on {clock.spelled(due, zone)}.",), removes_buttons=True)

@@ -9,7 +9,7 @@ from datetime import date, datetime, time, timedelta, tzinfo
 
 from actors.common.runtime.clock import on_the_wall
 from actors.common.text.formatting import duration
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 
 
 def months_on(start: date, months: int, day: int) -> date:

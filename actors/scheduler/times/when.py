@@ -8,7 +8,7 @@ from datetime import date, datetime, time, timedelta, tzinfo
 
 from actors.common.runtime.clock import on_the_wall, spelled
 from actors.common.text.formatting import clip
-from actors.common.toolkit.tool import Missing, Refusal
+from actors.common.toolkit.refusal import Missing, Refusal
 from actors.scheduler.times import repeats
 from actors.scheduler.times.words import MONTHS, Clock, Parts, read_loosely
 

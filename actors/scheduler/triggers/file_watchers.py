@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from actors.common.text.formatting import count, one_line
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 from actors.scheduler.triggers.conditions import Condition
 from actors.scheduler.triggers.damping import Cooldown
 from actors.scheduler.triggers.watchers import News, Readings, State, Watcher

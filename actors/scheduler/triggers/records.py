@@ -4,16 +4,17 @@ import json
 import os
 import re
 import sqlite3
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from datetime import tzinfo
 from pathlib import Path
+from typing import cast
 
 from actors.common.runtime.settings import Settings, TriggerSetting
 from actors.common.storage.store import Store
 from actors.common.text.formatting import clip, code, lines, visible
+from actors.common.toolkit.parameters import absolute
 from actors.common.toolkit.phrases import with_folders
-from actors.common.toolkit.tool import Refusal, absolute
+from actors.common.toolkit.refusal import Refusal
 from actors.messages import Body, Source
 from actors.scheduler.times import repeats
 from actors.scheduler.times.when import resolve
@@ -54,6 +55,14 @@ class Trigger:
     def is_one_off(self) -> bool:
         return not self.from_config and (self.condition.kind == "process" or not self.condition.subject)
 
+    @property
+    def watched_paths(self) -> tuple[str, ...]:
+        if self.condition.kind in ("change", "log"):
+            return (self.condition.subject,)
+        if self.condition.kind == "gauge" and self.condition.detail:
+            return (os.path.expanduser(self.condition.detail),)
+        return ()
+
     def watcher(self) -> Watcher:
         return watcher_for(self.condition, json.loads(self.state))
 
@@ -68,7 +77,7 @@ def watcher_for(condition: Condition, state: State) -> Watcher:
     return _WATCHERS[condition.kind](condition, state)
 
 
-def understood(when: str, now: float, zone: tzinfo, cwd: Callable[[], str]) -> list[tuple[Condition, float | None]]:
+def understood(when: str, now: float, zone: tzinfo, cwd: str) -> list[tuple[Condition, float | None]]:
     """With paths made absolute and times made rules, and when each is first due."""
     condition = conditions.parse(when)
     if condition is None:
@@ -134,14 +143,26 @@ class Triggers:
     def remove(self, number: int) -> None:
         self._store.execute("DELETE FROM triggers WHERE id = ?", (number,))
 
+    def next_due(self) -> float | None:
+        return cast(float | None, self._store.execute("SELECT min(due) FROM triggers")[0][0])
+
+    def exist(self) -> bool:
+        return bool(self._store.execute("SELECT 1 FROM triggers LIMIT 1"))
+
+    def realign(self, now: float, zone: tzinfo) -> None:
+        for trigger in self.where("due > ?", now):
+            if trigger.condition.subject and trigger.due:
+                self.update(trigger.id, due=repeats.next_after(trigger.condition.subject, trigger.due, now, zone))
+
     def copy_in(self, settings: Settings, now: float, zone: tzinfo) -> None:
         """One that is unchanged keeps its number and its state."""
         known = self.where("from_config")
         for trigger in known:
-            self.update(trigger.id, chat=settings.home_chat) if trigger.setting in settings.triggers else self.remove(
-                trigger.id
-            )
+            if trigger.setting in settings.triggers:
+                self.update(trigger.id, chat=settings.home_chat)
+            else:
+                self.remove(trigger.id)
         for setting in dict.fromkeys(settings.triggers):
             if all(trigger.setting != setting for trigger in known):
-                for condition, due in understood(setting.when, now, zone, lambda: str(Path.home())):
+                for condition, due in understood(setting.when, now, zone, str(Path.home())):
                     self.add(settings.home_chat, condition, setting, due, {}, from_config=True)

@@ -4,13 +4,13 @@ import functools
 import operator
 import os
 import re
-import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from actors.common.machine.file_plans import credentials_at, detours, real
 from actors.common.machine.guard import Guard
+from actors.common.machine.programs import is_program
 from actors.common.machine.systemd_units import find_unit
 from actors.common.runtime import clock
 from actors.common.runtime.settings import TriggerSetting
@@ -19,8 +19,24 @@ from actors.common.runtime.task import Task
 from actors.common.text.formatting import bold, code, italic, lines, say
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import MY, SHOW, Arguments, phrase
-from actors.common.toolkit.tool import BY_OWNERS_WORD, Refusal, tool
-from actors.messages import NO_EFFECTS, READS_PRIVATE, Body, Button, Changes, Effects, Origin, Plan, Reads, Reply
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import BY_OWNERS_WORD, tool
+from actors.messages import (
+    NO_EFFECTS,
+    READS_PRIVATE,
+    ROUTER,
+    SCHEDULER,
+    Body,
+    Button,
+    CanSchedule,
+    Changes,
+    Effects,
+    Origin,
+    Plan,
+    Reads,
+    Reply,
+    TriggersChanged,
+)
 from actors.scheduler.times.sentences import leading_time, what_and_when
 from actors.scheduler.times.words import read
 from actors.scheduler.triggers import conditions
@@ -47,7 +63,7 @@ def _then(text: str) -> Arguments:
     found = re.fullmatch(r"(?is)(?:run )?(?:! ?(.+)|`(.+)`)|run (.+)", text)
     program = found and found[3] and found[3].split()[0]
     # "Run a speed test" is a request, and "run backup.sh" a command.
-    if found and (not program or re.search(r"[/.]\w", program) or shutil.which(program)):
+    if found and (not program or re.search(r"[/.]\w", program) or is_program(program)):
         return {"command": found[1] or found[2] or found[3]}
     return {"prompt": text}
 
@@ -58,7 +74,7 @@ def _alert(args: Arguments) -> Arguments | None:
     unnamed = (
         condition and condition.kind == "process" and not re.search(r"(?i)\b(?:process|pid|program)\b", args["when"])
     )
-    if not condition or condition.kind == "time" or (unnamed and not shutil.which(condition.subject)):
+    if not condition or condition.kind == "time" or (unnamed and not is_program(condition.subject)):
         return None
     return {"when": args["when"].rstrip(".?!"), **_then(args.get("then", ""))}
 
@@ -137,7 +153,7 @@ def _wording(when: str = "", message: str = "", command: str = "", prompt: str =
 
 
 def _conditions(site: Site, when: str, folder: str) -> list[tuple[Condition, float | None]]:
-    return understood(when, site.call.turn.sent_at, clock.owners_zone(site.shared), lambda: folder)
+    return understood(when, site.call.turn.sent_at, clock.owners_zone(site.shared), folder)
 
 
 def _plan_trigger(site: Site, *, when: str = "", **_: object) -> Plan:
@@ -157,6 +173,7 @@ def _plan_trigger(site: Site, *, when: str = "", **_: object) -> Plan:
 @tool(
     _ADDS,
     "Do something on a schedule, or when something happens",
+    line="plans",
     action=_wording,
     warning=lambda command="", **_: _STANDING if command else "",
     prepare=_plan_trigger,
@@ -184,7 +201,7 @@ def add_trigger(
         raise Refusal(
             f"A trigger does one thing (a message, a command or a prompt), in at most {LONGEST_TEXT:,} characters."
         )
-    if prompt and not task.need("understand", text=prompt):
+    if prompt and not task.request(ROUTER, CanSchedule(prompt)):
         raise Refusal(
             f"Without a model I cannot do “{prompt}”. Begin it with ! for a command, or with “say” for a message."
         )
@@ -196,6 +213,7 @@ def add_trigger(
     looked = [(condition, setting, due, _first_look(task, condition)) for condition, due in found]
     source = task.call.source
     numbers = task.store.transact(lambda: [triggers.add(chat, *row, source=source) for row in looked], keep=True)
+    task.actor.send(SCHEDULER, TriggersChanged())
     added = [_entry(task, trigger) for number in numbers for trigger in triggers.where("id = ?", number)]
     return Reply(
         lines("👍 Trigger set.", *added),
@@ -206,6 +224,7 @@ def add_trigger(
 @tool(
     READS_PRIVATE,
     "List your triggers; pause or delete one",
+    line="plans",
     command="triggers [pause|resume|delete N]",
     hint="List triggers",
     button=True,
@@ -260,4 +279,5 @@ def change_trigger(task: Task, *, action: Literal["pause", "resume", "delete"], 
         lambda: triggers.remove(number) if action == "delete" else triggers.update(number, paused=action == "pause"),
         keep=True,
     )
+    task.actor.send(SCHEDULER, TriggersChanged())
     return Reply((f"{action.title()}d trigger {number}: {trigger.title}",), source=trigger.source)

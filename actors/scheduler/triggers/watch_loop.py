@@ -1,16 +1,22 @@
-"""The thread that asks each watcher in turn. A slow disk or program holds up this thread, never a reminder."""
+"""The thread that asks each watcher in turn. If one hangs, it is left behind, and a new thread serves the rest."""
 
 import json
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from actors.common.runtime import clock
-from actors.common.toolkit.tool import Refusal
+from actors.common.runtime.hung_disks import refuse_if_hung
+from actors.common.runtime.task_actor import DISK_PATIENCE
+from actors.common.toolkit.refusal import Refusal
 from actors.scheduler.triggers.records import Trigger
 from actors.scheduler.triggers.watchers import News, Readings, Watcher
+from supervisors.actor import Actor
+from supervisors.side_work import SideWork, waiting
 
 ROUND_SECONDS = 2
+_HUNG = "it does not answer"
 
 
 @dataclass
@@ -18,55 +24,97 @@ class _Post:
     watcher: Watcher | None = None
     looked_at: float = 0
     trouble: str = ""
+    # A thread is inside its watcher.
+    occupied: bool = False
 
 
 class WatchLoop:
     def __init__(
         self,
+        actor: Actor,
         is_busy: Callable[[int], bool],
         tell: Callable[[int, News | None, str], None],
         troubled: Callable[[int, str], None],
     ) -> None:
-        """`tell` gets a trigger's number, its news and its state; `troubled` why it cannot be watched."""
-        self._is_busy, self._tell, self._troubled = is_busy, tell, troubled
+        """On the actor's thread, `tell` gets a trigger's number, news and state; `troubled` why it is not watched."""
+        self._actor = actor
+        self._is_busy = is_busy
+        self._tell = tell
+        self._troubled = troubled
         self._wanted: dict[int, Trigger] = {}
         self._posts: dict[int, _Post] = {}
         self._changed = threading.Event()
         self._closed = False
+        # That of the one thread which may go on to another watcher.
+        self._current: SideWork | None = None
 
     def watch(self, triggers: list[Trigger]) -> None:
         self._wanted = {trigger.id: trigger for trigger in triggers}
         self._changed.set()
+        if triggers and not self._current:
+            self._start()
 
     def close(self) -> None:
         self._closed = True
         self.watch([])
 
-    def run(self) -> None:
-        while not self._closed or self._posts:
-            self._changed.wait(ROUND_SECONDS if self._posts else None)
+    def _start(self) -> None:
+        work = self._current = SideWork("Watching for triggers", DISK_PATIENCE)
+        work.on_stuck = partial(self._actor.soon, partial(self._leave_behind, work))
+        self._actor.beside(partial(self._run, work), patrolled=work)
+
+    def _leave_behind(self, work: SideWork) -> None:
+        if work is not self._current:
+            return
+        for number, post in list(self._posts.items()):
+            if post.occupied:
+                self._report(number, post, _HUNG)
+        self._changed.set()
+        self._start()
+
+    def _run(self, work: SideWork) -> None:
+        while work is self._current and (self._posts or not self._closed):
+            with waiting():
+                self._changed.wait(ROUND_SECONDS if self._posts else None)
             self._changed.clear()
-            wanted, now, readings = self._wanted, clock.now(), Readings()
-            for number in self._posts.keys() - wanted.keys():
-                if watcher := self._posts.pop(number).watcher:
-                    watcher.close()
-            for number, trigger in wanted.items():
-                post = self._posts.setdefault(number, _Post())
-                # Rounds are counted on the clock, so that watchers of one kind share their readings.
-                every = post.watcher.every if post.watcher and not post.trouble else 60
-                if every == ROUND_SECONDS or now // every != post.looked_at // every:
+            self._round(work)
+
+    def _round(self, work: SideWork) -> None:
+        wanted = self._wanted
+        now = clock.now()
+        readings = Readings()
+        for number in self._posts.keys() - wanted.keys():
+            post = self._posts.pop(number)
+            if post.watcher and not post.occupied:
+                post.watcher.close()
+        for number, trigger in wanted.items():
+            if work is not self._current:
+                return
+            post = self._posts.setdefault(number, _Post())
+            # Rounds are counted on the clock, so that watchers of one kind share their readings.
+            every = post.watcher.every if post.watcher and not post.trouble else 60
+            if not post.occupied and (every == ROUND_SECONDS or now // every != post.looked_at // every):
+                with work.step(f"Watching for trigger {number}", trigger.watched_paths):
                     self._look(trigger, post, now, readings)
 
     def _look(self, trigger: Trigger, post: _Post, now: float, readings: Readings) -> None:
-        first, post.looked_at = not post.looked_at, now
+        is_first = not post.looked_at
+        post.looked_at = now
+        post.occupied = True
         try:
+            refuse_if_hung(self._actor.side_work(), trigger.watched_paths)
             post.watcher = post.watcher or trigger.watcher()
             news = post.watcher.look(now, readings, may_tell=not self._is_busy(trigger.id))
         except (Refusal, OSError) as error:
-            if not post.trouble:
-                post.trouble = getattr(error, "strerror", None) or str(error)
-                self._troubled(trigger.id, post.trouble)
+            self._report(trigger.id, post, getattr(error, "strerror", None) or str(error))
             return
+        finally:
+            post.occupied = False
         post.trouble = ""
-        if news or (first and trigger.state == "{}"):
-            self._tell(trigger.id, news, json.dumps(post.watcher.state))
+        if news or (is_first and trigger.state == "{}"):
+            self._actor.soon(partial(self._tell, trigger.id, news, json.dumps(post.watcher.state)))
+
+    def _report(self, number: int, post: _Post, trouble: str) -> None:
+        if not post.trouble:
+            post.trouble = trouble
+            self._actor.soon(partial(self._troubled, number, trouble))

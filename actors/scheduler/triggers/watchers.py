@@ -7,7 +7,7 @@ from typing import Any
 
 from actors.common.machine.gauges import read_gauge
 from actors.common.machine.systemd_units import failed_in
-from actors.common.toolkit.tool import Refusal
+from actors.common.toolkit.refusal import Refusal
 from actors.scheduler.triggers.conditions import Condition
 from actors.scheduler.triggers.damping import Latch
 

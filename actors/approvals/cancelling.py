@@ -1,0 +1,98 @@
+"""/cancel: choosing what to stop, and stopping all that it started."""
+
+from actors.approvals.live_calls import LiveCall, LiveCalls
+from actors.approvals.planner import Planner
+from actors.approvals.questions import Questions
+from actors.common.runtime import prompts
+from actors.common.runtime.actor import FridayActor
+from actors.common.text.formatting import fail, one_line, say, visible
+from actors.common.toolkit.phrases import phrase
+from actors.common.toolkit.tool import BY_OWNERS_WORD, tool
+from actors.messages import NO_EFFECTS, Button, Call, Cancel, Keyboard, Origin, Reply
+
+
+class Cancelling:
+    def __init__(self, gate: FridayActor, live: LiveCalls, questions: Questions, planner: Planner) -> None:
+        self._gate = gate
+        self._live = live
+        self._questions = questions
+        self._planner = planner
+        # Chats where a /cancel that is on its way has stopped something already.
+        self.stopped_early: set[str] = set()
+
+    def stop(self, live: LiveCall) -> None:
+        """Itself first, so that it makes nothing of its children's ends."""
+        live.cancelled = True
+        call_id = live.call.id
+        was_asking = self._questions.close_all(prompts.CANCELLED, lambda question: question.call.id == call_id)
+        if not (self._planner.cancel(call_id) or was_asking):
+            self._gate.send(live.tool.actor, Cancel(call_id))
+        self.stop_children(call_id)
+
+    def stop_children(self, call_id: str) -> None:
+        for child in self._live.children_of(call_id):
+            self.stop(child)
+
+    @tool(
+        NO_EFFECTS,
+        "Stop what you have running in this chat",
+        while_locked=True,
+        without_remote_control=True,
+        command="cancel [all]",
+        origins=BY_OWNERS_WORD,
+        button=True,
+        audited=False,
+        phrases=(
+            phrase(r"(?:no )?(?:cancel|stop|abort)(?: that| it| the command)?"),
+            phrase(r"(?:cancel|stop|abort) (?:it all|all|everything)", choice="all"),
+        ),
+    )
+    def cancel(self, call: Call, *, choice: str = "") -> Reply | None:
+        roots = [live for live in self._live.roots_in(call.chat) if live.call.id != call.id and not live.cancelled]
+        if call.origin is Origin.BUTTON and choice != "all":
+            return self._stop_picked(call, [live for live in roots if live.call.id == choice])
+        triggers = [live for live in roots if live.call.origin is Origin.SCHEDULE]
+        own = [live for live in roots if live not in triggers]
+        # What has not started is lost by no one, so it goes whatever is picked.
+        unstarted = [live for live in own if not live.running]
+        pieces = [live for live in own if live.running and self._live.with_its_line(live)[0] is live]
+        stopped_early = call.chat in self.stopped_early
+        self.stopped_early.discard(call.chat)
+        for live in unstarted:
+            self.stop(live)
+        if len(pieces) > 1 and choice.lower() != "all":
+            everything = (Button("Stop all of mine", "cancel", "all"),)
+            return Reply(
+                ("Several things are running. Which shall I stop?",),
+                buttons=(*self._buttons(pieces + triggers), everything),
+            )
+        if pieces:
+            return self._stop_picked(call, pieces)
+        if unstarted or stopped_early or self._close_jobs_questions(call.chat):
+            return say("🛑 Cancelled.")
+        if triggers:
+            return Reply(("Nothing of yours is running, but a trigger is.",), buttons=self._buttons(triggers))
+        return say("Nothing is running.")
+
+    def _stop_picked(self, call: Call, pieces: list[LiveCall]) -> Reply | None:
+        if not pieces:
+            return fail("That has ended already.")
+        # Said first, so that it cannot come after the last words of what is stopped.
+        self._gate.finish(call, Reply(("🛑 Cancelling.",), removes_buttons=True))
+        for piece in pieces:
+            # Last first, so that nothing in a queue gets to start.
+            for live in reversed(self._live.with_its_line(piece)):
+                self.stop(live)
+        return None
+
+    def _close_jobs_questions(self, chat: str) -> bool:
+        return self._questions.close_all(
+            prompts.CANCELLED, lambda question: question.call.origin is Origin.SCRIPT and question.shown.chat == chat
+        )
+
+    def _buttons(self, pieces: list[LiveCall]) -> Keyboard:
+        return tuple((Button(self._label(live), "cancel", live.call.id),) for live in pieces[:20])
+
+    def _label(self, live: LiveCall) -> str:
+        action = one_line(visible(self._gate.shared.redact.strictly(live.tool.recorded(live.call.args))), 40)
+        return f"Stop the trigger: {action}" if live.call.origin is Origin.SCHEDULE else f"Stop: {action}"

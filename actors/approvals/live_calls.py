@@ -1,0 +1,53 @@
+"""The calls that have come to the gate and have no result yet, as a tree."""
+
+from dataclasses import dataclass
+
+from actors.common.toolkit.tool import Tool
+from actors.messages import Call, Origin
+
+
+@dataclass(eq=False)
+class LiveCall:
+    call: Call
+    tool: Tool
+    # As the tool's, unless the call has left it.
+    line: str
+    # It has been passed to its actor.
+    running: bool = False
+    cancelled: bool = False
+    # The gate has answered it, and the result is on its way round.
+    ended: bool = False
+
+
+class LiveCalls:
+    def __init__(self) -> None:
+        self._by_id: dict[str, LiveCall] = {}
+
+    def add(self, call: Call, tool: Tool) -> LiveCall:
+        self._by_id[call.id] = live = LiveCall(call, tool, tool.line)
+        return live
+
+    def get(self, call_id: str | None) -> LiveCall | None:
+        return self._by_id.get(call_id or "")
+
+    def remove(self, call_id: str) -> LiveCall | None:
+        return self._by_id.pop(call_id, None)
+
+    def children_of(self, call_id: str) -> list[LiveCall]:
+        return [live for live in self._by_id.values() if live.call.parent == call_id]
+
+    def is_orphan(self, call: Call) -> bool:
+        """Its parent ended, or was cancelled, while it was on its way."""
+        parent = self.get(call.parent)
+        return call.parent is not None and (parent is None or parent.cancelled)
+
+    def roots_in(self, chat: str) -> list[LiveCall]:
+        roots = (live for live in self._by_id.values() if live.call.parent is None and not live.ended)
+        return [live for live in roots if live.call.chat == chat]
+
+    def with_its_line(self, live: LiveCall) -> list[LiveCall]:
+        """One piece of work: a root, and the owner's others that run in turn with it, oldest first."""
+        if not live.line or live.call.origin is Origin.SCHEDULE:
+            return [live]
+        owners = (root for root in self.roots_in(live.call.chat) if root.call.origin is not Origin.SCHEDULE)
+        return [root for root in owners if root.running and root.line == live.line] or [live]

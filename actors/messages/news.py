@@ -1,0 +1,117 @@
+"""What the owner of some state tells the others."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from actors.messages.calls import Call
+from actors.messages.effects import Source
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What the owner was just shown, so that the model can be asked about it."""
+
+    chat: str
+    # Of the message that shows it.
+    key: str
+    action: str
+    outcome: str
+    text: str = field(repr=False)
+    source: Source
+    links: tuple[str, ...] = ()
+    named_paths: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class AskedFor:
+    """A call lacks an argument, which the owner's next plain message may give."""
+
+    call: Call
+    argument: str
+    so_far: str = ""
+
+
+@dataclass(frozen=True)
+class Prompting:
+    """Whether the command in one shell takes input, and in which message."""
+
+    chat: str
+    shell: str
+    listening: bool = False
+    # It may be listening and yet await nothing that can be told, as behind sudo.
+    awaits: Literal["input", "secret"] | None = None
+    key: str | None = None
+    message: int | None = None
+
+
+@dataclass(frozen=True)
+class PasswordWatched:
+    """The router will now take the next message for a password, even after a crash. So the prompt may be shown."""
+
+    shell: str
+
+
+@dataclass(frozen=True)
+class PasswordSettled:
+    """The owner has given the password, or cancelled the command that wanted it."""
+
+    chat: str
+
+
+@dataclass(frozen=True)
+class Moved:
+    """The chat's shell is in another folder. An empty one is the home folder."""
+
+    chat: str
+    folder: str
+
+
+@dataclass(frozen=True)
+class Documents:
+    """Whether a chat has documents in its conversation, or is about to."""
+
+    chat: str
+    present: bool
+
+
+@dataclass(frozen=True)
+class CatchUp:
+    """The router was replaced. Tell it again what it needs to know, and then send CaughtUp."""
+
+
+@dataclass(frozen=True)
+class CaughtUp:
+    actor: str
+
+
+@dataclass(frozen=True)
+class Locked:
+    pass
+
+
+@dataclass(frozen=True)
+class Reset:
+    chat: str
+
+
+@dataclass(frozen=True)
+class ZoneChanged:
+    pass
+
+
+@dataclass(frozen=True)
+class TriggersChanged:
+    pass
+
+
+@dataclass(frozen=True)
+class CatalogueChanged:
+    pass
+
+
+@dataclass(frozen=True)
+class Speak:
+    """A reply that is to be spoken too, if the chat wants that."""
+
+    chat: str
+    text: str = field(repr=False)

@@ -1,0 +1,65 @@
+"""What one part of FRIDAY asks of another, for a call that the gate has passed already."""
+
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from actors.messages.calls import Call, Reply
+from actors.messages.chat import Upload
+
+T = TypeVar("T")
+
+# Pairs of a text and its label.
+Passages = tuple[tuple[str, str], ...]
+Served = str | int | bool | Passages | None
+
+
+@dataclass(frozen=True)
+class Request(Generic[T]):
+    """`T` is the type of the answer. The call is filled in on sending, with an id of the request's own."""
+
+    on_behalf_of: Call | None = field(default=None, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Answered:
+    id: str
+    value: Served = field(default=None, repr=False)
+    failure: Reply | None = None
+
+
+@dataclass(frozen=True)
+class Download(Request[str]):
+    """Gives the path of a file in the spool, which the asker removes."""
+
+    upload: Upload
+
+
+@dataclass(frozen=True)
+class ModelRoom(Request[int]):
+    """How many bytes the model can be given at once."""
+
+
+@dataclass(frozen=True)
+class Compose(Request[str]):
+    """Have the model write from given text, with no tools."""
+
+    instruction: str
+    material: str = field(repr=False)
+    stream: bool = False
+
+
+@dataclass(frozen=True)
+class RankPassages(Request[Passages]):
+    """The best passages of some texts, which are given label first. With none, it only starts the worker."""
+
+    question: str = ""
+    sources: Passages = field(default=(), repr=False)
+    whole: bool = False
+    room: int = 700
+
+
+@dataclass(frozen=True)
+class CanSchedule(Request[bool]):
+    """Whether a trigger could carry out a request."""
+
+    text: str

@@ -1,0 +1,90 @@
+"""What is going on in a chat, as far as it bears on who gets the next message. Other actors tell it by message."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from actors.common.storage.store import Store
+from actors.messages import AskedFor, Incoming, OpenQuestion, Prompting, Turn
+
+# How long a question about a missing argument waits for its answer.
+ANSWER_WITHIN = 300
+
+
+class PasswordWatch(StrEnum):
+    """It outlasts the prompt, and a restart, since a password may be on its way."""
+
+    AWAITED = "awaited"
+    # One message has been taken for the password.
+    WARNED = "warned"
+
+
+def stored_password_watch(store: Store, chat: str) -> PasswordWatch | None:
+    stored = store.get(f"password:{chat}")
+    return PasswordWatch(stored) if stored else None
+
+
+@dataclass
+class ChatState:
+    password: PasswordWatch | None = None
+    # By shell, the commands that take input.
+    prompts: dict[str, Prompting] = field(default_factory=dict)
+    follow_up: AskedFor | None = None
+    has_documents: bool = False
+    # A file has been sent, and the documents actor may not have heard yet.
+    just_uploaded: bool = False
+    # Messages that may answer something whose own message is not confirmed yet.
+    early: list[Incoming] = field(default_factory=list)
+    # The turn ids of voice notes being transcribed, and the plain messages that came after them.
+    behind_voice: deque[str | Incoming] = field(default_factory=deque)
+
+    @property
+    def awaits_input(self) -> bool:
+        return any(prompt.awaits for prompt in self.prompts.values())
+
+    @property
+    def awaits_secret(self) -> bool:
+        return any(prompt.awaits == "secret" for prompt in self.prompts.values())
+
+    def follow_up_at(self, turn: Turn) -> AskedFor | None:
+        asked = self.follow_up
+        return asked if asked and turn.sent_at - asked.call.turn.sent_at < ANSWER_WITHIN else None
+
+
+class Chats:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._states: dict[str, ChatState] = {}
+        self.questions: tuple[OpenQuestion, ...] = ()
+
+    def __getitem__(self, chat: str) -> ChatState:
+        if chat not in self._states:
+            self._states[chat] = ChatState(stored_password_watch(self._store, chat))
+        return self._states[chat]
+
+    def watch_password(self, chat: str, watch: PasswordWatch | None) -> None:
+        if self[chat].password != watch:
+            self[chat].password = watch
+            self._store.set(f"password:{chat}", watch)
+            self._store.sync()
+
+    def stop_watching_password(self, chat: str) -> bool:
+        """Unless a prompt still wants one. True if one was watched for until now."""
+        is_over = self[chat].password is not None and not self[chat].awaits_secret
+        if is_over:
+            self.watch_password(chat, None)
+        return is_over
+
+    def note_prompt(self, news: Prompting) -> None:
+        state = self[news.chat]
+        before = state.prompts.pop(news.shell, None)
+        if news.listening:
+            state.prompts[news.shell] = news
+        if news.awaits == "secret" and not (before and before.awaits == "secret"):
+            self.watch_password(news.chat, PasswordWatch.AWAITED)
+
+    def take_early(self) -> list[Incoming]:
+        early = [incoming for state in self._states.values() for incoming in state.early]
+        for state in self._states.values():
+            state.early.clear()
+        return early

@@ -1,0 +1,211 @@
+"""Carrying out the decision on who gets a message."""
+
+from dataclasses import replace
+
+from actors.common.runtime.actor import FridayActor
+from actors.common.storage.lock import Lock
+from actors.common.text.answers import verdict_of
+from actors.common.text.formatting import code, fail, say
+from actors.messages import (
+    GATE,
+    NOTIFIER,
+    ROUTER,
+    TERMINAL,
+    Answer,
+    AskedFor,
+    Body,
+    Call,
+    Incoming,
+    Origin,
+    Reply,
+    Response,
+    Status,
+    Working,
+)
+from actors.router import drafts
+from actors.router.chat_state import Chats, PasswordWatch
+from actors.router.drafts import DirectReply, Draft
+from actors.router.help import small_talk, suggestions
+from actors.router.recipients import Route, Scene, To, route
+from actors.router.rules import Rules
+
+_BEGIN_WITH: Body = ("begin with ", code("> "))
+
+
+class Dispatch:
+    def __init__(self, router: FridayActor, chats: Chats, lock: Lock) -> None:
+        self._router = router
+        self._chats = chats
+        self._lock = lock
+        self._rules = Rules(router.shared.catalogue)
+
+    @property
+    def rules(self) -> Rules:
+        """Those of the tools that there are now."""
+        if self._rules.catalogue is not self._router.shared.catalogue:
+            self._rules = Rules(self._router.shared.catalogue)
+        return self._rules
+
+    def take(self, incoming: Incoming, *, is_due: bool = False) -> None:
+        router, chat = self._router, self._chats[incoming.chat]
+        scene = Scene(
+            incoming,
+            chat,
+            self._chats.questions,
+            self.rules,
+            router.shared.catalogue.by_command,
+            locked=incoming.chat != TERMINAL and self._lock.state().locked,
+            # Without remote control, the gate says why nothing else is answered.
+            has_model=router.settings.has_model or router.shared.mode == "questions",
+            is_due=is_due,
+        )
+        decided = route(scene)
+        if not self._passed_on(scene, decided):
+            outcome = self._draft(scene, decided)
+            if decided.to not in (To.NOWHERE_PIN, To.NOWHERE_EDIT, To.NOWHERE_PASSWORD):
+                chat.follow_up = None
+            self._submit(incoming, outcome)
+            router.release(incoming.turn.id)
+
+    def _passed_on(self, scene: Scene, decided: Route) -> bool:
+        """Whether it went somewhere that needs no call made of it."""
+        router, incoming, chat = self._router, scene.incoming, scene.chat
+        if decided.to in (To.LATER, To.BEHIND_VOICE):
+            router.hold(incoming.turn.id)
+            waiting_in = chat.early if decided.to is To.LATER else chat.behind_voice
+            waiting_in.append(incoming)
+            return True
+        if decided.claim and decided.claim.prompts:
+            router.send(GATE, Answer(incoming.chat, incoming.turn, incoming.text, decided.claim.prompts))
+        elif decided.to is To.TRANSCRIBER:
+            self._transcribe(incoming)
+        else:
+            return False
+        router.release(incoming.turn.id)
+        return True
+
+    def _draft(self, scene: Scene, decided: Route) -> Draft | DirectReply:
+        incoming, chat, text = scene.incoming, scene.chat, scene.incoming.text.strip()
+        catalogue = self._router.shared.catalogue
+        tools = catalogue.by_name
+        match decided.to:
+            case To.NOWHERE_PIN | To.NOWHERE_EDIT | To.NOWHERE_PASSWORD:
+                return DirectReply(self._explain_deletion(scene, decided.to), secret=True)
+            case To.QUESTION if decided.claim:
+                return DirectReply(fail(decided.claim.complaint))
+            case To.NEVER_MIND:
+                return DirectReply(say("Never mind, then."))
+            case To.CANCEL:
+                return Draft(tools["cancel"], {})
+            case To.SLASH:
+                return drafts.from_slash(catalogue, incoming, scene.parsed)
+            case To.SHELL:
+                return drafts.from_command(tools["shell"], incoming, scene.parsed.start)
+            case To.PROMPT:
+                is_over = len(decided.prompts) < 2 and self._chats.stop_watching_password(incoming.chat)
+                start = scene.parsed.start
+                return drafts.from_answer(
+                    tools["answer_prompt"], incoming, start, decided.prompts, password_is_over=is_over
+                )
+            case To.UPLOADS:
+                draft = drafts.from_uploads(tools["add_documents"], incoming)
+                chat.just_uploaded = isinstance(draft, Draft)
+                return draft
+            case To.UNREADABLE:
+                return DirectReply(fail("I can read text and files, but not that."))
+            case To.FORWARD if self._router.settings.has_model:
+                return Draft(tools["converse"], {"text": text, "forwarded": True})
+            case To.FORWARD:
+                return DirectReply(fail("I never act on a forwarded message. Type the request yourself."))
+            case To.RULE if found := decided.found:
+                if "command" in found.args:
+                    found = self.rules.match(drafts.as_meant(incoming, 0)) or found
+                return Draft(found.tool, found.args)
+            case To.FOLLOW_UP if scene.follow_up:
+                return drafts.from_follow_up(catalogue, scene.follow_up, incoming)
+            case To.PROMPT_HINT:
+                return DirectReply(fail("A command is waiting. To answer it, ", *_BEGIN_WITH, "."))
+            case To.DOCUMENTS:
+                chat.just_uploaded = False
+                return Draft(tools["ask_documents"], {"question": text})
+            case To.MODEL:
+                return Draft(tools["converse"], {"text": text})
+            case To.SUGGESTIONS:
+                courtesy = small_talk(catalogue, text)
+                return DirectReply(Reply(courtesy) if courtesy else fail(*suggestions(catalogue, text)))
+        return DirectReply(Reply())
+
+    def _explain_deletion(self, scene: Scene, why: To) -> Reply:
+        if why is To.NOWHERE_EDIT:
+            return fail("I deleted that, in case it held your PIN. An edit does nothing: send it as a new message.")
+        if why is To.NOWHERE_PIN:
+            return fail("🔒 FRIDAY is locked. I deleted that, in case it held your PIN. ", *self._lock.how_to_open())
+        self._chats.watch_password(scene.incoming.chat, PasswordWatch.WARNED if scene.chat.awaits_input else None)
+        return fail(
+            "🔑 That came after a password prompt, so I took it for a password: deleted, and sent nowhere. ",
+            "To answer a prompt, ",
+            *_BEGIN_WITH,
+            ". If it was no password, send it again once that is over.",
+        )
+
+    def _submit(self, incoming: Incoming, draft: Draft | DirectReply) -> None:
+        router = self._router
+        if isinstance(draft, DirectReply):
+            router.respond(incoming, draft.reply, secret=draft.secret)
+            return
+        wanted = draft.tool
+        if wanted.secret:
+            router.inbox.mark_secret(incoming.turn)
+        if wanted.takes_command:
+            self._chats.stop_watching_password(incoming.chat)
+        call = Call(
+            wanted.name,
+            draft.args,
+            incoming.origin,
+            incoming.chat,
+            incoming.turn,
+            extra_caution=draft.extra_caution,
+            secret=wanted.secret,
+            uploads=incoming.uploads,
+        )
+        if missing := wanted.missing(draft.args):
+            self._chats[incoming.chat].follow_up = AskedFor(call, missing[0])
+            router.respond(incoming, say(wanted.asks.get(missing[0], f"What is the {missing[0]}?")))
+        else:
+            router.send(GATE, call)
+
+    def _transcribe(self, incoming: Incoming) -> None:
+        # A forwarded note or an audio file may be someone else's speech.
+        args = {"language": incoming.language, "own": incoming.uploads[0].kind == "voice" and not incoming.forwarded}
+        self._chats[incoming.chat].behind_voice.append(incoming.turn.id)
+        self._router.send(NOTIFIER, Working(incoming.chat, incoming.turn))
+        call = Call("transcribe", args, Origin.TYPED, incoming.chat, incoming.turn, ROUTER, uploads=incoming.uploads)
+        self._router.send(GATE, call)
+
+    def heard(self, call: Call, reply: Reply) -> None:
+        """A voice note has been transcribed, so it and what waited behind it can go."""
+        transcript, line = reply.owners_words, self._chats[call.chat].behind_voice
+        if verdict_of(transcript) == "approve":
+            refusal = fail(f"🎤 {transcript}\n\nA voice note cannot approve anything. Use the button, or type it.")
+            self._router.send(NOTIFIER, Response(call.chat, call.turn, refusal))
+        elif transcript:
+            self.take(Incoming(call.chat, replace(call.turn, heard=transcript), transcript, Origin.VOICE), is_due=True)
+        else:
+            self._router.send(NOTIFIER, Response(call.chat, call.turn, reply))
+        if reply.status is Status.CANCELLED:
+            self.drop_behind_voice(call.chat)
+        if call.turn.id in line:
+            line.remove(call.turn.id)
+        while line and isinstance(waiting := line[0], Incoming):
+            line.popleft()
+            self.take(waiting, is_due=True)
+
+    def drop_behind_voice(self, chat: str) -> None:
+        line = self._chats[chat].behind_voice
+        dropped = replace(
+            fail("🚫 Dropped, while it waited behind a voice note. Nothing was run."), as_new_message=True
+        )
+        while line:
+            if isinstance(waiting := line.popleft(), Incoming):
+                self._router.respond(waiting, dropped)
+                self._router.release(waiting.turn.id)

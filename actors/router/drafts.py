@@ -1,0 +1,118 @@
+"""From what was typed to a tool and its arguments."""
+
+import difflib
+from dataclasses import dataclass
+from typing import Any
+
+from actors.common.text.formatting import clip, code, fail, units
+from actors.common.toolkit.catalogue import Catalogue
+from actors.common.toolkit.tool import Tool
+from actors.messages import TERMINAL, AskedFor, Incoming, Prompting, Reply
+from actors.router import grammar
+from actors.router.typography import Repair, repair, repair_command
+
+# Telegram Desktop cuts a long text somewhere past this length, and the first piece looks complete.
+MAY_BE_CUT = 2048
+
+
+@dataclass(frozen=True)
+class Draft:
+    tool: Tool
+    args: dict[str, Any]
+    extra_caution: str | None = None
+
+
+@dataclass(frozen=True)
+class DirectReply:
+    """The router answers by itself."""
+
+    reply: Reply
+    # The message may hold a PIN or a password, and is deleted.
+    secret: bool = False
+
+
+def as_meant(incoming: Incoming, start: int) -> str:
+    """For a request that holds a command, which the gate will show before anything comes of it."""
+    if incoming.chat == TERMINAL:
+        return incoming.text[start:].strip()
+    return repair(incoming.text, incoming.entities, start).text
+
+
+def from_slash(catalogue: Catalogue, incoming: Incoming, parsed: grammar.Parsed) -> Draft | DirectReply:
+    wanted, rest = catalogue.by_command.get(parsed.command), incoming.text[parsed.start :].strip()
+    if wanted is None:
+        return _unknown(catalogue, parsed.command, rest)
+    if wanted.takes_command:
+        return from_command(wanted, incoming, parsed.start)
+    args = wanted.slash_arguments(rest)
+    return Draft(wanted, wanted.slash_arguments(as_meant(incoming, parsed.start)) if "command" in args else args)
+
+
+def _unknown(catalogue: Catalogue, typed: str, rest: str) -> DirectReply:
+    commands = catalogue.by_command
+    # "/unlock1234", and any mistyped /unlock, still holds the PIN.
+    run_together = [name for name, known in commands.items() if known.secret and typed.startswith(name)]
+    near = run_together or difflib.get_close_matches(typed, commands, n=1)
+    secret = bool(near and commands[near[0]].secret and (rest or not typed.isalpha()))
+    name = "such command" if secret else f"command /{clip(typed, 40)}"
+    hint = f"Did you mean /{near[0]}?" if near else "/help lists them all."
+    return DirectReply(fail(f"There is no {name}. {hint}"), secret)
+
+
+def from_command(wanted: Tool, incoming: Incoming, start: int) -> Draft | DirectReply:
+    typed = incoming.text[start:].strip()
+    from_phone = incoming.chat != TERMINAL
+    repaired = repair_command(incoming.text, incoming.entities, start) if from_phone else Repair(typed)
+    if not repaired.text.strip():
+        example = f"/{wanted.slash} df -h" if wanted.slash else "!df -h"
+        return DirectReply(fail("Add a command, like this: ", code(example)))
+    caution = None
+    if from_phone and units(incoming.text) >= MAY_BE_CUT:
+        caution = "This is long enough for your Telegram app to have cut it in two. Check that it is whole."
+    elif repaired.guess:
+        caution = (
+            f"I had to guess at what you typed: {repaired.guess}. A command in a code block is run exactly as it is."
+        )
+    args: dict[str, Any] = {"command": repaired.text}
+    if repaired.text != typed and "repaired" in wanted.parameters:
+        args["repaired"] = True
+    return Draft(wanted, args, caution)
+
+
+def from_answer(
+    wanted: Tool, incoming: Incoming, start: int, prompts: tuple[Prompting, ...], *, password_is_over: bool
+) -> Draft | DirectReply:
+    if not prompts:
+        return DirectReply(
+            fail("Nothing is waiting for that answer, so I deleted it and sent it nowhere."), secret=True
+        )
+    if len(prompts) > 1:
+        several = "Several prompts are waiting. I deleted that; send it again as a reply to the one you mean."
+        return DirectReply(fail(several), secret=True)
+    if password_is_over and incoming.turn.replied_to is None and not incoming.replied_to_key:
+        over = "The password prompt is over, so I deleted that. If it was for the next prompt, send it again."
+        return DirectReply(fail(over), secret=True)
+    typed = incoming.text[start:]
+    args: dict[str, Any] = {"text": typed, "shell": prompts[0].shell, "prompt": prompts[0].key}
+    if incoming.chat != TERMINAL:
+        repaired = repair(incoming.text, incoming.entities, start)
+        args["altered"] = repaired.text != typed.strip()
+        if args["altered"] and not repaired.guess:
+            args["repaired"] = typed[: len(typed) - len(typed.lstrip())] + repaired.text
+    return Draft(wanted, args)
+
+
+def from_uploads(wanted: Tool, incoming: Incoming) -> Draft | DirectReply:
+    if all(upload.kind == "video" for upload in incoming.uploads):
+        return DirectReply(fail("To save a video, send it with the caption ", code("/put <path>"), "."))
+    # A forward's caption is someone else's words, not the owner's question.
+    caption = "" if incoming.forwarded else incoming.text.strip()
+    return Draft(wanted, {"question": caption} if caption else {})
+
+
+def from_follow_up(catalogue: Catalogue, asked: AskedFor, incoming: Incoming) -> Draft | DirectReply:
+    if asked.call.tool not in catalogue.by_name:
+        return DirectReply(fail("What that was for is no longer available."))
+    text = incoming.text.strip()
+    answer = asked.so_far + (text.rstrip(".") if incoming.turn.heard else text)
+    return Draft(catalogue.by_name[asked.call.tool], {**asked.call.args, asked.argument: answer})

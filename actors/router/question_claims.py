@@ -1,0 +1,85 @@
+"""Whether a message answers an open question, and which."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from actors.common.runtime import prompts
+from actors.common.text.answers import Verdict, stands_alone
+from actors.messages import Incoming, OpenQuestion, Prompt, Turn
+
+
+@dataclass(frozen=True)
+class Claim:
+    """With no prompts and no complaint, it is too early to tell."""
+
+    prompts: tuple[str, ...] = ()
+    # Why it decides nothing, although it is meant as an answer.
+    complaint: str = ""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A message, and what is known of it."""
+
+    incoming: Incoming
+    verdict: Verdict | None
+    # Text that a job could take: plain, or a reply that is no command of FRIDAY's.
+    is_free_text: bool
+    # Whether the rules understand it, which is worked out only if it matters.
+    is_request: Callable[[], bool]
+    # Something else in the chat is waiting for an answer too, so only a reply can be meant for a job.
+    contested: bool
+
+
+def claim_on(candidate: Candidate, questions: Iterable[OpenQuestion]) -> Claim | None:
+    incoming = candidate.incoming
+    here = [question for question in questions if question.is_for(incoming.chat, incoming.turn)]
+    confirmations = [question for question in here if question.is_confirmation and candidate.verdict]
+    may_answer_jobs = candidate.verdict or candidate.is_free_text
+    jobs = [question for question in here if not question.is_confirmation and may_answer_jobs]
+    if any(question.message is None for question in (*confirmations, *jobs)):
+        return Claim()
+    if meant := _jobs_meant(candidate, jobs):
+        if incoming.turn.replied_to is None and len(meant) + len(confirmations) > 1:
+            return Claim(complaint=prompts.SEVERAL_OPEN)
+        return Claim((meant[0].prompt.id,))
+    return _claim_of_confirmations(candidate, confirmations) if confirmations else None
+
+
+def _was_asked_before(question: OpenQuestion, turn: Turn) -> bool:
+    """Message ids rise within a chat, which no wrong clock can change."""
+    return (question.message or 0) < (turn.message or 0)
+
+
+def _jobs_meant(candidate: Candidate, jobs: list[OpenQuestion]) -> list[OpenQuestion]:
+    turn = candidate.incoming.turn
+    if turn.replied_to is not None:
+        return [job for job in jobs if job.message == turn.replied_to]
+    if candidate.contested:
+        return []
+    return [job for job in jobs if _was_asked_before(job, turn) and _fits(job.prompt, candidate)]
+
+
+def _fits(prompt: Prompt, candidate: Candidate) -> bool:
+    """Whether a message that replies to nothing is meant for a prompt. A request that the rules know is not."""
+    cancels = candidate.verdict == "cancel"
+    if prompt.approval and cancels:
+        return False
+    is_talk = not cancels and (candidate.verdict is not None or not candidate.is_request())
+    return stands_alone(prompt, candidate.incoming.text, free_text=is_talk)
+
+
+def _claim_of_confirmations(candidate: Candidate, confirmations: list[OpenQuestion]) -> Claim:
+    incoming = candidate.incoming
+    meant = [question for question in confirmations if question.key == incoming.replied_to_key] or confirmations
+    if incoming.turn.replied_to is not None:
+        meant = [question for question in confirmations if question.message == incoming.turn.replied_to]
+    if not meant:
+        return Claim(complaint="That replies to something that is not an open question. Nothing was decided.")
+    if candidate.verdict == "approve" and len(meant) > 1:
+        return Claim(
+            complaint=f"{len(meant)} questions are open, so I approved none. Use a button, or reply to one of them."
+        )
+    if candidate.verdict == "approve" and not _was_asked_before(meant[0], incoming.turn):
+        return Claim(complaint="You sent that before I asked, so it approves nothing. The question is still open.")
+    return Claim(tuple(question.prompt.id for question in meant))

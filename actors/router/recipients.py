@@ -1,0 +1,180 @@
+"""Who gets the next message. This is the one place that decides, and it changes nothing."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from actors.common.text.answers import Verdict
+from actors.messages import AskedFor, Incoming, OpenQuestion, Prompting
+from actors.router import grammar
+from actors.router.chat_state import ChatState, PasswordWatch
+from actors.router.question_claims import Candidate, Claim, claim_on
+from actors.router.rules import Found, Rules
+
+
+class To(Enum):
+    # Deleted, since it may hold the PIN or a password.
+    NOWHERE_PIN = auto()
+    NOWHERE_EDIT = auto()
+    NOWHERE_PASSWORD = auto()
+    # A guest's message that answers nothing.
+    NOBODY = auto()
+    # What it may answer has not been confirmed by the chat yet.
+    LATER = auto()
+    QUESTION = auto()
+    # "no" or "cancel" to a question about a missing argument.
+    NEVER_MIND = auto()
+    CANCEL = auto()
+    SLASH = auto()
+    SHELL = auto()
+    PROMPT = auto()
+    TRANSCRIBER = auto()
+    BEHIND_VOICE = auto()
+    UPLOADS = auto()
+    UNREADABLE = auto()
+    FORWARD = auto()
+    RULE = auto()
+    FOLLOW_UP = auto()
+    # It looks like an answer to a waiting command, without its ">".
+    PROMPT_HINT = auto()
+    DOCUMENTS = auto()
+    MODEL = auto()
+    SUGGESTIONS = auto()
+
+
+@dataclass(frozen=True)
+class Route:
+    to: To
+    claim: Claim | None = None
+    found: Found | None = None
+    prompts: tuple[Prompting, ...] = ()
+
+
+@dataclass(frozen=True)
+class Scene:
+    """All that bears on one message."""
+
+    incoming: Incoming
+    chat: ChatState
+    questions: tuple[OpenQuestion, ...]
+    rules: Rules
+    commands: Collection[str]
+    locked: bool
+    has_model: bool
+    # It has waited behind a voice note already, or is one's transcript.
+    is_due: bool = False
+
+    @cached_property
+    def parsed(self) -> grammar.Parsed:
+        return grammar.parse(self.incoming)
+
+    @cached_property
+    def verdict(self) -> Verdict | None:
+        return grammar.verdict(self.incoming)
+
+    @cached_property
+    def found(self) -> Found | None:
+        return self.rules.match(self.incoming.text.strip())
+
+    @property
+    def follow_up(self) -> AskedFor | None:
+        return self.chat.follow_up_at(self.incoming.turn)
+
+
+def route(scene: Scene) -> Route:
+    """In this order: a secret, an open question, a prefix, the rules, a follow-up, the documents, the model."""
+    incoming, kind = scene.incoming, scene.parsed.kind
+    if scene.is_due:
+        return _route_plain(scene)
+    if incoming.edited:
+        return Route(To.NOWHERE_EDIT)
+    if _may_be_pin(scene):
+        return Route(To.NOWHERE_PIN)
+    # While a password is awaited, a question can claim only a yes, a no or a reply to itself.
+    if claim := _claim(scene):
+        return Route(To.QUESTION, claim) if claim.prompts or claim.complaint else Route(To.LATER)
+    if incoming.turn.guest:
+        return Route(To.NOBODY)
+    if scene.verdict != "cancel" and _may_be_password(scene):
+        return Route(To.NOWHERE_PASSWORD)
+    if scene.verdict in ("deny", "cancel") and scene.follow_up:
+        return Route(To.NEVER_MIND)
+    if scene.verdict == "cancel":
+        return Route(To.CANCEL)
+    if kind == "answer":
+        return _route_answer(scene)
+    if kind != "plain":
+        return Route(To.SLASH if kind == "slash" else To.SHELL)
+    if incoming.uploads and incoming.uploads[0].kind in ("voice", "audio"):
+        return Route(To.TRANSCRIBER)
+    return Route(To.BEHIND_VOICE) if scene.chat.behind_voice else _route_plain(scene)
+
+
+def _route_plain(scene: Scene) -> Route:
+    incoming, chat, text = scene.incoming, scene.chat, scene.incoming.text.strip()
+    if incoming.uploads:
+        return Route(To.UPLOADS)
+    if not text:
+        return Route(To.UNREADABLE)
+    if incoming.forwarded:
+        return Route(To.FORWARD)
+    awaits_secret_argument = scene.follow_up and scene.follow_up.call.secret
+    if not awaits_secret_argument and scene.found:
+        return Route(To.RULE, found=scene.found)
+    if scene.follow_up:
+        return Route(To.FOLLOW_UP)
+    if chat.awaits_input and (" " not in text or not scene.has_model or chat.password):
+        return Route(To.PROMPT_HINT)
+    if chat.has_documents or chat.just_uploaded:
+        return Route(To.DOCUMENTS)
+    return Route(To.MODEL if scene.has_model else To.SUGGESTIONS)
+
+
+def _route_answer(scene: Scene) -> Route:
+    prompts, incoming = list(scene.chat.prompts.values()), scene.incoming
+    if incoming.turn.replied_to is not None:
+        replied = [prompt for prompt in prompts if prompt.message == incoming.turn.replied_to]
+        if not replied and any(prompt.message is None for prompt in prompts):
+            return Route(To.LATER)
+        prompts = replied
+    elif incoming.replied_to_key:
+        prompts = [prompt for prompt in prompts if prompt.key == incoming.replied_to_key]
+    return Route(To.PROMPT, prompts=tuple(prompts))
+
+
+def _claim(scene: Scene) -> Claim | None:
+    if not scene.questions:
+        return None
+    incoming, chat, parsed = scene.incoming, scene.chat, scene.parsed
+    is_own_text = bool(incoming.text.strip()) and not (incoming.forwarded or incoming.uploads)
+    is_bare_reply = incoming.turn.replied_to is not None and parsed.command not in scene.commands
+    newest_job = max((job.asked_at for job in scene.questions if not job.is_confirmation), default=0)
+    follow_up_is_newer = scene.follow_up and scene.follow_up.call.turn.sent_at + 1 >= newest_job
+    candidate = Candidate(
+        incoming,
+        scene.verdict,
+        is_free_text=is_own_text and (parsed.kind == "plain" or is_bare_reply),
+        is_request=lambda: scene.found is not None,
+        contested=bool(chat.awaits_input or chat.password or follow_up_is_newer),
+    )
+    return claim_on(candidate, scene.questions)
+
+
+def _may_be_pin(scene: Scene) -> bool:
+    is_asked_for = scene.follow_up and scene.follow_up.call.secret and scene.parsed.kind == "plain"
+    if not scene.locked or scene.incoming.turn.guest or is_asked_for:
+        return False
+    is_request = bool(scene.verdict or scene.found)
+    return grammar.could_be_pin(scene.incoming, scene.parsed, scene.commands, is_request=is_request)
+
+
+def _may_be_password(scene: Scene) -> bool:
+    chat = scene.chat
+    if chat.password is None:
+        return False
+    # Once warned, the owner may make requests; and once the prompt is over, say anything but a lone word.
+    is_sentence = " " in scene.incoming.text.strip() and not chat.awaits_input
+    if chat.password is PasswordWatch.WARNED and (is_sentence or scene.found):
+        return False
+    return grammar.could_be_password(scene.incoming, scene.parsed, scene.commands)

@@ -1,0 +1,17 @@
+"""Settings for a command, which ends with a clear message if they are wrong."""
+
+from typing import TYPE_CHECKING
+
+from friday.failure import EXIT_SETTINGS, Failure
+
+if TYPE_CHECKING:
+    from actors.common.runtime.settings import Settings
+
+
+def load_settings(exit_code: int = EXIT_SETTINGS, *, whole: bool = True) -> "Settings":
+    from friday.config.loading import SettingsError, load
+
+    try:
+        return load(whole=whole)
+    except SettingsError as error:
+        raise Failure(str(error), exit_code) from None
