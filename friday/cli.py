@@ -69,6 +69,11 @@ def has_input() -> bool:
 @click.version_option(__version__, prog_name="friday")
 def main() -> None:
     """Run your own machine from Telegram."""
+    if sys.getfilesystemencoding() == "ascii":
+        # Python could name no file and print no message outside ASCII, and only a new start changes that.
+        os.execve(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"})
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     # structlog and httpx load these whenever they are installed, at a cost of 0.1 s and 8 MB.
     for unwanted in ("rich", "httpx._main"):
         sys.modules.setdefault(unwanted, None)  # type: ignore[arg-type]

@@ -73,7 +73,7 @@ def _fill(
 
 
 def build(folder: Path, name: str, progress: Callable[[str], None]) -> dict[str, Any]:
-    """Index the file named SOURCE_FILE in the folder, and return the facts about it."""
+    """Index the folder's source file, and return the facts about it."""
     source = Source(folder / SOURCE_FILE, progress)
     for stale in (path for path in folder.iterdir() if path != source.path and path.is_file()):
         stale.unlink()

@@ -112,6 +112,9 @@ def _plan_deleting(site: Site, *, path: Path, for_good: bool = False) -> Plan:
     Guard(site).allow(entry, whole_tree=True)
     if not os.access(entry.parent, os.W_OK):
         raise Refusal(f"I may not delete anything in {entry.parent}.")
+    if not (for_good or os.path.exists(entry)):
+        advice = f"“delete {path} for good” removes it."
+        raise Refusal(f"{path} is a link that leads nowhere, and the trash takes none. {advice}")
     facts, evidence = list(detours((path, entry))), [identity(entry)]
     if entry.is_symlink():
         facts.append(worded("🔗 It is a link to {target}. Only the link goes.", target=real(entry)))

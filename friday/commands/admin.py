@@ -59,7 +59,7 @@ def service(action: str, follow: bool) -> None:
 @click.command()
 def pin() -> None:
     """Set the PIN for /unlock, from a prompt or standard input."""
-    from actors.common.storage.lock import SHORTEST_PIN, Lock
+    from actors.common.storage.lock import Lock, pin_fault
 
     typed = (
         click.prompt("New PIN", hide_input=True, confirmation_prompt=True)
@@ -67,8 +67,8 @@ def pin() -> None:
         else sys.stdin.readline()
     )
     chosen = typed.strip()
-    if len(chosen) < SHORTEST_PIN:
-        raise Failure(f"A PIN needs at least {SHORTEST_PIN} characters.", EXIT_USAGE)
+    if fault := pin_fault(chosen):
+        raise Failure(fault, EXIT_USAGE)
     Lock(paths.private(paths.data_dir())).set_pin(chosen)
     click.echo("The PIN is set.")
 

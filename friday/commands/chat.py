@@ -105,14 +105,16 @@ class Chat:
                 self._say("/cancel")
 
     def _listen(self) -> None:
-        with contextlib.suppress(BrokenPipeError):
-            for event in self._connection.events():
-                with self._changed:
-                    self._take(event)
-                    self._changed.notify()
-        with self._changed:
-            self._hung_up = True
-            self._changed.notify()
+        try:
+            with contextlib.suppress(BrokenPipeError):
+                for event in self._connection.events():
+                    with self._changed:
+                        self._take(event)
+                        self._changed.notify()
+        finally:
+            with self._changed:
+                self._hung_up = True
+                self._changed.notify()
 
     def _take(self, event: Json) -> None:
         turn, state = event["turn"], event["state"]

@@ -12,7 +12,7 @@ from actors.agent.providers import PROVIDERS, Endpoint, endpoint
 from actors.common.runtime.clock import machines_zone
 from actors.common.runtime.http import new_client
 from actors.common.runtime.settings import Settings
-from actors.common.storage.lock import SHORTEST_PIN, Lock
+from actors.common.storage.lock import Lock, pin_fault
 from actors.common.storage.store import open_store
 from friday import paths
 from friday.client import is_running
@@ -190,8 +190,8 @@ class Wizard:
 
     def _zone_and_pin(self) -> None:
         def long_enough(pin: str) -> str:
-            if 0 < len(pin) < SHORTEST_PIN:
-                raise Mistake(f"A PIN needs at least {SHORTEST_PIN} characters.")
+            if pin and (fault := pin_fault(pin)):
+                raise Mistake(fault)
             return pin
 
         settings, lock = self._settings, Lock(paths.private(self._settings.data_dir))

@@ -25,6 +25,10 @@ class LockState:
     next_guess_at: float = 0
 
 
+def pin_fault(pin: str) -> str | None:
+    return f"A PIN needs at least {SHORTEST_PIN} characters." if len(pin) < SHORTEST_PIN else None
+
+
 def _scrypt(pin: str, salt: bytes) -> bytes:
     return hashlib.scrypt(pin.encode(errors="replace"), salt=salt, n=2**15, r=8, p=1, maxmem=2**26)
 
