@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -12,6 +14,26 @@ settings.load_profile("seeded")
 
 # Refusals that a correct client meets in the ordinary course of things.
 EXPECTED_REFUSALS = ("not modified", "not found", "Conflict", "Unauthorized", "too big", "TOPIC_CLOSED", "for everyone")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "root" in item.fixturenames:
+            item.add_marker("needs_root")
+
+
+@pytest.fixture
+def root():
+    """For a test that mounts something, makes a user or gives a file away. ops/test runs these last, by themselves."""
+    if os.geteuid() != 0:
+        pytest.skip("needs root")
+
+
+@pytest.fixture
+def not_root():
+    if os.geteuid() == 0:
+        pytest.skip("root meets no permission errors; run this through ops/unprivileged")
 
 
 @pytest.fixture

@@ -101,10 +101,9 @@ def test_a_newer_database_is_left_alone(friday):
 
 
 @pytest.fixture
-def small_disk(stopped):
+def small_disk(stopped, root):
     stopped.data.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2m", "none", stopped.data], capture_output=True).returncode:
-        pytest.skip("mounting a small disk needs root")
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2m", "none", stopped.data], check=True)
     yield stopped
     stopped.stop()
     subprocess.run(["umount", "-l", stopped.data], check=True)

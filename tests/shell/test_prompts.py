@@ -34,9 +34,9 @@ def test_a_password_is_relayed_deleted_and_never_shown(friday, telegram, command
 
 
 @pytest.fixture
-def sudoer():
-    if os.geteuid() != 0 or not shutil.which("sudo"):
-        pytest.skip("needs root and sudo, to make a scratch user")
+def sudoer(root):
+    if not shutil.which("sudo"):
+        pytest.skip("needs sudo")
     name = f"fridaytest{os.getpid()}"
     rule = Path("/etc/sudoers.d") / name
     subprocess.run(["useradd", "--no-create-home", name], check=True)

@@ -42,6 +42,8 @@ class Friday:
         self.home.mkdir()
         self.bin.mkdir()
         self.process = None
+        # Where its code is.
+        self.root = ROOT
         # So that no test can lock the screen, or touch the services, of whoever runs it.
         self.program("loginctl", "exit 1")
         self.program("systemctl", "exit 1")
@@ -58,6 +60,8 @@ class Friday:
             "OLLAMA_HOST": NOWHERE,
             "FAULT_FIFO": str(self.folder / "faults"),
         }
+        if "COVERAGE_PROCESS_START" in os.environ:
+            self.env |= {name: os.environ[name] for name in ("COVERAGE_PROCESS_START", "COVERAGE_FILE", "PYTHONPATH")}
         os.mkfifo(self.env["FAULT_FIFO"])
         if telegram:
             self.env |= {"FRIDAY_TELEGRAM_TOKEN": TOKEN, "FRIDAY_TELEGRAM_CHAT_ID": str(OWNER)}
@@ -71,7 +75,7 @@ class Friday:
         self.env |= {f"FRIDAY_{name.upper()}": str(value) for name, value in settings.items()}
         with open(self.folder / "log", "ab") as log:
             command = [sys.executable, "-m", entry, "run", *args]
-            self.process = subprocess.Popen(command, env=self.env, cwd=ROOT, stdin=subprocess.DEVNULL, stderr=log)
+            self.process = subprocess.Popen(command, env=self.env, cwd=self.root, stdin=subprocess.DEVNULL, stderr=log)
         return self
 
     def start(self, *args, **settings):

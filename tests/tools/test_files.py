@@ -111,7 +111,7 @@ def test_fridays_own_secrets_are_out_of_reach(stopped, telegram):
     assert not {"home/soft", "home/hard", "home/rc.txt"} & set(names)
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+@pytest.mark.usefixtures("root")
 @pytest.mark.parametrize("how", ["put", "write", "copy", "with a second name"])
 def test_a_replaced_file_keeps_its_owner_mode_and_attributes(friday, telegram, how):
     path = friday.home / "app.conf"

@@ -165,3 +165,14 @@ def test_a_crawl_stays_on_its_site_within_bounds_and_obeys_robots(friday, telegr
 def test_a_default_search_that_fails_says_so(local, site):
     local.env |= {"FRIDAY_SEARCH_URL": "", "FRIDAY_PROXY": site.url}
     assert "FRIDAY_SEARCH_URL" in local.cli("chat", "/web skerry").stdout
+
+
+@pytest.mark.parametrize("charset", ["utf8mb4", "base64", "none"])
+@pytest.mark.parametrize("kind", ["html", "plain"])
+def test_a_page_that_names_no_real_charset_is_read(online, telegram, site, charset, kind):
+    page = article("Menu", "The café serves crème brûlée on Sundays.")
+    site.pages["/menu"] = lambda request: request.answer(
+        page, headers={"Content-Type": f"text/{kind}; charset={charset}"}
+    )
+    online()
+    telegram.ask(f"/fetch {site.url}/menu", "The café serves crème brûlée on Sundays.")
