@@ -33,7 +33,7 @@ def page():
                 command,
                 tool.summary,
                 effects(tool),
-                "yes" * (Origin.MODEL in tool.origins),
+                "yes" if Origin.MODEL in tool.origins else "",
                 tool.example,
             )
             rows.append(f"| {' | '.join(cells)} |\n")

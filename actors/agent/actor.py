@@ -21,6 +21,7 @@ from actors.common.toolkit.tool import BY_OWNER, BY_OWNERS_WORD, BY_PARTS, Offer
 from actors.messages import (
     CHANGES_RECORDS,
     READS_FILES,
+    Body,
     Button,
     Changes,
     Compose,
@@ -171,16 +172,14 @@ class AgentActor(TaskActor):
         if name:
             self.store.set(model_key(endpoints(self.settings)[0]), name, keep=True)
             return say("Now using ", code(name), ".")
-        rows = [(bold(current.model or "No model chosen"), f" on {current.provider}")]
-        listing: list[str | Span] = (
-            ["", "/model <name> switches to one of:", *map(code, offered[:MODELS_SHOWN])] if offered else []
-        )
-        more = [f"… and {len(offered) - MODELS_SHOWN} more; /model <part of a name> finds them."] * (
-            len(offered) > MODELS_SHOWN
-        )
-        return Reply(
-            lines(*rows, *(f"Fallback: {f.model} on {f.provider}" for f in fallback), *trouble, *listing, *more)
-        )
+        rows: list[Body | Span | str] = [(bold(current.model or "No model chosen"), f" on {current.provider}")]
+        rows += [f"Fallback: {other.model} on {other.provider}" for other in fallback]
+        rows += trouble
+        if offered:
+            rows += ["", "/model <name> switches to one of:", *map(code, offered[:MODELS_SHOWN])]
+        if len(offered) > MODELS_SHOWN:
+            rows.append(f"… and {len(offered) - MODELS_SHOWN} more; /model <part of a name> finds them.")
+        return Reply(lines(*rows))
 
     @tool(
         Effects(stores=("fact",), changes=Changes.RECORDS),

@@ -74,7 +74,8 @@ def describe_tools(schemas: list[Json]) -> str:
     rows = []
     for function in (schema["function"] for schema in schemas):
         parameters = function["parameters"]
-        names = (name + "?" * (name not in parameters.get("required", ())) for name in parameters["properties"])
+        required = parameters.get("required", ())
+        names = (name if name in required else f"{name}?" for name in parameters["properties"])
         rows.append(f"{function['name']}({', '.join(names)}): {function['description']}")
     return "\n".join([_JSON_RULES, *rows])
 

@@ -161,7 +161,8 @@ class Asking:
                 wait = max(wait, error.wait)
             if began >= deadline:
                 return prompts.unanswered(self._prompt)
-            wait -= (time.monotonic() - began) * (wait == self._interval)
+            if wait == self._interval:
+                wait -= time.monotonic() - began
         return self._why
 
     def _poll(self) -> Outcome | None:

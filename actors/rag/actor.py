@@ -266,7 +266,9 @@ class RagActor(TaskActor):
         uncited = reply.ok and found["found"] and not any(name in plain(reply.body) for _, name in documents)
         sources = "; ".join(dict.fromkeys(citation for _, citation in (found["figures"] or found["quotes"][:3])))
         # The agent remembers its own answer, so it need not be told.
-        return replace(reply, body=lines(reply.body, *[italic(f"Looked at: {sources}")] * uncited), for_model="")
+        return replace(
+            reply, body=lines(reply.body, italic(f"Looked at: {sources}") if uncited else None), for_model=""
+        )
 
     def _summary(self, task: Task, named: tuple[str, str], request: str) -> Body:
         folder, name = named
@@ -334,20 +336,22 @@ class RagActor(TaskActor):
                     "Name a document by its number, like this: /docs forget 3, /docs use 3 or /docs forget all"
                 )
             for row in chosen:
-                self._shelf.forget(row) if verb == "forget" else self._shelf.use(row)
-            return say(
-                f"{'Forgotten' if verb == 'forget' else 'Back in the conversation'}: {', '.join(row['name'] for row in chosen)}"
-            )
+                if verb == "forget":
+                    self._shelf.forget(row)
+                else:
+                    self._shelf.use(row)
+            done = "Forgotten" if verb == "forget" else "Back in the conversation"
+            return say(f"{done}: {', '.join(row['name'] for row in chosen)}")
         if not rows:
             return say("No documents yet. Send me a file, and ask about it.")
         listed = [
-            (bold(f"{row['id']}."), f" {row['name']} · {row['extent']}", " · set aside" * (not row["active"]))
+            (bold(f"{row['id']}."), f" {row['name']} · {row['extent']}", "" if row["active"] else " · set aside")
             for row in rows
         ]
         buttons = tuple(
             tuple(
                 Button(f"{verb.title()} {row['id']}", "documents", f"{verb} {row['id']}")
-                for verb in ("forget", "use")[: 2 - row["active"]]
+                for verb in (["forget"] if row["active"] else ["forget", "use"])
             )
             for row in rows[:8]
         )

@@ -111,7 +111,7 @@ def _near_misses(db: sqlite3.Connection, table: Table, condition: Condition) -> 
         for (found,) in db.execute(sql, (table.number, condition.column, key))
         if found not in keys
     ]
-    return [f"Not counted, though alike: {', '.join(others)}"] * bool(others)
+    return [f"Not counted, though alike: {', '.join(others)}"] if others else []
 
 
 def _matching(column: _Column, condition: Condition) -> Any:
@@ -146,7 +146,9 @@ def _row(db: sqlite3.Connection, table: Table, index: int) -> tuple[int, list[st
 
 def _result(db: sqlite3.Connection, table: Table, query: Query, rows: Any) -> Iterator[str]:
     tests = " and ".join(f"{table.header[c.column]} {c.test} {' or '.join(c.values)}" for c in query.conditions)
-    scope = f"{count(len(rows), 'row')}{f' where {tests}' * bool(tests)}"
+    scope = count(len(rows), "row")
+    if tests:
+        scope += f" where {tests}"
     if not len(rows) or (query.operation == "count" and query.group_by is None):
         yield scope
         return
@@ -175,7 +177,8 @@ def _result(db: sqlite3.Connection, table: Table, query: Query, rows: Any) -> It
             f"Row {number}: {row_text(table.header, cells)}"
             for number, cells in (_row(db, table, row) for row in holders[:3])
         )
-        yield from [f"… and {len(holders) - 3:,} more with that value"] * (len(holders) > 3)
+        if len(holders) > 3:
+            yield f"… and {len(holders) - 3:,} more with that value"
         if query.operation == "sum" and values.min() < 0 < values.max():
             yield f"Positive: {_shown(math.fsum(values[values > 0]))}; negative: {_shown(math.fsum(values[values < 0]))}"
     if skipped:
@@ -198,4 +201,5 @@ def _by_group(column: _Column, query: Query, rows: Any, values: list[float]) -> 
         reverse=not query.smallest_first,
     )
     yield from (f"{label or '(empty)'}: {_shown(value)}" for value, label in results[:GROUPS_SHOWN])
-    yield from [f"… and {len(results) - GROUPS_SHOWN:,} more"] * (len(results) > GROUPS_SHOWN)
+    if len(results) > GROUPS_SHOWN:
+        yield f"… and {len(results) - GROUPS_SHOWN:,} more"

@@ -82,7 +82,7 @@ def build(folder: Path, name: str, progress: Callable[[str], None]) -> dict[str,
         facts = _fill(db, FileStorage(str(folder)), blocks, progress)
         if not facts["passages"]:
             raise Unreadable(" ".join(["has no text.", *source.warnings]).rstrip("."))
-        rows = [count(sum(table.rows for table in tables.tables_in(db)), "row")] * (kind == "sheets")
+        rows = [count(sum(table.rows for table in tables.tables_in(db)), "row")] if kind == "sheets" else []
         extent = ", ".join(filter(None, [source.extent, *rows])) or count(facts["words"], "word")
         facts |= {"kind": kind, "extent": extent, "warnings": source.warnings}
         db.execute("INSERT INTO facts VALUES (?)", (json.dumps(facts),))

@@ -91,7 +91,9 @@ class Library(Job):
             except Unreadable as error:
                 figures.append((f"It {error}.", _cite(document, table)))
         # Among other documents, the question may not have been about a sheet at all.
-        return figures or doubts[:1] * all(document.tables for document in documents)
+        if not figures and all(document.tables for document in documents):
+            return doubts[:1]
+        return figures
 
     def query(self, documents: list[Named], sheet: str, **arguments: Any) -> list[Quote]:
         pairs = _sheets([self._open(*named) for named in documents])
@@ -120,9 +122,9 @@ class Library(Job):
         for passage in self._open(folder, name).passages():
             if (used := used + len(passage.text.encode(errors="replace")) + 20) > length and sections[-1]:
                 sections, place, used = [*sections, ""], None, len(passage.text.encode(errors="replace"))
-            sections[-1] += (
-                f"\n[{passage.place}] " * bool(passage.place and passage.place != place) + passage.text + "\n"
-            )
+            if passage.place and passage.place != place:
+                sections[-1] += f"\n[{passage.place}] "
+            sections[-1] += passage.text + "\n"
             place = passage.place
         return sections
 

@@ -97,7 +97,9 @@ class Question:
             text, place = hits[rank].passage.units[at]
             is_row = text.startswith(ROW)
             citation = (rank, place if is_row else "")
-            cost = len(text) + 3 + (citation not in cited) * (len(hits[rank].cite(place)) + 5)
+            cost = len(text) + 3
+            if citation not in cited:
+                cost += len(hits[rank].cite(place)) + 5
             if score < (0.75 if is_row else 0.3) * scored[0][0] or text in seen or (cost > room and chosen):
                 continue
             room -= cost
@@ -153,7 +155,8 @@ def overview(document: Document, room: int) -> list[Quote]:
             prose = (
                 50 < len(units[at][0]) < room / 5 and units[at][0].endswith((".", "。")) and ". . ." not in units[at][0]
             )
-            return prose * 100 + sum(math.log(spread[term]) for term in terms[at]) / (len(terms[at]) + 5)
+            centrality = sum(math.log(spread[term]) for term in terms[at]) / (len(terms[at]) + 5)
+            return centrality + 100 if prose else centrality
 
         stretches = (range(len(units) * part // 6, len(units) * (part + 1) // 6) for part in range(6))
         units = [units[max(stretch, key=typical)] for stretch in stretches if stretch]

@@ -163,7 +163,9 @@ def understand(question: str, db: sqlite3.Connection, table: Table, file_name: s
         query.group_by = int(group[1])
     counted = re.search(r" (?:how many|number of|count(?: of)?|most|fewest)(?: the)? ([^\W\d]+) ", reading.left)
     which = reading.take(r"(?:which|what) #(\d+)(?= .*(?:" + _OPERATIONS["max"] + "|" + _OPERATIONS["min"] + "))")
-    asked = [name for name, pattern in _OPERATIONS.items() if reading.take(pattern)] or ["sum"] * asks_total
+    asked = [name for name, pattern in _OPERATIONS.items() if reading.take(pattern)]
+    if asks_total and not asked:
+        asked = ["sum"]
     mentioned = list(dict.fromkeys(int(number) for number in re.findall(r"#(\d+)", reading.left)))
     measures = [
         position

@@ -102,8 +102,8 @@ def _totals(db: sqlite3.Connection, table: Table, suspects: set[int]) -> list[in
 
 
 def _note(rows: list[int], what: str) -> list[str]:
-    more = f" and {len(rows) - 3:,} more" * (len(rows) > 3)
-    return [f"{'Rows' if rows[1:] else 'Row'} {', '.join(map(str, rows[:3]))}{more}: {what}"] * bool(rows)
+    more = f" and {len(rows) - 3:,} more" if len(rows) > 3 else ""
+    return [f"{'Rows' if rows[1:] else 'Row'} {', '.join(map(str, rows[:3]))}{more}: {what}"] if rows else []
 
 
 def store(db: sqlite3.Connection, sheet: Sheet, progress: Callable[[str], None]) -> Iterator[Passage]:

@@ -37,7 +37,8 @@ def parse(incoming: Incoming) -> Parsed:
     if text.startswith(("!", "！"), at) and not incoming.uploads:
         return Parsed("bang", at + 1)
     if text.startswith((">", "＞"), at):
-        return Parsed("answer", at + 1 + text.startswith((" ", "\u00a0"), at + 1))
+        has_space = text.startswith((" ", "\u00a0"), at + 1)
+        return Parsed("answer", at + 2 if has_space else at + 1)
     # Some clients turn a leading > into quote formatting.
     if any(e.kind.endswith("blockquote") and e.start == 0 and e.end >= len(text) for e in incoming.entities):
         return Parsed("answer")

@@ -78,7 +78,9 @@ class SttActor(TaskActor):
     def _model_name(self, language: str) -> str:
         name = self.settings.speech_model
         english_only = language == "en" and name in ("tiny", "base", "small", "medium")
-        return name if "/" in name else f"openai/whisper-{name}{'.en' * english_only}"
+        if "/" in name:
+            return name
+        return f"openai/whisper-{name}.en" if english_only else f"openai/whisper-{name}"
 
     def _model(self, task: Task, language: str) -> str:
         """The folder of a model that is ready to load."""
@@ -125,7 +127,7 @@ class SttActor(TaskActor):
             return fail("I heard no speech.")
         if all(part["sure"] for part in heard):
             return replace(say("🎤 ", text), owners_words=text if own else "")
-        doubt = f"I am not sure of that{', so I did nothing' * own}."
+        doubt = "I am not sure of that, so I did nothing." if own else "I am not sure of that."
         advice = (f" I was listening for {language}; ", code("/voice language <code>|auto"), " changes that.")
         return fail("🎤 ", italic(text), f"\n\n{doubt}", *(advice if language != "auto" else ()))
 
@@ -133,7 +135,7 @@ class SttActor(TaskActor):
         def progress(seconds: float) -> None:
             if seconds < upload.seconds - 1 or not upload.seconds:
                 task.progress(
-                    f"🎤 {duration(seconds)}" + f" of {duration(upload.seconds)}" * bool(upload.seconds), after=1
+                    f"🎤 {duration(seconds)}" + (f" of {duration(upload.seconds)}" if upload.seconds else ""), after=1
                 )
 
         with task.downloaded(upload) as path:

@@ -73,9 +73,9 @@ def list_files(task: Task, *, path: Path | None = None) -> Reply:
             rows.append(f"{name} · {size((folder / name).stat().st_size)}" if is_file else f"📁 {name}/")
         except OSError:
             rows.append(name)
-    more = [f"… and {len(entries) - LISTED:,} more"] * (len(entries) > LISTED)
+    more = [f"… and {len(entries) - LISTED:,} more"] if len(entries) > LISTED else []
     heading = (bold(str(folder)), f" · {count(len(entries), 'item')}")
-    return Reply(lines(heading, *[pre("\n".join(rows))] * bool(rows), *more))
+    return Reply(lines(heading, pre("\n".join(rows)) if rows else None, *more))
 
 
 def _open_text(path: Path) -> io.TextIOWrapper:
@@ -127,7 +127,9 @@ def _read_page(task: Task, path: Path, line: int) -> Reply:
         # Read past the page, so that a secret across its end is still recognised.
         text = _masked(task, file.read(2 * PAGE_CHARACTERS))
     if len(text) <= PAGE_CHARACTERS:
-        return say(pre(text.rstrip())) if text.strip() else say(f"{path} has no text{' there' * (line > 1)}.")
+        if text.strip():
+            return say(pre(text.rstrip()))
+        return say(f"{path} has no text there." if line > 1 else f"{path} has no text.")
     page = text[:PAGE_CHARACTERS].rpartition("\n")[0] or text[:PAGE_CHARACTERS]
     last = number + page.count("\n")
     return say(
@@ -215,13 +217,13 @@ def search_files(task: Task, *, name: str = "", text: str = "", folder: Path | N
         if len(rows) >= FOUND or time.monotonic() > deadline:
             ending = f"I stopped after {f'{FOUND} matches' if len(rows) >= FOUND else f'{SEARCH_SECONDS} s'}; there may be more."
             break
-    notes = [ending] * bool(ending) + [f"{count(guard.unreadable, 'folder')} could not be read."] * bool(
-        guard.unreadable
-    )
+    notes = [ending] if ending else []
+    if guard.unreadable:
+        notes.append(f"{count(guard.unreadable, 'folder')} could not be read.")
     if text and task.by_model:
         notes.append("Files that hold credentials were not searched.")
     heading = bold(f"{count(len(rows), 'match', 'matches')} in {folder}")
-    return Reply(lines(heading, *[pre("\n".join(rows))] * bool(rows), *notes), source=search.source)
+    return Reply(lines(heading, pre("\n".join(rows)) if rows else None, *notes), source=search.source)
 
 
 @tool(
@@ -245,7 +247,7 @@ def file_size(task: Task, *, path: Path) -> Reply:
         with contextlib.suppress(OSError):
             if entry.is_file(follow_symlinks=False):
                 total, files = total + entry.stat().st_size, files + 1
-    missed = f", without {count(guard.unreadable, 'folder')} that I cannot read" * bool(guard.unreadable)
+    missed = f", without {count(guard.unreadable, 'folder')} that I cannot read" if guard.unreadable else ""
     return say(f"{path}: {size(total)} in {count(files, 'file')}{missed}")
 
 
@@ -269,8 +271,10 @@ def word_count(task: Task, *, path: Path) -> Reply:
     with _open_text(path := existing(task, path)) as file:
         while block := file.read(1 << 20):
             task.check()
-            words += len(block.split()) - (not last.isspace() and not block[0].isspace())
+            words += len(block.split())
+            if not last.isspace() and not block[0].isspace():
+                # One word lies across two blocks.
+                words -= 1
             breaks, characters, last = breaks + block.count("\n"), characters + len(block), block[-1]
-    return say(
-        f"{path}: {count(breaks + (last != chr(10)), 'line')}, {count(words, 'word')}, {count(characters, 'character')}"
-    )
+    line_count = breaks if last == "\n" else breaks + 1
+    return say(f"{path}: {count(line_count, 'line')}, {count(words, 'word')}, {count(characters, 'character')}")

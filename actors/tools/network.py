@@ -30,7 +30,8 @@ def _local_addresses() -> list[Body]:
         for address in addresses:
             if address.family in (socket.AF_INET, socket.AF_INET6):
                 ip = ipaddress.ip_address(address.address.partition("%")[0])
-                rows += [(f"{name}: ", code(str(ip)))] * (not ip.is_loopback and not ip.is_link_local)
+                if not ip.is_loopback and not ip.is_link_local:
+                    rows.append((f"{name}: ", code(str(ip))))
     return rows or [("No network address.",)]
 
 

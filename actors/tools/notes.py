@@ -73,7 +73,7 @@ def list_notes(task: Task, *, words: str = "") -> Reply:
     found = [note for note in notes if all(word in note["text"].casefold() for word in wanted)]
     if not found:
         return say(f"No note mentions {words}." if notes else "You have no notes. /note <text> saves one.")
-    more = [f"… and {count(len(found) - SHOWN, 'older note')}; /notes <words> searches."] * (len(found) > SHOWN)
+    more = [f"… and {count(len(found) - SHOWN, 'older note')}; /notes <words> searches."] if len(found) > SHOWN else []
     return Reply(lines(*more, *(_row(task, note) for note in found[-SHOWN:])), source=source_of(found[-SHOWN:]))
 
 

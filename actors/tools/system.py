@@ -21,7 +21,7 @@ _SPACE = r"(?:(?:disk|drive|hard drive|storage|ssd) space|space|storage|disk)"
 
 
 def _gauge(name: str, percent: float, detail: str = "") -> Body:
-    return (code(f"{name:<5}{bar(percent)} {percent:3.0f}%"), f" {detail}" * bool(detail))
+    return (code(f"{name:<5}{bar(percent)} {percent:3.0f}%"), f" {detail}" if detail else "")
 
 
 def _sensors() -> list[str]:
@@ -73,7 +73,7 @@ def system_health(task: Task) -> Reply:
         (bold(socket.gethostname()), f" · up {duration(time.time() - psutil.boot_time())}"),
         _gauge("CPU", load_of(task).cpu_percent()),
         _gauge("RAM", memory.percent, f"{size(memory.available)} free"),
-        *[_gauge("Swap", swap.percent)] * bool(swap.total),
+        _gauge("Swap", swap.percent) if swap.total else None,
         _gauge("Disk", disk.percent, f"{size(disk.free)} free"),
     ]
     load = f"Load {' '.join(f'{value:.2f}' for value in os.getloadavg())} on {count(os.cpu_count() or 1, 'core')}"

@@ -38,9 +38,8 @@ def _holds_secret(task: Task, path: Path | str) -> bool:
 
 def _check_size(task: Task, path: Path, amount: int) -> None:
     if amount > task.settings.largest_upload:
-        raise Refusal(
-            f"{path} comes to more than the {size(task.settings.largest_upload)} that Telegram takes from me. {MTPROTO_HINT * (not task.settings.uses_mtproto)}".strip()
-        )
+        too_large = f"{path} comes to more than the {size(task.settings.largest_upload)} that Telegram takes from me."
+        raise Refusal(too_large if task.settings.uses_mtproto else f"{too_large} {MTPROTO_HINT}")
 
 
 def _zip(task: Task, folder: Path, target: Path) -> list[str]:
@@ -72,9 +71,12 @@ def _zip(task: Task, folder: Path, target: Path) -> list[str]:
                 left_out.append(name)
             _check_size(task, folder, raw.tell())
             task.progress(f"🗜 {size(raw.tell())} so far", after=1)
-    notes = [f"Left out (links, unreadable, or holding secrets): {', '.join(left_out[:10])}"] * bool(left_out)
-    notes += [f"… and {len(left_out) - 10:,} more."] * (len(left_out) > 10)
-    return notes + [f"{count(guard.unreadable, 'folder')} could not be read."] * bool(guard.unreadable)
+    notes = [f"Left out (links, unreadable, or holding secrets): {', '.join(left_out[:10])}"] if left_out else []
+    if len(left_out) > 10:
+        notes.append(f"… and {len(left_out) - 10:,} more.")
+    if guard.unreadable:
+        notes.append(f"{count(guard.unreadable, 'folder')} could not be read.")
+    return notes
 
 
 def _snapshot(task: Task, path: Path, target: Path) -> list[str]:

@@ -104,8 +104,10 @@ class WebActor(TaskActor):
         files: tuple[Attachment, ...] = ()
         if len(page.text) > SHOWN_OF_A_PAGE and task.call.origin is not Origin.MODEL:
             files = (spool(self.settings, f"{page.host}.txt", f"{page.url}\n\n{page.text}\n".encode(errors="replace")),)
-        more = [italic(f"📎 The file has {'the first' if page.cut else 'all'} {len(page.text):,} characters.")] * bool(
-            files
+        more = (
+            [italic(f"📎 The file has {'the first' if page.cut else 'all'} {len(page.text):,} characters.")]
+            if files
+            else []
         )
         body = lines(page.link(), "", clip(page.text, SHOWN_OF_A_PAGE), *more)
         told, links = f"{page.title}\n{clip(page.text, TOLD_OF_A_PAGE)}", tuple(target for target, _ in page.links)

@@ -48,7 +48,10 @@ class Reach:
 
     def __init__(self, allowed_hosts: tuple[str, ...], typed: httpx.URL | None = None) -> None:
         self._allowed = {host.lower() for host in allowed_hosts}
-        self._typed = (typed.raw_host.decode(), {port_of(typed), *[443] * (typed.port is None)}) if typed else None
+        self._typed: tuple[str, set[int]] | None = None
+        if typed:
+            ports = {port_of(typed), 443} if typed.port is None else {typed.port}
+            self._typed = (typed.raw_host.decode(), ports)
         self._typed_is_private: bool | None = None
         self._typed_is_allowed = bool(typed and self._allowed & {typed.host, f"{typed.host}:{port_of(typed)}"})
 

@@ -15,7 +15,7 @@ def cited_in(written: str | None, quotes: list[Quote]) -> list[int]:
 
 def source_lines(pipeline: Pipeline, numbers: Iterable[int]) -> list[Body]:
     pages = ((number, pipeline.sources[number - 1]) for number in numbers if 0 < number <= len(pipeline.sources))
-    return [(f"[{number}] ", *page.link(), " (snippet only)" * page.snippet_only) for number, page in pages]
+    return [(f"[{number}] ", *page.link(), " (snippet only)" if page.snippet_only else "") for number, page in pages]
 
 
 def answer(pipeline: Pipeline, instruction: str, question: str, room: int, seconds: float | None = None) -> Reply:
@@ -25,11 +25,14 @@ def answer(pipeline: Pipeline, instruction: str, question: str, room: int, secon
     quotes = [] if written and "[" in written else pipeline.rank(question, numbers, room)
     if not (written or quotes):
         return Reply(
-            lines("I found nothing on that." + " I looked at:" * bool(numbers), *source_lines(pipeline, numbers[:8])),
+            lines(
+                "I found nothing on that. I looked at:" if numbers else "I found nothing on that.",
+                *source_lines(pipeline, numbers[:8]),
+            ),
             status=Status.FAILED,
         )
     links = tuple(page.url for page in pipeline.sources)
     text: Body = (markdown(written, links),) if written else paragraphs(*(f"{quote} [{n}]" for quote, n in quotes))
-    trouble = [italic(f"{pipeline.model_trouble} These are extracts.\n")] * bool(pipeline.model_trouble)
+    trouble = [italic(f"{pipeline.model_trouble} These are extracts.\n")] if pipeline.model_trouble else []
     body = lines(*trouble, text, "", bold("Sources"), *source_lines(pipeline, cited_in(written, quotes)))
     return Reply(body, links=links, source=pipeline.source)

@@ -167,9 +167,8 @@ class Pipeline:
         material = "\n".join(f"[{number}] {text}" for text, number in quotes)
         text = self.compose(f"{instruction} {_CITE}", material, seconds)
         # A number that is no source would look like one.
-        return text and re.sub(
-            r" ?\[(\d+)\]", lambda cited: cited[0] * any(int(cited[1]) == n for _, n in quotes), text
-        )
+        real = {number for _, number in quotes}
+        return text and re.sub(r" ?\[(\d+)\]", lambda cited: cited[0] if int(cited[1]) in real else "", text)
 
     def compose(self, instruction: str, material: str, seconds: float | None = None) -> str | None:
         try:

@@ -57,7 +57,8 @@ def _section(pipeline: Pipeline, query: str, numbers: list[int], quoted: set[str
     for passage, number in pipeline.rank(query, numbers, SECTION_ROOM):
         fresh = [sentence for sentence in _SENTENCE_END.split(passage) if sentence not in quoted]
         quoted.update(fresh)
-        quotes += [(" ".join(fresh), number)] * any(map(str.isalpha, "".join(fresh)))
+        if any(map(str.isalpha, "".join(fresh))):
+            quotes.append((" ".join(fresh), number))
     # A picture in the file would be fetched by whatever opens it, and a link could hide its address.
     text = (
         written.replace("![", "[").replace("](", "] (").replace("]:", "] :").replace("<", "\\<")
@@ -73,10 +74,9 @@ def brief(pipeline: Pipeline, topic: str) -> tuple[str, str]:
     found: dict[str, list[int]] = {}
     for number in range(1, ROUNDS + 1):
         task.progress(f"🔎 Round {number} of {ROUNDS}: {'; '.join(queries)}\n/cancel stops this.")
+        pages_each = PAGES_A_QUERY + 3 if number == 1 else PAGES_A_QUERY
         try:
-            found |= zip(
-                queries, pipeline.gather(queries, PAGES_A_QUERY + 3 * (number == 1), PAGE_SECONDS), strict=True
-            )
+            found |= zip(queries, pipeline.gather(queries, pages_each, PAGE_SECONDS), strict=True)
         except Refusal as refusal:
             if number == 1:
                 raise
@@ -89,7 +89,8 @@ def brief(pipeline: Pipeline, topic: str) -> tuple[str, str]:
     for query, numbers in found.items():
         task.progress(f"✍️ Writing on: {query}")
         text, used = _section(pipeline, query, numbers, quoted)
-        sections += [f"## {'Overview' if query == topic else _literal(query)}\n\n{text}"] * bool(text)
+        if text:
+            sections.append(f"## {'Overview' if query == topic else _literal(query)}\n\n{text}")
         cited.update(used)
     if not sections:
         raise Refusal("I found nothing on that.")
@@ -98,7 +99,7 @@ def brief(pipeline: Pipeline, topic: str) -> tuple[str, str]:
     basis = " ".join(filter(None, [basis, *gaps, pipeline.model_trouble]))
     pages = ((number, pipeline.sources[number - 1]) for number in sorted(cited))
     sources = "\n".join(
-        f"- [{n}] {_literal(page.title or page.host)}: <{page.url}>{' (snippet only)' * page.snippet_only}"
+        f"- [{n}] {_literal(page.title or page.host)}: <{page.url}>{' (snippet only)' if page.snippet_only else ''}"
         for n, page in pages
     )
     dated = f"{local(task.shared, time.time()):%Y-%m-%d}. {basis}"
@@ -109,7 +110,7 @@ def save(folder: Path, topic: str, text: str) -> Path:
     """Never over an earlier one."""
     folder.mkdir(parents=True, exist_ok=True)
     stem = "-".join([time.strftime("%Y-%m-%d"), *re.findall(r"[^\W_]+", topic.lower())])[:60]
-    paths = (folder / f"{stem}{f'-{copy}' * (copy > 1)}.md" for copy in itertools.count(1))
+    paths = (folder / (f"{stem}-{copy}.md" if copy > 1 else f"{stem}.md") for copy in itertools.count(1))
     with (path := next(path for path in paths if not path.exists())).open(
         "x", encoding="utf-8", errors="replace"
     ) as file:

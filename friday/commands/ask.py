@@ -135,7 +135,9 @@ def _run(prompt: "Prompt", as_json: bool) -> None:
         click.echo("\n".join([choice.said for choice in outcome.choices] if others else only.picked or [only.said]))
     if outcome.status != "answered":
         click.echo(result["detail"], err=True)
-    sys.exit(_EXITS.get(outcome.status, EXIT_NO) or EXIT_NO * (prompt.approval and not result["approved"]))
+    if code := _EXITS.get(outcome.status, EXIT_NO):
+        sys.exit(code)
+    sys.exit(EXIT_NO if prompt.approval and not result["approved"] else 0)
 
 
 @click.command()

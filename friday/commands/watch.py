@@ -47,7 +47,8 @@ def run_keeping_tail(command: Sequence[str]) -> tuple[int, str]:
     while targets and after_end < 20:
         ended = child.poll() is not None
         ready = select.select(list(targets), [], [], 0 if ended else 0.2)[0]
-        after_end += ended * (1 if ready else 20)
+        if ended:
+            after_end += 1 if ready else 20
         for ours in ready:
             with contextlib.suppress(OSError):
                 if chunk := os.read(ours, 65536):

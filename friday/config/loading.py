@@ -109,7 +109,7 @@ def _from_dotenv(path: Path) -> Iterator[Found]:
 
 def _times(text: str, wanted: int) -> str:
     if text.lower() in ("off", "no", "false", "none"):
-        return "off" * (wanted == 1)
+        return "off" if wanted == 1 else ""
     found = [
         re.fullmatch(r"([01]?\d|2[0-4])(?:[:.]([0-5]\d))?", part)
         for part in map(str.strip, re.split(r"[-–—,]|to", text))

@@ -48,7 +48,7 @@ def pick(what: str, choices: Mapping[str, str], default: str | None = None) -> s
     while True:
         for number, key in enumerate(shown[start : start + PAGE], start + 1):
             click.echo(f"  {number:>2}. {choices[key]}")
-        paging = f", n for more of {len(shown)}, or text to search" * (len(shown) > PAGE)
+        paging = f", n for more of {len(shown)}, or text to search" if len(shown) > PAGE else ""
         answer = typed(f"{what} (number{paging})", default or ("1" if len(shown) == 1 else None))
         if answer.isdecimal() and 1 <= int(answer) <= len(shown):
             return shown[int(answer) - 1]

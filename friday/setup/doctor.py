@@ -60,7 +60,8 @@ class Finding:
 
     def line(self) -> str:
         mark = {"ok": "✓", "note": "·", "fault": "✗"}[self.state]
-        return f"{mark} {self.check}: {self.detail}" + f"\n    Fix: {self.fix}" * bool(self.fix)
+        found = f"{mark} {self.check}: {self.detail}"
+        return f"{found}\n    Fix: {self.fix}" if self.fix else found
 
 
 Findings = Iterator[Finding]

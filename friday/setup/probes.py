@@ -42,7 +42,8 @@ def local_ollama() -> str | None:
     """Its base URL, if it answers and has a model."""
     host = os.environ.get("OLLAMA_HOST", "").rstrip("/")
     port = "" if ":" in host.removeprefix("http://") else ":11434"
-    url = f"{'http://' * ('://' not in host)}{host}{port}/v1" if host else PROVIDERS["ollama"].base_url
+    scheme = "" if "://" in host else "http://"
+    url = f"{scheme}{host}{port}/v1" if host else PROVIDERS["ollama"].base_url
     with new_client("") as client, contextlib.suppress(Mistake, Unreachable, httpx.InvalidURL):
         return url if models_of(client, endpoint("ollama", url, "", "")) else None
     return None

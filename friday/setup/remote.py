@@ -50,7 +50,7 @@ def _token(settings: Settings, name: str, accept: Callable[[str], T]) -> T:
     known = getattr(settings, name)
     return until_right(
         None,
-        lambda: typed("Bot token" + " (Enter keeps the present one)" * bool(known), known or None, secret=True),
+        lambda: typed("Bot token" + (" (Enter keeps the present one)" if known else ""), known or None, secret=True),
         accept,
     )
 
@@ -152,7 +152,9 @@ def run(action: str | None, settings: Settings) -> None:
             action = pick("Choice", menu, "5")
         if action == "disconnect":
             prompts.disconnect(settings, store)
-            unused = ["slack_token", "discord_token", *["telegram_token"] * (not settings.telegram_chat_id)]
+            unused = ["slack_token", "discord_token"]
+            if not settings.telegram_chat_id:
+                unused.append("telegram_token")
             save(
                 dict.fromkeys(
                     [*unused, *(f"remote_questions_{name}" for name in ("channel", "channel_id", "user_ids"))], ""
@@ -167,5 +169,5 @@ def run(action: str | None, settings: Settings) -> None:
             store.set("remote:disconnected", None)
             click.echo(
                 '✓ Saved. Try: friday approve "Does this work?"'
-                + "\nRestart FRIDAY first, so that it reads this." * is_running()
+                + ("\nRestart FRIDAY first, so that it reads this." if is_running() else "")
             )

@@ -108,7 +108,7 @@ def run(action: str, follow: bool = False) -> None:
                     "--output=cat",
                     "--no-pager",
                     "--lines=200",
-                    *["--follow"] * follow,
+                    *(["--follow"] if follow else []),
                 ],
             )
         install() if action == "install" else uninstall()

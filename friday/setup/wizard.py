@@ -84,7 +84,9 @@ class Wizard:
         given = (known or "") if given is None and self._flags.yes else given
         return until_right(
             given,
-            lambda: typed(question + " (Enter keeps the present one)" * bool(secret and known), known, secret=secret),
+            lambda: typed(
+                question + (" (Enter keeps the present one)" if secret and known else ""), known, secret=secret
+            ),
             accept,
         )
 
@@ -94,8 +96,10 @@ class Wizard:
 
     def _model(self) -> None:
         settings, flags = self._settings, self._flags
-        present = settings.llm_provider or "custom" * settings.has_model
-        name = flags.provider or "custom" * bool(flags.base_url) or (present or "none") * flags.yes
+        present = settings.llm_provider or ("custom" if settings.has_model else "")
+        name = flags.provider or ("custom" if flags.base_url else "")
+        if flags.yes and not name:
+            name = present or "none"
         ollama = probes.local_ollama() if name in ("", "ollama") else None
         if not name:
             offered = [name for name in PROVIDERS if name != "ollama" or ollama or present == name]
@@ -114,14 +118,17 @@ class Wizard:
             return
         # One provider's key and address are never offered to another.
         same = name == present or not present
-        url = flags.base_url or settings.llm_base_url * same or (ollama or "") * (name == "ollama")
+        url = flags.base_url or (settings.llm_base_url if same else "")
+        if name == "ollama" and not url:
+            url = ollama or ""
         if name == "custom":
             url = self._ask(flags.base_url, "Base URL", url or None, lambda text: valid("llm_base_url", text))
         same &= url == settings.llm_base_url or not settings.llm_base_url
-        chosen = self._endpoint(endpoint(name, url, settings.llm_model * same, settings.llm_api_key * same))
+        model, key = (settings.llm_model, settings.llm_api_key) if same else ("", "")
+        chosen = self._endpoint(endpoint(name, url, model, key))
         self._save(
             llm_provider=name,
-            llm_base_url=url * (url != PROVIDERS[name].base_url),
+            llm_base_url="" if url == PROVIDERS[name].base_url else url,
             llm_model=chosen.model,
             llm_api_key=chosen.api_key,
         )
@@ -133,7 +140,9 @@ class Wizard:
             offered = probes.models_of(self._client, target)
             # OpenRouter marks the models that cost nothing.
             offered.sort(key=lambda model: not model.endswith(":free"))
-            model = self._flags.model or (start.model or "".join(offered[:1]) * (len(offered) == 1)) * self._flags.yes
+            model = self._flags.model or ""
+            if self._flags.yes and not model:
+                model = start.model or (offered[0] if len(offered) == 1 else "")
             if not model and (self._flags.yes or not offered):
                 raise Mistake(
                     f"Name a model with --model. {start.provider} lists: {', '.join(offered[:20]) or 'none'}."
@@ -186,7 +195,7 @@ class Wizard:
         if flags.yes:
             raise Mistake("Unattended, Telegram needs --chat-id.")
         chat, user = claim(bot)
-        return (chat,), (user,) * (chat < 0)
+        return (chat,), (user,) if chat < 0 else ()
 
     def _zone_and_pin(self) -> None:
         def long_enough(pin: str) -> str:

@@ -58,7 +58,9 @@ def quality(folder, scratch):
             top, short, longest = accuracy(document, pairs, model)
             label = f"XQuAD {language}, {'with vectors' if model else 'keywords'}"
             report(f"{label}: in the top 3", top, "%", f"goal {97 if language == 'en' else 93}")
-            report(f"{label}: in the short reply (longest {longest})", short, "%", "goal 85" * (language == "en"))
+            report(
+                f"{label}: in the short reply (longest {longest})", short, "%", "goal 85" if language == "en" else ""
+            )
     # Questions about the second half of the text, asked of the first.
     text = (folder / "qa/en.txt").read_text()
     half, pairs = text[: len(text) // 2], rows_of(folder / "qa/en.tsv")[1:]

@@ -29,9 +29,8 @@ def run():
             found = rules.match(text)
             total[wanted] += 1
             right[wanted] += (found.tool.name if found else "none") == wanted
-            misses += [f"{wanted} > {found and found.tool.name}: {text}"] * (
-                (found.tool.name if found else "none") != wanted
-            )
+            if (found.tool.name if found else "none") != wanted:
+                misses.append(f"{wanted} > {found and found.tool.name}: {text}")
         scope = [tool for tool in total if tool in tools]
         print(f"  {name}: " + ", ".join(f"{tool} {right[tool]}/{total[tool]}" for tool in scope))
         report(

@@ -46,7 +46,7 @@ def ask(tmp_path):
         def answer(question):
             found = library.answer([(folder, name)], question, None, False, False)
             return "\n".join(
-                f"{text} @ {place}" for text, place in found["figures"] or found["quotes"] * found["found"]
+                f"{text} @ {place}" for text, place in found["figures"] or (found["quotes"] if found["found"] else [])
             )
 
         answer.facts = facts

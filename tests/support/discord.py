@@ -114,7 +114,9 @@ class Discord(Loopback):
         return self._reactions(request, message, unquote(found[3])) if found[3] else self._shown(message)
 
     def _post(self, body):
-        self._need("Send Messages", *["Embed Links"] * bool(body.get("embeds")))
+        self._need("Send Messages")
+        if body.get("embeds"):
+            self._need("Embed Links")
         check_message(body)
         known = [m for m in self.messages if body.get("enforce_nonce") and m.get("nonce") == body["nonce"]]
         return self._shown(known[0] if known else self._add(BOT, **body))

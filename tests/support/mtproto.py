@@ -122,7 +122,8 @@ class Mtproto:
         else:
             message = self._message(update.get("message") or update["edited_message"])
             in_channel = isinstance(message.peer_id, T.PeerChannel)
-            self.history += [message] * ("message" in update)
+            if "message" in update:
+                self.history.append(message)
             kind = (
                 T.UpdateEditMessage
                 if "message" not in update

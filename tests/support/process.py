@@ -141,7 +141,8 @@ class Friday:
         log = self.log()
         events = [json.loads(line) for line in log.splitlines() if line.startswith("{") and line.endswith("}")]
         crashes = [event["exception"] for event in events if "exception" in event]
-        return [crash for crash in crashes if "cannot handle object" not in crash] + [log] * ("\nTraceback" in log)
+        unplanned = [crash for crash in crashes if "cannot handle object" not in crash]
+        return [*unplanned, log] if "\nTraceback" in log else unplanned
 
     def stored(self):
         """Every byte that FRIDAY has written."""

@@ -67,7 +67,10 @@ class Slack(Loopback):
     @staticmethod
     def _page(field, items, cursor="0", **_):
         end = int(cursor) + PAGE
-        return {field: items[int(cursor) : end], "response_metadata": {"next_cursor": str(end) * (end < len(items))}}
+        return {
+            field: items[int(cursor) : end],
+            "response_metadata": {"next_cursor": str(end) if end < len(items) else ""},
+        }
 
     def _find(self, ts):
         if not (found := [message for message in self.messages if message["ts"] == ts]):

@@ -144,7 +144,7 @@ class Telegram(Loopback):
     def describe(self):
         recent = list(self.messages.values())[-12:]
         return "\n".join(
-            f"{'bot' if m.from_bot else 'you'}{' (deleted)' * m.deleted}: {m.text[-500:]!r}" for m in recent
+            f"{'bot' if m.from_bot else 'you'}{' (deleted)' if m.deleted else ''}: {m.text[-500:]!r}" for m in recent
         )
 
     # The API

@@ -27,7 +27,7 @@ def pause_asked(response: httpx.Response) -> float:
             return float(response.json()["retry_after"])
         if response.headers.get("x-ratelimit-remaining") == "0":
             return float(response.headers["x-ratelimit-reset-after"])
-    return 5 * (response.status_code == 429)
+    return 5 if response.status_code == 429 else 0
 
 
 def _embeds(title: str, text: str, footer: str, colour: int) -> list[dict[str, Any]]:
@@ -119,7 +119,8 @@ class Discord:
         for reaction in self._call("GET", f"{self._messages}/{message}", "Read Message History").get("reactions", ()):
             if (emoji := reaction["emoji"]["name"]) in KEYCAPS and reaction["count"] > reaction.get("me", False):
                 path = f"{self._messages}/{message}/reactions/{quote(emoji)}"
-                for kind in range(1 + bool(reaction.get("count_details", {}).get("burst"))):
+                # Super reactions are listed apart, as kind 1.
+                for kind in (0, 1) if reaction.get("count_details", {}).get("burst") else (0,):
                     users = self._pages(path, type=kind)
                     found += [
                         (KEYCAPS.index(emoji), user["id"], user.get("username", ""))

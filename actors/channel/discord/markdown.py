@@ -20,7 +20,7 @@ def _rendered(span: Span) -> str:
     if "code" in tags and "`" not in span.text:
         return f"`{span.text}`"
     before, text, after = re.fullmatch(r"(?s)(\s*)(.*?)(\s*)", span.text).groups()  # type: ignore[union-attr]
-    marks = "".join(_MARKS.get(name, "") for name in tags) * bool(text)
+    marks = "".join(_MARKS.get(name, "") for name in tags) if text else ""
     link = f" ({discord_literal(tags['a'])})" if tags.get("a", text) != text else ""
     return f"{before}{marks}{discord_literal(text)}{marks[::-1]}{link}{after}"
 

@@ -102,7 +102,10 @@ class Slack:
             "conversations.list", "channels", types="public_channel,private_channel", exclude_archived="true"
         )
         by_membership = sorted(listed, key=lambda channel: not channel.get("is_member"))
-        return {c["id"]: f"#{c['name']}" + " (invite the bot first)" * (not c.get("is_member")) for c in by_membership}
+        return {
+            found["id"]: f"#{found['name']}" if found.get("is_member") else f"#{found['name']} (invite the bot first)"
+            for found in by_membership
+        }
 
     def post(self, heading: str, text: str, footer: str, nonce: str) -> str:
         body = {

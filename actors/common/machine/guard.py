@@ -62,7 +62,8 @@ def existing(site: Site, path: Path | None) -> Path:
     cwd = site.cwd
     path = path or cwd
     if not os.path.lexists(path):
-        for folder in (path.parent, *[Path.home()] * (path.parent == cwd)):
+        folders = (cwd, Path.home()) if path.parent == cwd else (path.parent,)
+        for folder in folders:
             alike = (
                 [name for name in os.listdir(folder) if name.lower() == path.name.lower()] if folder.is_dir() else []
             )

@@ -1,10 +1,11 @@
 """Finding systemd units."""
 
-import contextlib
 import re
 
 from actors.common.machine.programs import output_of
 from actors.common.toolkit.refusal import Refusal
+
+_PROPERTIES = "Id,Description,LoadState,ActiveState,SubState,StateChangeTimestamp"
 
 
 def find_unit(name: str) -> tuple[list[str], dict[str, str]]:
@@ -13,12 +14,16 @@ def find_unit(name: str) -> tuple[list[str], dict[str, str]]:
         raise Refusal(f"{name} is not the name of a unit.")
     for scope in ([], ["--user"]):
         for spelling in dict.fromkeys((name, name.lower())):
-            with contextlib.suppress(*[Refusal] * bool(scope)):
-                wanted = "Id,Description,LoadState,ActiveState,SubState,StateChangeTimestamp"
-                shown = output_of("systemctl", *scope, "show", "-p", wanted, spelling)
-                properties = dict(line.partition("=")[::2] for line in shown.splitlines())
-                if properties.get("LoadState") != "not-found":
-                    return scope, properties
+            try:
+                shown = output_of("systemctl", *scope, "show", "-p", _PROPERTIES, spelling)
+            except Refusal:
+                # The user may have no manager of their own.
+                if scope:
+                    continue
+                raise
+            properties = dict(line.partition("=")[::2] for line in shown.splitlines())
+            if properties.get("LoadState") != "not-found":
+                return scope, properties
     raise Refusal(f"There is no service named {name}.")
 
 

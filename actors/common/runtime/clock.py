@@ -48,8 +48,9 @@ def on_the_wall(day: date, at: time_of_day, zone: tzinfo) -> float:
 def spelled(timestamp: float, zone: tzinfo, *, seconds: bool = False) -> str:
     """ "Tue 5 Jan 09:00", with the year if that is another."""
     moment = datetime.fromtimestamp(timestamp, zone)
-    year = f" {moment.year}" * (moment.year != datetime.fromtimestamp(now(), zone).year)
-    return f"{moment:%a} {moment.day} {moment:%b}{year} {moment:%H:%M}" + f":{moment:%S}" * seconds
+    year = f" {moment.year}" if moment.year != datetime.fromtimestamp(now(), zone).year else ""
+    time_of_day = moment.strftime("%H:%M:%S" if seconds else "%H:%M")
+    return f"{moment:%a} {moment.day} {moment:%b}{year} {time_of_day}"
 
 
 def is_quiet(shared: Shared) -> bool:

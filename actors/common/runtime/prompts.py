@@ -63,10 +63,12 @@ def heading(prompt: Prompt) -> str:
 def wording(prompt: Prompt, redact: Callable[[str], str]) -> str:
     rows = []
     for number, query in enumerate(prompt.queries, 1):
-        rows += ["", f"Q{number}: " * (len(prompt.queries) > 1) + query.text + " (pick any)" * query.multi]
+        text = f"{query.text} (pick any)" if query.multi else query.text
+        rows += ["", f"Q{number}: {text}" if len(prompt.queries) > 1 else text]
         marks = KEYCAPS if len(query.options) <= len(KEYCAPS) else [f"{n}." for n in range(1, MOST_OPTIONS + 1)]
         rows += [f"{mark} {option}" for mark, option in zip(marks, query.options, strict=False)]
-        rows += [f"With no answer: {fallback(query).said}"] * (query.default is not None)
+        if query.default is not None:
+            rows.append(f"With no answer: {fallback(query).said}")
     return visible(redact("\n".join(rows[1:])))
 
 

@@ -80,7 +80,9 @@ def read_html(html: str) -> Iterator[Text]:
                 _rows(node), heading_place(heading), heading, marked=bool(node.css_first("tr > th + th"))
             )
         else:
-            stack += [*[None] * (node.tag not in inline), *reversed(list(node.iter(include_text=True)))]
+            if node.tag not in inline:
+                stack.append(None)
+            stack += reversed(list(node.iter(include_text=True)))
 
 
 def read_markdown(text: str) -> Iterator[Text]:

@@ -28,7 +28,7 @@ def _ranges(numbers: list[int]) -> str:
     listed = set(numbers)
     starts, ends = [n for n in numbers if n - 1 not in listed], [n for n in numbers if n + 1 not in listed]
     runs = [f"{start}–{end}" if end > start else str(start) for start, end in zip(starts, ends, strict=True)]
-    return ", ".join(runs[:12]) + ", …" * (len(runs) > 12)
+    return ", ".join(runs[:12]) + (", …" if len(runs) > 12 else "")
 
 
 def read(source: Source) -> Iterator[Text]:

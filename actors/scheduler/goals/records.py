@@ -52,12 +52,12 @@ class Goal:
             (code(f"{bar(self.progress)} {self.progress}%"),),
         ]
         if row["deadline"] and row["state"] != "done":
-            left = f" · {duration(row['deadline'] - now)} left" * (row["deadline"] > now)
+            left = f" · {duration(row['deadline'] - now)} left" if row["deadline"] > now else ""
             rows.append((italic(f"by {clock.spelled(row['deadline'], zone).removesuffix(' 23:59')}{left}"),))
         for step in self.steps:
-            percent = f" · {step['progress']}%" * (0 < step["progress"] < 100)
+            percent = f" · {step['progress']}%" if 0 < step["progress"] < 100 else ""
             rows.append((f"{'☑' if step['progress'] == 100 else '☐'} {step['id']}. {step['title']}{percent}",))
-        return lines(*rows, *[(f"⚠️ At risk: {self.risk(now)[1]}",)] * bool(self.risk(now)[0]))
+        return lines(*rows, (f"⚠️ At risk: {self.risk(now)[1]}",) if self.risk(now)[0] else None)
 
     def buttons(self) -> tuple[Button, ...]:
         number = self.row["id"]

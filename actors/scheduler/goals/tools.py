@@ -142,7 +142,9 @@ def _changes(task: Task, row: sqlite3.Row, action: Action, text: str) -> dict[st
             raise Refusal("Progress is a percentage, such as 60 or +10.")
         if task.store.execute("SELECT 1 FROM goals WHERE parent = ?", (row["id"],)):
             raise Refusal("That goal's progress is that of its sub-goals. Record it on one of them.")
-        progress = min(max(int(found[1] + found[2]) + row["progress"] * bool(found[1]), 0), 100)
+        sign, amount = found[1], found[2]
+        start = row["progress"] if sign else 0
+        progress = min(max(start + int(sign + amount), 0), 100)
         return {"progress": progress, "state": "done" if progress == 100 else "active"}
     if row["parent"] and action != "complete":
         raise Refusal("That is a sub-goal. It can be given progress, completed, renamed or deleted.")

@@ -51,7 +51,7 @@ def remind(
     if not (text or when) and kind == "reminder":
         raise Missing("text", "What shall I remind you of, and when?")
     if kind == "timer" and (not when or re.fullmatch(r"[\d:]+:\d\d", when)):
-        raise Missing("when", "For how long?" + " Say the units, like “1 min 30” or “1 h 30 min”." * bool(when))
+        raise Missing("when", "For how long?" + (" Say the units, like “1 min 30” or “1 h 30 min”." if when else ""))
     sent_at, zone = task.call.turn.sent_at, clock.owners_zone(task.shared)
     dues = resolve(
         f"{when} minutes" if kind == "timer" and when.isdecimal() else when, sent_at, zone, waking=kind == "alarm"
@@ -72,11 +72,12 @@ def remind(
         left = due.at - clock.now()
         at = f"{clock.spelled(due.at, zone, seconds=left < 300)} {datetime.fromtimestamp(due.at, zone):%Z}"
         rows += [f"{at}, {f'in {duration(left + 0.99)}' if left > 0 else 'which is now'}"]
-        rows += [f"Repeats {repeats.in_words(due.rule)}"] * bool(due.rule)
+        if due.rule:
+            rows.append(f"Repeats {repeats.in_words(due.rule)}")
     cancel = Button("Cancel", "list_reminders", f"cancel {' '.join(map(str, ids[:6]))}")
     return Reply(
         lines(("👍 I will remind you: ", bold(text)), *rows, italic(f"Time zone: {zone}")),
-        buttons=((cancel,),) * (len(ids) <= 6),
+        buttons=((cancel,),) if len(ids) <= 6 else (),
     )
 
 
@@ -101,7 +102,7 @@ def _listed(task: Task, rows: list[sqlite3.Row], *heading: str) -> Reply:
             italic(f"{clock.spelled(row['due'], zone)} · {note}"),
         )
 
-    more = [f"… and {len(rows) - SHOWN:,} later; /reminders <words> searches."] * (len(rows) > SHOWN)
+    more = [f"… and {len(rows) - SHOWN:,} later; /reminders <words> searches."] if len(rows) > SHOWN else []
     buttons = tuple(
         (Button(f"Cancel {row['id']}: {clip(row['text'], 24)}", "list_reminders", f"cancel {row['id']}"),)
         for row in rows[:8]

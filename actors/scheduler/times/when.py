@@ -86,7 +86,8 @@ def _day(parts: Parts, today: date) -> date:
     elif parts.days is not None or parts.months is not None or not parts.weekdays:
         found = repeats.months_on(today, parts.months or 0, today.day) + timedelta(parts.days or 0)
     else:
-        ahead = min((weekday - today.weekday()) % 7 or 7 * bool(parts.following) for weekday in parts.weekdays)
+        if_today = 7 if parts.following else 0
+        ahead = min((weekday - today.weekday()) % 7 or if_today for weekday in parts.weekdays)
         found = today + timedelta(ahead)
         if parts.following and found.isocalendar().week == today.isocalendar().week:
             raise _Unclear(f"Is that {found.day} {found:%B} or {(later := found + timedelta(7)).day} {later:%B}?")

@@ -157,7 +157,9 @@ def _numeric_date(found: re.Match[str]) -> Parts:
     first, second, year = int(found[1]), int(found[3]), int(found[4] or 0)
     day, month = (second, first) if second > 12 else (first, second)
     unclear = found[2] == "/" and first != second and max(first, second) <= 12
-    return Parts(date=(year + 2000 * (0 < year < 100), month, day), either_order=unclear or None)
+    if 0 < year < 100:
+        year += 2000
+    return Parts(date=(year, month, day), either_order=unclear or None)
 
 
 _READERS: tuple[tuple[str, Callable[[re.Match[str]], Parts | None]], ...] = (

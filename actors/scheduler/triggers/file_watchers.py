@@ -69,7 +69,8 @@ class LogWatcher(Watcher):
             file.seek(self.state["offset"])
             content = file.read(MOST_READ_AT_ONCE)
         # Half a line waits for its end.
-        content = content[: content.rfind(b"\n") + 1] or content * (len(content) == MOST_READ_AT_ONCE)
+        if b"\n" in content or len(content) < MOST_READ_AT_ONCE:
+            content = content[: content.rfind(b"\n") + 1]
         self.state["offset"] += len(content)
         for line in filter(self._search, content.decode(errors="replace").splitlines()):
             self._matches += 1

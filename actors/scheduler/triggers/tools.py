@@ -103,8 +103,10 @@ def _first_look(site: Site, condition: Condition) -> State:
     """Refuse what cannot be watched, and note how things stand, so that nothing from now on is missed."""
     if condition.kind in ("change", "log"):
         path = Guard(site).allow(Path(condition.subject), whole_tree=True)
-        if not path.parent.is_dir() or (condition.kind == "log" and not (path.is_file() and os.access(path, os.R_OK))):
-            raise Refusal(f"There is no {'log that I can read at ' * (condition.kind == 'log')}{path}.")
+        if condition.kind == "log" and not (path.is_file() and os.access(path, os.R_OK)):
+            raise Refusal(f"There is no log that I can read at {path}.")
+        if not path.parent.is_dir():
+            raise Refusal(f"There is no {path}.")
     if condition.kind == "unit" and condition.subject.lower() not in ("any", "a"):
         find_unit(condition.subject)
     if condition.kind == "time":
@@ -130,9 +132,16 @@ def _entry(task: Task, trigger: Trigger) -> Body:
         trigger.from_config and "from config.yaml",
         not trigger.setting.notify_remote and "not pushed",
     )
-    name = f"{trigger.setting.name}: " * bool(trigger.setting.name)
+    name = f"{trigger.setting.name}: " if trigger.setting.name else ""
     rows = (bold(f"{trigger.id}."), f" {name}{trigger.condition} → ", *trigger.then())
     return lines(rows, *(italic(text) for text in [" · ".join(note for note in notes if note)] if text))
+
+
+def _buttons(trigger: Trigger) -> tuple[Button, ...]:
+    verbs = ["resume" if trigger.paused else "pause"]
+    if not trigger.from_config:
+        verbs.append("delete")
+    return tuple(Button(f"{verb.title()} {trigger.id}", "list_triggers", f"{verb} {trigger.id}") for verb in verbs)
 
 
 _ADDS = Effects(stores=("message", "command", "prompt"), changes=Changes.RECORDS)
@@ -237,13 +246,7 @@ def list_triggers(task: Task, *, choice: str = "") -> Reply:
         return task.ask("change_trigger", {"action": action, "number": number}, task.call.origin)
     if not (triggers := Triggers(task.store).where()):
         return say("You have no triggers. ", *_USAGE)
-    buttons = tuple(
-        tuple(
-            Button(f"{verb.title()} {t.id}", "list_triggers", f"{verb} {t.id}")
-            for verb in ("resume" if t.paused else "pause", "delete")[: 2 - t.from_config]
-        )
-        for t in triggers[:8]
-    )
+    buttons = tuple(map(_buttons, triggers[:8]))
     source = functools.reduce(operator.or_, (trigger.source for trigger in triggers))
     return Reply(lines(*(_entry(task, trigger) for trigger in triggers)), buttons=buttons, source=source)
 

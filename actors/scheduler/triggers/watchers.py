@@ -63,7 +63,8 @@ class GaugeWatcher(Watcher):
         beyond = value - wanted.limit if wanted.above else wanted.limit - value
         # A busy second is no news.
         latch = Latch(self.state, rise_after=60 if wanted.subject == "cpu" else 0)
-        if not (may_tell and latch.update(beyond > -MARGIN * latch.raised, now)):
+        is_beyond = beyond > (-MARGIN if latch.raised else 0)
+        if not (may_tell and latch.update(is_beyond, now)):
             return None
         name = f"{wanted.subject.title().replace('Cpu', 'CPU')} {wanted.detail}".strip()
         if latch.raised:
