@@ -1,4 +1,4 @@
-"""What each chat was shown lately. It is never stored, and reaches the model only when that asks or is pointed at it."""
+"""What each chat was shown lately. It is never stored, and reaches the model only if it asks or is told to look."""
 
 import glob
 import itertools

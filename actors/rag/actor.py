@@ -303,7 +303,10 @@ class RagActor(TaskActor):
         READS_FILES,
         "Compute over all rows of a sheet or CSV",
         origins=_BY_MODEL,
-        hint='Compute over all rows of a sheet. where: ["Region = North", "Price > 5", "Date >= 2024-03-01", "Name has tesco"]',
+        hint=(
+            "Compute over all rows of a sheet. where: "
+            '["Region = North", "Price > 5", "Date >= 2024-03-01", "Name has tesco"]'
+        ),
     )
     def query_sheet(
         self,

@@ -29,7 +29,7 @@ def is_blank(cell: str) -> bool:
 
 
 def style_of(cells: Iterable[str], comma_groups: bool | None) -> Style:
-    """How a column writes its numbers. It is "unclear" if 1,234 or 1.234 could be read either way, or if it mixes both."""
+    """How a column writes its numbers. It is "unclear" if 1,234 could be read either way, or styles are mixed."""
     fitting = dict.fromkeys(("point", "comma", "both", "plain", "none"), 0)
     for cell in cells:
         if cell.isdecimal():

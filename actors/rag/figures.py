@@ -31,7 +31,7 @@ _REDUCERS: dict[str, Callable[[list[float]], float]] = {
 
 @dataclass(frozen=True)
 class Condition:
-    """`test` is =, !=, has, in month, or a comparison of numbers or ISO dates. For = and != any of the values will do."""
+    """`test` is =, !=, has, in month, or a comparison of numbers or ISO dates. For = and != any value will do."""
 
     column: int
     test: str
@@ -103,7 +103,10 @@ def _iso(cell: str) -> str:
 
 def _near_misses(db: sqlite3.Connection, table: Table, condition: Condition) -> list[str]:
     """A bank writes "TESCO" in one row and "TESCO STORES 123" in the next."""
-    sql = "SELECT value FROM cell_values WHERE sheet = ?1 AND position = ?2 AND value != ?3 AND instr(' ' || value || ' ', ' ' || ?3 || ' ') LIMIT 3"
+    sql = (
+        "SELECT value FROM cell_values WHERE sheet = ?1 AND position = ?2 "
+        "AND value != ?3 AND instr(' ' || value || ' ', ' ' || ?3 || ' ') LIMIT 3"
+    )
     keys = [value_key(value) for value in condition.values if condition.test == "="]
     others = [
         found
@@ -154,7 +157,10 @@ def _result(db: sqlite3.Connection, table: Table, query: Query, rows: Any) -> It
         return
     column, counting = _column(db, table, query.column or 0), query.operation == "count"
     if query.operation == "distinct":
-        yield f"{len({column.keys[code] for code in np.unique(column.codes[rows])} - {''}):,} different values of {column.label}, in {scope}"
+        yield (
+            f"{len({column.keys[code] for code in np.unique(column.codes[rows])} - {''}):,} "
+            f"different values of {column.label}, in {scope}"
+        )
         return
     values = np.ones(len(rows)) if counting else column.numbers[rows]
     skipped = [row for row in rows[np.isnan(values)] if not is_blank(column.cells[column.codes[row]])]
@@ -180,7 +186,9 @@ def _result(db: sqlite3.Connection, table: Table, query: Query, rows: Any) -> It
         if len(holders) > 3:
             yield f"… and {len(holders) - 3:,} more with that value"
         if query.operation == "sum" and values.min() < 0 < values.max():
-            yield f"Positive: {_shown(math.fsum(values[values > 0]))}; negative: {_shown(math.fsum(values[values < 0]))}"
+            yield (
+                f"Positive: {_shown(math.fsum(values[values > 0]))}; negative: {_shown(math.fsum(values[values < 0]))}"
+            )
     if skipped:
         number, cells = _row(db, table, skipped[0])
         yield f"Left out, as no number: {count(len(skipped), 'cell')}, first row {number} ({cells[query.column or 0]})"

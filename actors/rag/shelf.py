@@ -41,7 +41,8 @@ class Shelf:
         """The same file sent again takes the place of the first."""
         twins = [row for row in self.of(chat) if row["digest"] == digest]
         self._store.execute(
-            "INSERT INTO documents (chat, folder, name, extent, digest, wants_vectors, at) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO documents (chat, folder, name, extent, digest, wants_vectors, at) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?)",
             (chat, folder.name, name, extent, digest, wants_vectors, time.time()),
             keep=True,
         )
@@ -49,7 +50,10 @@ class Shelf:
             self.forget(twin)
 
     def set_aside_namesakes(self, chat: str, name: str, digest: str, before: float) -> bool:
-        sql = "UPDATE documents SET active = 0 WHERE chat = ? AND name = ? AND digest != ? AND at < ? AND active RETURNING id"
+        sql = (
+            "UPDATE documents SET active = 0 WHERE chat = ? AND name = ? "
+            "AND digest != ? AND at < ? AND active RETURNING id"
+        )
         return bool(self._store.execute(sql, (chat, name, digest, before)))
 
     def forget(self, row: sqlite3.Row) -> None:
@@ -69,7 +73,7 @@ class Shelf:
         return [named for named in wanting if not Path(named[0], VECTORS_FILE).exists()]
 
     def sweep(self) -> None:
-        """Remove what an interrupted upload left. If the records were lost, what looks left over may be all there is."""
+        """Remove what an interrupted upload left. If records were lost, what looks left over may be all there is."""
         known = {row["folder"] for row in self._store.execute("SELECT folder FROM documents")}
         trusted_since = float(self._store.get("rebuilt_at") or 0)
         for folder in self._root.glob("*") if not self._store.fault else ():

@@ -7,9 +7,14 @@ from actors.common.toolkit.refusal import Refusal
 from actors.messages import AGENT, Compose
 
 MOST_SECTIONS = 400
-_DOCUMENT = r"(?:(?:this|that|the|these|my|both)(?: whole| entire| attached)?(?: (?:file|doc|document|pdf|sheet|spreadsheet|deck|slide|presentation|picture|photo|text|report|paper|article|contract|thing)s?)?|it|them|everything|\S+\.\w{2,4})"
+_DOCUMENT = (
+    r"(?:(?:this|that|the|these|my|both)(?: whole| entire| attached)?(?: (?:file|doc|document|pdf|sheet"
+    r"|spreadsheet|deck|slide|presentation|picture|photo|text|report|paper|article|contract|thing)s?)?"
+    r"|it|them|everything|\S+\.\w{2,4})"
+)
 _WANTED = re.compile(
-    r"(?i)(?:(?:please|can|could|would|you|give|write|make|me|i|need|want|an?|the|what|are|is|short|brief|quick|briefly) )*"
+    r"(?i)(?:(?:please|can|could|would|you|give|write|make|me|i"
+    r"|need|want|an?|the|what|are|is|short|brief|quick|briefly) )*"
     rf"(?:summar(?:y|i[sz]e)|tl;?dr|overview|gist|main points|key points)(?: (?:of |in |from )?{_DOCUMENT})?"
     r"(?:,? (?:please|briefly|for me|(?:in|as|with) (?!the |page|section|slide)[\w -]{1,40}))*\W*"
     rf"|what(?:'s| is| does| are) (?:in )?{_DOCUMENT}(?: about| say| contain)?\W*"
@@ -23,7 +28,8 @@ def wants_summary(question: str) -> bool:
 def summarise(task: Task, name: str, sections: list[str], length: int, request: str) -> str:
     if len(sections) > MOST_SECTIONS:
         raise Refusal(
-            f"{name} would take {len(sections):,} calls to the model, and my limit is {MOST_SECTIONS}. Ask about a part."
+            f"{name} would take {len(sections):,} calls to the model, "
+            f"and my limit is {MOST_SECTIONS}. Ask about a part."
         )
     while len(sections) > 1:
         merged = [""]

@@ -33,7 +33,10 @@ _IDLE = (
     "grand give show find calculate compute s spend spent paid pay sold made make won got earned equal every single us"
 )
 # What a row of any sheet might be called. "How many vegans" is not asking for the number of rows.
-_ROW_NOUNS = "transactions orders sales payments purchases expenses invoices people persons customers employees students guests members contacts users results times"
+_ROW_NOUNS = (
+    "transactions orders sales payments purchases expenses invoices people persons "
+    "customers employees students guests members contacts users results times"
+)
 _MONTHS = [name.lower() for name in calendar.month_name[1:]]
 
 

@@ -14,7 +14,9 @@ from actors.rag.readers.blocks import ROW, Sheet, Unreadable, row_text
 
 SCHEMA = """
 CREATE TABLE sheets (description TEXT NOT NULL);
-CREATE TABLE cell_values (value TEXT, sheet INTEGER, position INTEGER, PRIMARY KEY (value, sheet, position)) WITHOUT ROWID;
+CREATE TABLE cell_values (
+    value TEXT, sheet INTEGER, position INTEGER, PRIMARY KEY (value, sheet, position)
+) WITHOUT ROWID;
 """
 _HEADER_WITHIN = 30
 # Beyond this row, ids and amounts are left out of the index: nearly each is a new term, and a scan finds one quickly.

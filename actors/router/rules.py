@@ -14,14 +14,17 @@ LONGEST_REQUEST = 300
 LONGEST_VERBATIM = 4096
 
 _POLITE = re.compile(
-    r"(?:(?:hey|hi|hello|ok|okay|so|um|uh|and|now|well|friday(?! (?:at|\d))|please|pls|kindly|just|quickly|go ahead and|let's|lets"
+    r"(?:(?:hey|hi|hello|ok|okay|so|um|uh|and|now|well|friday(?! (?:at|\d))"
+    r"|please|pls|kindly|just|quickly|go ahead and|let's|lets"
     r"|(?:can|could|would|will) (?:you|u)(?: mind)?|i(?: need| want| would like|'d like) you to"
     r"|you (?:must|need to|should|have to)|help me(?: to)?)[ ,]+)*",
     re.IGNORECASE,
 )
 _CURIOUS = re.compile(
-    r"(?:tell(?:ing)? me(?: about)?|let me know|do you (?:know|have)|find out|look up|provide|(?:can|could|may) i (?:get|have|see|know)"
-    r"|i(?: really)?(?: need| want| would like|'d like| wanna| wish)(?: to)?(?: know| see| hear| check)?|i wonder)[ ,]+",
+    r"(?:tell(?:ing)? me(?: about)?|let me know|do you (?:know|have)"
+    r"|find out|look up|provide|(?:can|could|may) i (?:get|have|see|know)"
+    r"|i(?: really)?(?: need| want| would like|'d like| wanna| wish)"
+    r"(?: to)?(?: know| see| hear| check)?|i wonder)[ ,]+",
     re.IGNORECASE,
 )
 _THANKS = re.compile(r"(?<![ ,])(?:[ ,]+(?:please|pls|thanks|thank you|for me|real quick))+$", re.IGNORECASE)

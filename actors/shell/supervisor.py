@@ -1,4 +1,4 @@
-"""The supervisor of the shells. It has their tools, and starts an actor for each chat's shell and each throwaway one."""
+"""The supervisor of the shells. It has their tools, and starts an actor for each shell."""
 
 import itertools
 import re

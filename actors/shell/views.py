@@ -35,7 +35,8 @@ _LINE_KEYS = (("c", "d", "enter"),)
 # The terminal's state says that input is awaited; these only choose the buttons, or add secrecy.
 _YES_NO = re.compile(r"(?i)\b(y|yes)\s*[/|,]\s*(n|no)\b.{0,30}$|^\w+: .*\?\s*$")
 _SECRET = re.compile(
-    r"(?i)(?:pass(?:word|phrase|code|wort)|mot de passe|contraseña|senha|пароль|密码|(?<![a-z])(?:pin|otp|2fa|secret|token"
+    r"(?i)(?:pass(?:word|phrase|code|wort)|mot de passe|contraseña"
+    r"|senha|пароль|密码|(?<![a-z])(?:pin|otp|2fa|secret|token"
     r"|credential|mnemonic|(?:api|access|private)[ _-]?key|(?:seed|recovery) phrase"
     r"|(?:verification|one-time|recovery|authentication|security) code))(?![a-z])"
 )

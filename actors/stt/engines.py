@@ -23,7 +23,7 @@ class Engine(Protocol):
 
 
 class Whisper:
-    """Most of Whisper's time goes on encoding 30 s, however short the speech. CTranslate2 encodes less if given less."""
+    """Whisper spends most time encoding 30 s, however short the speech. CTranslate2 encodes less if given less."""
 
     SHORTEST_WINDOW, PADDING, FULL_WINDOW = 10, 1.5, 30
     # Mean log probability of the tokens.

@@ -47,11 +47,13 @@ def _plan_listing(site: Site, *, path: Path | None = None) -> Plan:
     example="list the files in ~/Downloads",
     phrases=(
         phrase(
-            rf"(?:{SHOW}(?:all )?{MY}(?:files|contents|everything)|what (?:files )?(?:is|are)(?: there)?) (?:in|inside|on|under) (?P<path>{FOLDER})",
+            rf"(?:{SHOW}(?:all )?{MY}(?:files|contents|everything)|what (?:files )?(?:is|are)(?: there)?) "
+            rf"(?:in|inside|on|under) (?P<path>{FOLDER})",
             with_folders,
         ),
         phrase(
-            rf"(?:list|ls) (?P<path>{FOLDER})|(?:show(?: me)?|list)(?: the contents of)? (?P<path2>{MY}[\w.-]+ (?:folder|directory))",
+            rf"(?:list|ls) (?P<path>{FOLDER})"
+            rf"|(?:show(?: me)?|list)(?: the contents of)? (?P<path2>{MY}[\w.-]+ (?:folder|directory))",
             with_folders,
         ),
         phrase(rf"(?:list|show(?: me)?) (?:all )?{MY}files(?: here)?|ls"),
@@ -96,7 +98,8 @@ def _open_text(path: Path) -> io.TextIOWrapper:
     asks=_WHICH_FILE,
     phrases=(
         phrase(
-            rf"(?:read(?: me)?|cat|print|display|show(?: me)?)(?: the contents? of)? (?!\S+\.(?:com|org|net|io)$){_FILE % 1}|what does {_FILE % 2} say|read a file",
+            r"(?:read(?: me)?|cat|print|display|show(?: me)?)(?: the contents? of)? "
+            rf"(?!\S+\.(?:com|org|net|io)$){_FILE % 1}|what does {_FILE % 2} say|read a file",
             with_folders,
         ),
     ),
@@ -181,19 +184,23 @@ _WITHIN = rf"(?: (?:in|under|inside) (?P<folder>{FOLDER}))?"
     example="find files named *.pdf in ~/Documents",
     phrases=(
         phrase(
-            rf"(?:find|search for|look for|locate)(?: me)? (?:all |a |the |any )*files? (?:named|called|matching) (?P<name>\S+){_WITHIN}",
+            r"(?:find|search for|look for|locate)(?: me)? (?:all |a |the |any )*files? "
+            rf"(?:named|called|matching) (?P<name>\S+){_WITHIN}",
             with_folders,
         ),
         phrase(
-            rf"(?:find|locate|where is) (?:the file |my )?(?!\S+\.(?:com|org|net)$)(?P<name>[\w*?-]*\.[a-z*]\w{{0,5}}){_WITHIN}",
+            r"(?:find|locate|where is) (?:the file |my )?(?!\S+\.(?:com|org|net)$)"
+            rf"(?P<name>[\w*?-]*\.[a-z*]\w{{0,5}}){_WITHIN}",
             with_folders,
         ),
         phrase(
-            rf"(?:find|search for|list)(?: all)? {MY}(?P<name>pdf|txt|csv|log|jpg|png|zip|mp3|mp4|docx|xlsx|json|md)(?: files|s){_WITHIN}",
+            rf"(?:find|search for|list)(?: all)? {MY}"
+            rf"(?P<name>pdf|txt|csv|log|jpg|png|zip|mp3|mp4|docx|xlsx|json|md)(?: files|s){_WITHIN}",
             lambda args: with_folders({**args, "name": f"*.{args['name'].lower()}"}),
         ),
         phrase(
-            rf"""(?:find|search for|which) files (?:containing|that contain|contain|mentioning|mention) (?:["“](?P<text>[^"”]+)["”]|(?P<text2>\S+)){_WITHIN}""",
+            r"(?:find|search for|which) files (?:containing|that contain|contain|mentioning|mention) "
+            rf"""(?:["“](?P<text>[^"”]+)["”]|(?P<text2>\S+)){_WITHIN}""",
             with_folders,
         ),
     ),
@@ -215,7 +222,10 @@ def search_files(task: Task, *, name: str = "", text: str = "", folder: Path | N
         if named(entry.name) and (line := search.line_in(entry) if text else "") is not None:
             rows.append(os.path.relpath(entry.path, os.path.realpath(folder)) + (f"\n   {line}" if line else ""))
         if len(rows) >= FOUND or time.monotonic() > deadline:
-            ending = f"I stopped after {f'{FOUND} matches' if len(rows) >= FOUND else f'{SEARCH_SECONDS} s'}; there may be more."
+            ending = (
+                f"I stopped after {f'{FOUND} matches' if len(rows) >= FOUND else f'{SEARCH_SECONDS} s'}; "
+                "there may be more."
+            )
             break
     notes = [ending] if ending else []
     if guard.unreadable:
@@ -233,7 +243,8 @@ def search_files(task: Task, *, name: str = "", text: str = "", folder: Path | N
     asks=_WHICH_FILE,
     phrases=(
         phrase(
-            rf"(?:how (?:big|large) is|{SHOW}(?:the )?size of) (?:the )?(?:file |folder )?(?P<path>{FOLDER})|how much space does (?P<path2>{FOLDER}) (?:take|use)(?: up)?",
+            rf"(?:how (?:big|large) is|{SHOW}(?:the )?size of) (?:the )?(?:file |folder )?(?P<path>{FOLDER})"
+            rf"|how much space does (?P<path2>{FOLDER}) (?:take|use)(?: up)?",
             with_folders,
         ),
     ),
@@ -260,7 +271,8 @@ def file_size(task: Task, *, path: Path) -> Reply:
     asks=_WHICH_FILE,
     phrases=(
         phrase(
-            rf"(?:count (?:the )?(?:words|lines)|how many (?:words|lines)(?: are)?(?: there)?|{SHOW}(?:the )?(?:word|line) count) (?:in|of|for) {_FILE % 1}",
+            r"(?:count (?:the )?(?:words|lines)|how many (?:words|lines)(?: are)?(?: there)?"
+            rf"|{SHOW}(?:the )?(?:word|line) count) (?:in|of|for) {_FILE % 1}",
             with_folders,
         ),
     ),

@@ -38,12 +38,15 @@ def _if_a_sum(args: Arguments) -> Arguments | None:
     asks={"expression": "What shall I work out?"},
     phrases=(
         phrase(
-            r"(?:(?:what is|what does|what are|what|how much is|calculate|calc|compute|solve|evaluate|work out|figure out|find|give me) )?"
-            r"(?:the (?:answer|result|solution|value|total) (?:to|of|for) |do (?:you|i|we) get (?:if|when) (?:you|i|we) )?(?P<expression>.+?)(?: is| equals?| equal to| come to| make)?(?: what)?",
+            r"(?:(?:what is|what does|what are|what|how much is|calculate|calc"
+            r"|compute|solve|evaluate|work out|figure out|find|give me) )?"
+            r"(?:the (?:answer|result|solution|value|total) (?:to|of|for) |do (?:you|i|we) get (?:if|when) "
+            r"(?:you|i|we) )?(?P<expression>.+?)(?: is| equals?| equal to| come to| make)?(?: what)?",
             _if_a_sum,
         ),
         phrase(
-            r"calculate(?: something)?|(?:(?:do|solve|solving|help) )*(?:me )?(?:with )?(?:an? |some |my |this )?(?:maths?(?: problem| question| equation)?|calculation|arithmetic)"
+            r"calculate(?: something)?|(?:(?:do|solve|solving|help) )*(?:me )?(?:with )?"
+            r"(?:an? |some |my |this )?(?:maths?(?: problem| question| equation)?|calculation|arithmetic)"
         ),
     ),
 )

@@ -165,7 +165,8 @@ def _plan_folder(site: Site, *, path: Path) -> Plan:
     asks={"path": "What shall it be called?"},
     phrases=(
         phrase(
-            rf"(?:make|create) (?:a |the )?(?:new )?(?:folder|directory)(?: (?:called |named )?(?P<path>{PATH}|[\w-]+))?|mkdir (?P<path2>\S+)"
+            r"(?:make|create) (?:a |the )?(?:new )?(?:folder|directory)"
+            rf"(?: (?:called |named )?(?P<path>{PATH}|[\w-]+))?|mkdir (?P<path2>\S+)"
         ),
     ),
 )

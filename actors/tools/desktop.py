@@ -83,7 +83,8 @@ def _wayland_picture(task: Task, session: dict[str, str]) -> Attachment:
     example="take a screenshot",
     phrases=(
         phrase(
-            rf"(?:(?:take|grab|get|send|capture|make|show|give|snap)(?: me)? )?(?:a |another )?(?:quick )?screen ?(?:shot|grab|capture)(?: of {MY}(?:screen|desktop))?{NOW}(?: and send it(?: to me)?)?"
+            r"(?:(?:take|grab|get|send|capture|make|show|give|snap)(?: me)? )?(?:a |another )?(?:quick )?screen ?"
+            rf"(?:shot|grab|capture)(?: of {MY}(?:screen|desktop))?{NOW}(?: and send it(?: to me)?)?"
         ),
         phrase(rf"(?:show(?: me)?|capture|what is on|(?:take|send me) a (?:picture|photo) of) {MY}screen{NOW}"),
     ),
@@ -131,7 +132,8 @@ def read_clipboard(task: Task) -> Reply:
     example='copy "hello" to the clipboard',
     phrases=(
         phrase(
-            rf"""(?:copy|put) (?!(?:it|this|that|the|my)\b)["“]?(?P<text>.+?)["”]? (?:to|on|in|onto|into) {MY}clipboard\.?""",
+            r"(?:copy|put) (?!(?:it|this|that|the|my)\b)"
+            rf"""["“]?(?P<text>.+?)["”]? (?:to|on|in|onto|into) {MY}clipboard\.?""",
             verbatim=True,
         ),
         phrase(rf"set {MY}clipboard to (?P<text>.+)", verbatim=True),
@@ -175,7 +177,9 @@ def _plan_opening(site: Site, *, target: str) -> Plan:
     phrases=(
         phrase(rf"open(?: up)? (?P<target>https?://\S+|[\w.-]+\.(?:com|org|net|io|dev)(?:/\S*)?)(?: in {MY}browser)?"),
         phrase(
-            rf"(?:open(?: up)?|launch|start) (?:(?P<target>{_APPLICATIONS})|(?:the )?(?P<target2>[\w-]+) (?:app|application))|launch (?P<target3>[\w-]+)"
+            r"(?:open(?: up)?|launch|start) "
+            rf"(?:(?P<target>{_APPLICATIONS})|(?:the )?(?P<target2>[\w-]+) (?:app|application))"
+            r"|launch (?P<target3>[\w-]+)"
         ),
     ),
 )

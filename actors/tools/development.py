@@ -51,7 +51,8 @@ def _git(task: Task, path: Path | None, *arguments: str) -> Reply:
     example="git status",
     phrases=(
         phrase(
-            rf"(?:{SHOW}|run ){MY}(?:git|repo|repository) status{_REPOSITORY}|(?:are there |do i have )?any uncommitted changes",
+            rf"(?:{SHOW}|run ){MY}(?:git|repo|repository) status{_REPOSITORY}"
+            r"|(?:are there |do i have )?any uncommitted changes",
             with_folders,
         ),
     ),
@@ -66,7 +67,8 @@ def git_status(task: Task, *, path: Path | None = None) -> Reply:
     example="show the last 5 commits",
     phrases=(
         phrase(
-            rf"{SHOW}{MY}(?:git (?:log|history)|commit history|(?:last|latest|recent) (?:(?P<count>\d+) )?(?:git )?commits){_REPOSITORY}",
+            rf"{SHOW}{MY}(?:git (?:log|history)|commit history"
+            rf"|(?:last|latest|recent) (?:(?P<count>\d+) )?(?:git )?commits){_REPOSITORY}",
             with_folders,
         ),
     ),
@@ -92,7 +94,8 @@ def _plan_install(site: Site, *, package: str) -> Plan:
     phrases=(
         phrase(rf"{SHOW}{MY}python (?:version|info){HERE}"),
         phrase(
-            rf"(?:what|which) (?:python(?: version)?|version of python)(?: is installed| do i have| am i (?:running|using)| is this)?{HERE}"
+            r"(?:what|which) (?:python(?: version)?|version of python)"
+            rf"(?: is installed| do i have| am i (?:running|using)| is this)?{HERE}"
         ),
     ),
 )

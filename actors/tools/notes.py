@@ -37,7 +37,8 @@ _TAKE = r"(?:add|take|make|create|save|write|new)(?: me)?(?: a| this)?(?: new| q
     phrases=(
         phrase(rf"{_TAKE}"),
         phrase(
-            rf"(?:(?:{_TAKE}|note to self|note down|jot down)(?:\s*[:,]\s*| (?:that|saying|to|of) | )|note(?:\s*:\s*| that )|write down that )"
+            rf"(?:(?:{_TAKE}|note to self|note down|jot down)(?:\s*[:,]\s*| (?:that|saying|to|of) | )"
+            r"|note(?:\s*:\s*| that )|write down that )"
             r"(?!(?:please|for me|this|that|it)\W*$)(?P<text>\S.*)",
             verbatim=True,
         ),

@@ -41,11 +41,13 @@ def _by(args: Arguments) -> Arguments:
     example="what's using all my CPU?",
     phrases=(
         phrase(
-            rf"(?:what|who|which|(?:what|which) {_PROGRAMS}) (?:(?:is|are) (?:using|eating|hogging|taking|consuming)|uses?|takes?)(?: up)? (?:all |so much |most |the most )?(?:of )?{MY}{_RESOURCE}{HERE}",
+            rf"(?:what|who|which|(?:what|which) {_PROGRAMS}) (?:(?:is|are) (?:using|eating|hogging|taking|consuming)"
+            rf"|uses?|takes?)(?: up)? (?:all |so much |most |the most )?(?:of )?{MY}{_RESOURCE}{HERE}",
             _by,
         ),
         phrase(
-            rf"{SHOW}{MY}(?:all )?(?:top |running |active |busiest )*processes(?: list)?(?: (?:sorted )?by {_RESOURCE}(?: usage| use)?)?{HERE}",
+            rf"{SHOW}{MY}(?:all )?(?:top |running |active |busiest )*processes"
+            rf"(?: list)?(?: (?:sorted )?by {_RESOURCE}(?: usage| use)?)?{HERE}",
             _by,
         ),
         phrase(rf"{SHOW}{MY}(?:top |biggest )?{_RESOURCE} (?:hogs?|consumers|users|processes)", _by),
@@ -113,11 +115,13 @@ def _plan_ending(site: Site, *, process: str, force: bool = False) -> Plan:
     asks={"process": "Which process? Give its id or its name."},
     phrases=(
         phrase(
-            r"(?:kill|terminate|end|stop) (?:the )?(?:process|pid)(?: (?:id|number|named|called|with pid))? (?P<process>[\w.+-]+)"
+            r"(?:kill|terminate|end|stop) (?:the )?(?:process|pid)"
+            r"(?: (?:id|number|named|called|with pid))? (?P<process>[\w.+-]+)"
         ),
         phrase(r"(?:kill|terminate) (?:a|the) process"),
         phrase(
-            r"(?:kill|terminate|end|stop) (?:the |all )?(?!(?:that|this|the|all|my)\b)(?P<process>[\w.+-]+) process(?:es)?"
+            r"(?:kill|terminate|end|stop) (?:the |all )?"
+            r"(?!(?:that|this|the|all|my)\b)(?P<process>[\w.+-]+) process(?:es)?"
         ),
         phrase(r"kill (?!(?:it|me|that|this|them|all|everything|yourself|time|him|her)$)(?P<process>[\w.+-]+)"),
         phrase(r"force (?:kill|quit) (?:process |pid )?(?P<process>[\w.+-]+)", force=True),

@@ -14,7 +14,10 @@ from actors.common.toolkit.tool import tool
 from actors.messages import READS_FILES, RUNS_PROGRAMS, Plan, Reply
 
 _UNIT = r"(?!(?:the|my|this|that|a|customer|web|it)\b)(?P<name%d>[\w@.:-]+)"
-_WELL_KNOWN = r"(?P<name%d>sshd?|nginx|apache2|httpd|docker|postgresql|mysql|mariadb|redis|cron|caddy|tailscaled|cups|[\w@.-]+\.service)"
+_WELL_KNOWN = (
+    r"(?P<name%d>sshd?|nginx|apache2|httpd|docker|postgresql|mysql"
+    r"|mariadb|redis|cron|caddy|tailscaled|cups|[\w@.-]+\.service)"
+)
 _SERVICE = rf"{MY}(?:{_UNIT % 1} (?:service|daemon|unit)|(?:service|unit) {_UNIT % 2}|{_WELL_KNOWN % 3}(?: server)?)"
 _ASKS = {"name": "Which service?"}
 
@@ -31,12 +34,14 @@ def _plan_restart(site: Site, *, name: str) -> Plan:
     example="is the nginx service running?",
     phrases=(
         phrase(
-            rf"(?:is|(?:check |see )?(?:whether|if)) {_SERVICE}(?: is)?(?: still)? (?:running|up|active|down|alive){HERE}"
+            rf"(?:is|(?:check |see )?(?:whether|if)) {_SERVICE}(?: is)?"
+            rf"(?: still)? (?:running|up|active|down|alive){HERE}"
         ),
         phrase(rf"(?:{SHOW}{MY}status (?:of|for)|check(?: on)?) {_SERVICE}{NOW}"),
         phrase(rf"{SHOW}{_SERVICE} status"),
         phrase(
-            rf"(?:{SHOW}{MY}|(?:are there )?any )failed (?:services|units)|(?:which|what|did any|have any) (?:services|units) (?:have )?fail(?:ed)?"
+            rf"(?:{SHOW}{MY}|(?:are there )?any )failed (?:services|units)"
+            r"|(?:which|what|did any|have any) (?:services|units) (?:have )?fail(?:ed)?"
         ),
     ),
 )

@@ -57,7 +57,10 @@ def _working_mixer() -> tuple[Mixer, int, bool]:
     raise failure
 
 
-_SOUND = rf"(?:that |{MY})(?:(?:speakers?'?s?|sound|audio|system|master) )?(?:volume|sound|speakers?|audio)(?: level| setting)?"
+_SOUND = (
+    rf"(?:that |{MY})(?:(?:speakers?'?s?|sound|audio|system|master) )?"
+    r"(?:volume|sound|speakers?|audio)(?: level| setting)?"
+)
 _UP = r"increased?|raised?|boost(?:ed)?|up|louder|higher|pump up|crank up|bump(?:ed)? up"
 _DOWN = r"decreased?|lower(?:ed)?|reduced?|down|quieter|softer"
 _WAY = rf"(?P<way%d>{_UP}|{_DOWN})"
@@ -68,8 +71,10 @@ _BIT = r"(?: a (?:little |tiny )?(?:bit|little|notch|tad)| some| more| slightly)
 
 _VOLUME_WORDS = (
     (
-        rf"{_UP} {_DOWN} set change changed adjust turn turned make put bring go needs? has must should can sure want level setting"
-        r" speakers? sound voice output speak talk bit little more much some notch number by \d+%? percent one two three four five six seven eight nine ten"
+        rf"{_UP} {_DOWN} set change changed adjust turn turned make put "
+        r"bring go needs? has must should can sure want level setting"
+        r" speakers? sound voice output speak talk bit little more much some notch "
+        r"number by \d+%? percent one two three four five six seven eight nine ten"
     )
     .replace(" up|", "[ ]up|")
     .replace(")? up", ")?[ ]up")
@@ -115,7 +120,8 @@ def _level(args: Arguments) -> Arguments | None:
         phrase(rf"turn (?:{_SOUND} off|off {_SOUND})", level="mute"),
         phrase(rf"turn (?:{_SOUND} (?:back )?on|on {_SOUND})", level="unmute"),
         phrase(
-            rf"(?:can )?(?:{_SET} )?(?:{_WAY % 1} )?{_SOUND}(?: (?:(?:needs|has) to be|should be|to be|must be|be|is|to go))?"
+            rf"(?:can )?(?:{_SET} )?(?:{_WAY % 1} )?{_SOUND}"
+            r"(?: (?:(?:needs|has) to be|should be|to be|must be|be|is|to go))?"
             rf"(?: (?:set|turned|changed))?{_BIT}(?: {_WAY % 2})?{_BIT}{_AMOUNT}{NOW}",
             _level,
         ),

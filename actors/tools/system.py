@@ -46,22 +46,27 @@ def _sensors() -> list[str]:
             rf"how is {MY}(?:{MACHINE}|{_PARTS})(?: doing| running| looking| holding up| performing)?{NOW}(?: today)?"
         ),
         phrase(
-            rf"(?:{SHOW}|send me |run |do )(?:an? |{MY})(?:{MACHINE}(?:'s)? )(?:health|status|stats|load|resources|info|usage)(?: check| report)?{NOW}"
+            rf"(?:{SHOW}|send me |run |do )(?:an? |{MY})(?:{MACHINE}(?:'s)? )"
+            rf"(?:health|status|stats|load|resources|info|usage)(?: check| report)?{NOW}"
         ),
         phrase(
             rf"{SHOW}{MY}(?:health|status|state|load) (?:of|on) {MY}{MACHINE}{NOW}|(?:run a |do a )?health(?: check)?"
         ),
         phrase(
-            rf"is {MY}{MACHINE} (?:ok|okay|healthy|alright|overloaded|overheating|under load|busy){NOW}|check (?:on )?{MY}{MACHINE}"
+            rf"is {MY}{MACHINE} (?:ok|okay|healthy|alright|overloaded|overheating|under load|busy){NOW}"
+            rf"|check (?:on )?{MY}{MACHINE}"
         ),
         phrase(
-            rf"{SHOW}{MY}(?:current |free )?{_PARTS}(?: and {_PARTS})?(?: (?:usage|use|load|level|status|utili[sz]ation|percentage|temp|temperature))?{HERE}"
+            rf"{SHOW}{MY}(?:current |free )?{_PARTS}(?: and {_PARTS})?"
+            rf"(?: (?:usage|use|load|level|status|utili[sz]ation|percentage|temp|temperature))?{HERE}"
         ),
         phrase(
-            rf"how much (?:free )?{_PARTS} (?:is (?:free|left|used|in use|available|being used)|do i have(?: left| free)?|am i using){HERE}"
+            rf"how much (?:free )?{_PARTS} "
+            rf"(?:is (?:free|left|used|in use|available|being used)|do i have(?: left| free)?|am i using){HERE}"
         ),
         phrase(
-            rf"how (?:hot|warm|busy) is {MY}(?:{MACHINE}|cpu|processor){NOW}|{SHOW}{MY}(?:load average|resource usage){HERE}"
+            rf"how (?:hot|warm|busy) is {MY}(?:{MACHINE}|cpu|processor){NOW}"
+            rf"|{SHOW}{MY}(?:load average|resource usage){HERE}"
         ),
     ),
 )
@@ -123,13 +128,16 @@ def uptime(task: Task) -> Reply:
     example="how much disk space is left?",
     phrases=(
         phrase(
-            rf"{SHOW}{MY}(?:free |available )?(?:(?:disk|drive|storage) (?:space|usage|use|status)(?: left)?|disks?|drives|free space|storage){HERE}"
+            rf"{SHOW}{MY}(?:free |available )?"
+            rf"(?:(?:disk|drive|storage) (?:space|usage|use|status)(?: left)?|disks?|drives|free space|storage){HERE}"
         ),
         phrase(
-            rf"how much (?:free )?{_SPACE}(?: (?:is(?: there)?|do i have|have i got|am i using))?(?: (?:left|free|available|used|remaining))?(?: on {MY}(?:disk|drive)s?)?{HERE}"
+            rf"how much (?:free )?{_SPACE}(?: (?:is(?: there)?|do i have|have i got|am i using))?"
+            rf"(?: (?:left|free|available|used|remaining))?(?: on {MY}(?:disk|drive)s?)?{HERE}"
         ),
         phrase(
-            rf"(?:how full (?:is|are) {MY}(?:hard )?(?:disk|drive)s?|is {MY}(?:disk|drive) (?:almost |nearly )?full|am i (?:running )?(?:out of|low on) {_SPACE}){NOW}"
+            rf"(?:how full (?:is|are) {MY}(?:hard )?(?:disk|drive)s?"
+            rf"|is {MY}(?:disk|drive) (?:almost |nearly )?full|am i (?:running )?(?:out of|low on) {_SPACE}){NOW}"
         ),
     ),
 )

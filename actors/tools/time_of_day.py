@@ -22,13 +22,23 @@ _TIME = (
     r"|the time is what|how late is it|what does (?:the clock say|it say on the clock))"
 )
 _DATE = r"(?:date|day)(?: of the (?:week|month))?(?: (?:and )?(?:date|day|month|year|time))*"
-_AHEAD = r"(?P<ahead%d>today|tomorrow|yesterday|the day after tomorrow|(?:in )?(?!gonna|going|be\b)[\w -]{1,30}? (?:days?|weeks?)(?: from (?:now|today)| ago)?)"
+_AHEAD = (
+    r"(?P<ahead%d>today|tomorrow|yesterday|the day after tomorrow"
+    r"|(?:in )?(?!gonna|going|be\b)[\w -]{1,30}? (?:days?|weeks?)(?: from (?:now|today)| ago)?)"
+)
+_CLOCK_KEY = "(?:what|which)[ ](?:is[ ])?(?:the[ ])?(?:current[ ]|exact[ ])?(?:time|hour)|time[ ](?:now|in)"
+_CALENDAR_KEY = "date|(?:what|which)[ ](?:is[ ]the[ ](?:next[ ])?)?(?:day|month|year)"
 _CLOCK_WORDS = "time clock say says show shows does hour minutes? day local exact here over there give check"
 _CALENDAR_WORDS = (
-    r"day days month year weeks? today'?s? tomorrow'?s? yesterday'?s? after before next from ago was going gonna calend[ae]r"
-    r" full exact fall falls on does we give show \d+ one two three four five six seven eight nine ten \w+teen twenty thirty"
+    r"day days month year weeks? today'?s? tomorrow'?s? yesterday'?s? "
+    r"after before next from ago was going gonna calend[ae]r"
+    r" full exact fall falls on does we give show \d+ one two "
+    r"three four five six seven eight nine ten \w+teen twenty thirty"
 )
-_IS = r"(?:is it|it is|is|was it|was|will it be|it will be|will be|would it be|is it (?:going to|gonna) be|are we (?:on|in)|do we have)"
+_IS = (
+    r"(?:is it|it is|is|was it|was|will it be|it will be|will be"
+    r"|would it be|is it (?:going to|gonna) be|are we (?:on|in)|do we have)"
+)
 
 
 def _loosely(args: Arguments) -> Arguments | None:
@@ -64,31 +74,37 @@ def _days(args: Arguments) -> Arguments | None:
     example="what time is it in Tokyo?",
     phrases=(
         phrase(
-            rf"(?:at the moment |right now |currently )?{_TIME}{NOW}(?: (?:(?:over )?in|on(?= the \w+ coast)|for(?= the \w+ time)) (?P<place>{PLACE}))?{NOW}"
+            rf"(?:at the moment |right now |currently )?{_TIME}{NOW}"
+            rf"(?: (?:(?:over )?in|on(?= the \w+ coast)|for(?= the \w+ time)) (?P<place>{PLACE}))?{NOW}"
         ),
         phrase(rf"in (?P<place>{PLACE}) {_TIME}{NOW}"),
         phrase(
-            rf"{_TIME}{NOW} (?P<place>[a-z]{{1,2}}[sd]t|utc|gmt|(?:eastern|central|mountain|pacific)(?: standard)? time)"
+            rf"{_TIME}{NOW} (?P<place>[a-z]{{1,2}}[sd]t|utc|gmt"
+            r"|(?:eastern|central|mountain|pacific)(?: standard)? time)"
         ),
         phrase(
-            rf"(?:{_AHEAD % 1} )?(?:what|which) (?:{_DATE}|month|year) {_IS}(?: {_AHEAD % 2})?(?: in (?P<place>{PLACE}))?{NOW}",
+            rf"(?:{_AHEAD % 1} )?(?:what|which) (?:{_DATE}|month|year) "
+            rf"{_IS}(?: {_AHEAD % 2})?(?: in (?P<place>{PLACE}))?{NOW}",
             _days,
         ),
         phrase(
-            rf"(?:{_AHEAD % 1} )?(?:{SHOW}|what (?:will|would) be |what was |what (?:will |would |is )?)(?:the |(?P<ahead3>today|tomorrow|yesterday)'?s ){_EXACT}{_DATE}"
-            rf"(?: is| be| will be| was| going to be)?(?: (?:for )?{_AHEAD % 2})?(?: in (?P<place>{PLACE}))?(?: is what| will be what)?{NOW}",
+            rf"(?:{_AHEAD % 1} )?(?:{SHOW}|what (?:will|would) be |what was |what (?:will |would |is )?)"
+            rf"(?:the |(?P<ahead3>today|tomorrow|yesterday)'?s ){_EXACT}{_DATE}"
+            rf"(?: is| be| will be| was| going to be)?(?: (?:for )?{_AHEAD % 2})?"
+            rf"(?: in (?P<place>{PLACE}))?(?: is what| will be what)?{NOW}",
             _days,
         ),
         phrase(
-            rf"(?:current )?date(?: today)?|what (?:is|will be) (?P<ahead>today|tomorrow)|(?P<ahead2>today|tomorrow) (?:is|will be) (?:what|which) {_DATE}",
+            r"(?:current )?date(?: today)?|what (?:is|will be) (?P<ahead>today|tomorrow)"
+            rf"|(?P<ahead2>today|tomorrow) (?:is|will be) (?:what|which) {_DATE}",
             _days,
         ),
         phrase(
-            rf"(?P<all>{any_order('(?:what|which) (?:is )?(?:the )?(?:current |exact )?(?:time|hour)|time (?:now|in)'.replace(' ', '[ ]'), _CLOCK_WORDS)})(?:(?<=in )(?P<place>{PLACE}){NOW})?",
+            rf"(?P<all>{any_order(_CLOCK_KEY, _CLOCK_WORDS)})(?:(?<=in )(?P<place>{PLACE}){NOW})?",
             _loosely,
         ),
         phrase(
-            rf"(?=.*(?:what|which|today|tomorrow|current|now))(?P<all>{any_order(r'date|(?:what|which)[ ](?:is[ ]the[ ](?:next[ ])?)?(?:day|month|year)', _CALENDAR_WORDS)})",
+            rf"(?=.*(?:what|which|today|tomorrow|current|now))(?P<all>{any_order(_CALENDAR_KEY, _CALENDAR_WORDS)})",
             _loosely,
         ),
     ),

@@ -18,18 +18,36 @@ from actors.tools.places import Place, locate
 
 # WMO weather codes: the first of each run.
 _SKIES = {
-    0: "☀️ clear", 1: "🌤 mostly clear", 2: "⛅ partly cloudy", 3: "☁️ overcast", 45: "🌫 fog", 51: "🌦 drizzle",
-    56: "🌧 freezing drizzle", 61: "🌧 light rain", 63: "🌧 rain", 65: "🌧 heavy rain", 66: "🌧 freezing rain",
-    71: "🌨 snow", 77: "🌨 snow grains", 80: "🌦 showers", 85: "🌨 snow showers", 95: "⛈ thunderstorm",
-}  # fmt: skip
+    0: "☀️ clear",
+    1: "🌤 mostly clear",
+    2: "⛅ partly cloudy",
+    3: "☁️ overcast",
+    45: "🌫 fog",
+    51: "🌦 drizzle",
+    56: "🌧 freezing drizzle",
+    61: "🌧 light rain",
+    63: "🌧 rain",
+    65: "🌧 heavy rain",
+    66: "🌧 freezing rain",
+    71: "🌨 snow",
+    77: "🌨 snow grains",
+    80: "🌦 showers",
+    85: "🌨 snow showers",
+    95: "⛈ thunderstorm",
+}
 
 _WHEN = (
-    r"(?:today|tonight|tomorrow(?: morning| night)?|right now|now|currently|outside|out there|out|later|soon|at the moment"
-    r"|(?:on |this )?(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:this |the |next )(?:week|weekend|morning|afternoon|evening)"
+    r"(?:today|tonight|tomorrow(?: morning| night)?|right now|now"
+    r"|currently|outside|out there|out|later|soon|at the moment"
+    r"|(?:on |this )?(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|(?:this |the |next )(?:week|weekend|morning|afternoon|evening)"
     r"|the (?:next|coming) \w+ days)"
 )
 # What may follow the subject, in any order: when, where, and words that add nothing.
-_FILLER = rf"(?: (?:like|is|be|will be|going to be|gonna be|supposed to be|expected to be|predicted to be|look|looking|doing|(?:for |in |over )?{_WHEN}))*"
+_FILLER = (
+    r"(?: (?:like|is|be|will be|going to be|gonna be|supposed to be|expected to be"
+    rf"|predicted to be|look|looking|doing|(?:for |in |over )?{_WHEN}))*"
+)
 _TAIL = rf"(?P<when1>{_FILLER})(?: (?:in|for|at|near|around) (?P<city>{PLACE}))?(?P<when2>{_FILLER})"
 _SUBJECT = (
     r"(?:(?:current|local|weekly|daily|extended|[\w]+[ -]day) )*"
@@ -37,14 +55,24 @@ _SUBJECT = (
     r"|(?:high|low|outside|outdoor|current) temp(?:erature)?s?|(?:high|low)(?= (?:for )?to)|humidity|wind speed"
     r"|conditions(?= like| outside| in)|chances? (?:of|for) (?:rain|snow|precipitation))"
 )
-_WET = r"(?:rain(?:ing|y)?|snow(?:ing|y)?|sunny|windy|cloudy|foggy|stormy?|humid|(?:hot|cold|warm|chilly|nice|freezing)(?= (?:out|to|in|this)))"
+_WET = (
+    r"(?:rain(?:ing|y)?|snow(?:ing|y)?|sunny|windy|cloudy|foggy|stormy?"
+    r"|humid|(?:hot|cold|warm|chilly|nice|freezing)(?= (?:out|to|in|this)))"
+)
 
-_WEATHER_KEYS = "weather|forecast(?:ed)?|rain(?:ing|fall)?|snow(?:ing|fall)?|precipitation|humidity|meteorological|temperatures?(?=.*(?:out|to))"
+_WEATHER_KEYS = (
+    "weather|forecast(?:ed)?|rain(?:ing|fall)?|snow(?:ing|fall)?"
+    "|precipitation|humidity|meteorological|temperatures?(?=.*(?:out|to))"
+)
 _WEATHER_WORDS = (
-    r"how(?=[ ](?:is|much|will|does)) when there any much chances? probability likelihood highest lowest high low next expect expected"
-    r" should[ ]i(?=[ ]expect) can[ ]i(?=[ ]expect) going gonna supposed? predicted look looks looking does do[ ]we we have having get give read"
-    r" show check kind type sort report data info information details conditions? situation update outside out here local area"
-    r" today'?s? tomorrow'?s? tonight weekend week morning afternoon evening later soon coming upcoming over during few days? time"
+    r"how(?=[ ](?:is|much|will|does)) when there any much chances? "
+    r"probability likelihood highest lowest high low next expect expected"
+    r" should[ ]i(?=[ ]expect) can[ ]i(?=[ ]expect) going gonna supposed? "
+    r"predicted look looks looking does do[ ]we we have having get give read"
+    r" show check kind type sort report data info information "
+    r"details conditions? situation update outside out here local area"
+    r" today'?s? tomorrow'?s? tonight weekend week morning afternoon "
+    r"evening later soon coming upcoming over during few days? time"
     r" (?:mon|tues|wednes|thurs|fri|satur|sun)day \d+ five seven ten good bad nice about"
 )
 
@@ -83,21 +111,27 @@ def _home(task: Task) -> Place | None:
     example="what's the weather in Tokyo?",
     phrases=(
         _asking(
-            rf"(?:{SHOW}|how is |(?:what|how) (?:will|does) |what )(?:the |a |(?:today|tomorrow|tonight|this week)'?s )?{_SUBJECT}{_TAIL}"
+            rf"(?:{SHOW}|how is |(?:what|how) (?:will|does) |what )"
+            rf"(?:the |a |(?:today|tomorrow|tonight|this week)'?s )?{_SUBJECT}{_TAIL}"
         ),
         _asking(
-            rf"(?:what is the )?temp(?:erature)?|(?:{SHOW}|how is )(?:the )?(?!.*\b(?:bad|good|nice|the|check|show|get|no|do|never|forget|ignore|[a-z]+n't|\w+ \w+ \w+ weather)\b)(?P<city>{PLACE}?)(?:'s)? weather(?: forecast| report)?{_FILLER}"
+            rf"(?:what is the )?temp(?:erature)?|(?:{SHOW}|how is )(?:the )?"
+            r"(?!.*\b(?:bad|good|nice|the|check|show|get|no|do|never|forget|ignore|[a-z]+n't|\w+ \w+ \w+ weather)\b)"
+            rf"(?P<city>{PLACE}?)(?:'s)? weather(?: forecast| report)?{_FILLER}"
         ),
         _asking(
-            rf"(?:when )?(?:is it|will it|(?:if|whether) it(?: is| will|'s))(?: going to| gonna| supposed to)?(?: be)? {_WET}(?: again| next)?{_TAIL}"
+            r"(?:when )?(?:is it|will it|(?:if|whether) it(?: is| will|'s))"
+            rf"(?: going to| gonna| supposed to)?(?: be)? {_WET}(?: again| next)?{_TAIL}"
         ),
         _asking(rf"how (?:hot|cold|warm|humid|windy) (?:is it|will it|it is|it will)(?: get)?{_TAIL}"),
         _asking(
-            rf"(?:is there|will there be) (?:any |a chance of |going to be )?(?:rain|snow)(?: in the forecast| expected)?{_TAIL}"
+            r"(?:is there|will there be) (?:any |a chance of |going to be )?"
+            rf"(?:rain|snow)(?: in the forecast| expected)?{_TAIL}"
         ),
         _asking(rf"(?:do|will|should) i (?:need|bring|take) (?:an umbrella|a raincoat){_TAIL}"),
         _asking(
-            rf"what (?:kind of |sort of )?weather (?:should i expect|can i expect|is there|is expected|are we having){_TAIL}"
+            r"what (?:kind of |sort of )?weather "
+            rf"(?:should i expect|can i expect|is there|is expected|are we having){_TAIL}"
         ),
         _asking(rf"what is it like (?=out){_WHEN}{_TAIL}"),
         _asking(rf"{any_order(_WEATHER_KEYS, _WEATHER_WORDS)}(?:(?:(?<= in )|(?<= for ))(?P<city>{PLACE}){_FILLER})?"),
@@ -154,7 +188,8 @@ def _describe(now: dict[str, Any], daily: dict[str, Any], degrees: str, speed: s
     asks={"city": "Which city?"},
     phrases=(
         phrase(
-            rf"(?:set|change) {MY}(?:home|default|weather) (?:city|town)(?: to (?P<city>{PLACE}))?|my home city is (?P<city2>{PLACE})"
+            rf"(?:set|change) {MY}(?:home|default|weather) (?:city|town)(?: to (?P<city>{PLACE}))?"
+            rf"|my home city is (?P<city2>{PLACE})"
         ),
     ),
 )

@@ -68,7 +68,8 @@ class WebActor(TaskActor):
         asks={"query": "What shall I search for?"},
         phrases=(
             phrase(
-                r"(?:search (?:the web|online|the internet)|web search|google|do a web search)(?: for)? (?P<query>\S.*)",
+                r"(?:search (?:the web|online|the internet)|web search|google|do a web search)"
+                r"(?: for)? (?P<query>\S.*)",
                 verbatim=True,
             ),
         ),

@@ -18,8 +18,10 @@ SECTION_ROOM = 1500
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
 # Words that any text has, and that therefore lead nowhere.
 _COMMON = (
-    "about after also been before being between could during every first from have however into more most much other over "
-    "same should since some such than that their them then there these they this those through under used using very were what when where which while will with would your"
+    "about after also been before being between could during "
+    "every first from have however into more most much other over "
+    "same should since some such than that their them then there these they this those "
+    "through under used using very were what when where which while will with would your"
 )
 
 
@@ -30,7 +32,10 @@ def _literal(text: str) -> str:
 def _follow_ups(pipeline: Pipeline, topic: str, asked: list[str]) -> list[str]:
     quotes = pipeline.rank(topic, range(1, len(pipeline.sources) + 1), 2 * SECTION_ROOM)
     if pipeline.task.settings.has_model and not pipeline.model_trouble:
-        wanted = f"I am researching: {topic}. Searched so far: {'; '.join(asked)}. Write {QUERIES_A_ROUND} new web searches for what is still missing, one to a line, and nothing else."
+        wanted = (
+            f"I am researching: {topic}. Searched so far: {'; '.join(asked)}. "
+            f"Write {QUERIES_A_ROUND} new web searches for what is still missing, one to a line, and nothing else."
+        )
         suggested = (pipeline.compose(wanted, "\n".join(text for text, _ in quotes)) or "").splitlines()
         queries = [
             one_line(re.sub(r"^\W*(?:\d+[.)])?\W*|[\"*]+$", "", line), 150)
@@ -95,7 +100,10 @@ def brief(pipeline: Pipeline, topic: str) -> tuple[str, str]:
     if not sections:
         raise Refusal("I found nothing on that.")
     by_model = task.settings.has_model and not pipeline.model_trouble
-    basis = f"{'Written by the model' if by_model else 'Extracts'} from {count(len(found), 'search', 'searches')} and {count(len(pipeline.sources), 'page')}."
+    basis = (
+        f"{'Written by the model' if by_model else 'Extracts'} from "
+        f"{count(len(found), 'search', 'searches')} and {count(len(pipeline.sources), 'page')}."
+    )
     basis = " ".join(filter(None, [basis, *gaps, pipeline.model_trouble]))
     pages = ((number, pipeline.sources[number - 1]) for number in sorted(cited))
     sources = "\n".join(

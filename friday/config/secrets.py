@@ -31,7 +31,8 @@ def read_secrets() -> dict[str, str]:
         return dict(json.loads(Fernet(key_path().read_bytes()).decrypt(vault_path().read_bytes())))
     except (FileNotFoundError, InvalidToken, ValueError):
         raise Unopenable(
-            f"{vault_path()} does not open with the key {key_path()}. Restore the key, or delete the first file and run friday init."
+            f"{vault_path()} does not open with the key {key_path()}. "
+            "Restore the key, or delete the first file and run friday init."
         ) from None
 
 

@@ -92,7 +92,8 @@ def _learn_user(settings: Settings, values: dict[str, Any]) -> str:
 def _slack(settings: Settings) -> dict[str, Any]:
     manifest = resources.files("friday") / "slack-app-manifest.yaml"
     click.echo(
-        f"At api.slack.com/apps, make an app from the manifest {manifest}\nInstall it, invite it to a channel, and copy its xoxb- token."
+        f"At api.slack.com/apps, make an app from the manifest {manifest}\n"
+        "Install it, invite it to a channel, and copy its xoxb- token."
     )
     token, board = _board_token(settings, "slack_token", Slack, settings.slack_api_url)
     values = {

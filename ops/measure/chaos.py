@@ -145,7 +145,8 @@ def storm(turns, seed):
         print(f"  replies repeated after a lost confirmation: {sum(results[mark] > 1 for mark in run.sent)}")
         rung = run.reminders("⏰")
         print(
-            f"  reminders delivered: {len(rung)}, of them repeated likewise: {sum(times > 1 for times in rung.values())}"
+            f"  reminders delivered: {len(rung)}, of them repeated likewise: "
+            f"{sum(times > 1 for times in rung.values())}"
         )
         for name, number in failures.items():
             print(f"  {name}: {number}")

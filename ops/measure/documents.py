@@ -140,7 +140,8 @@ def speed(scratch):
         for rows in (20_000, 200_000):
             pick = random.Random(rows)
             lines = (
-                f"{n},Customer {pick.randrange(rows)},{pick.choice(['North', 'South', 'East', 'West'])},2026-{n % 12 + 1:02}-01,{pick.random() * 900:.2f}"
+                f"{n},Customer {pick.randrange(rows)},{pick.choice(['North', 'South', 'East', 'West'])},"
+                f"2026-{n % 12 + 1:02}-01,{pick.random() * 900:.2f}"
                 for n in range(rows)
             )
             content = "\n".join(["Order,Customer,Region,Date,Amount", *lines]).encode()

@@ -13,9 +13,12 @@ from tests.support.sites import open_meteo
 
 ANSWER = re.compile(r"^[^💭]")
 COMMANDS = (
-    "/help", "/status", "/health", "/disk", "/ps", "/ip", "/ls", "/docs", "/time Tokyo", "/timezone", "/weather Tokyo", "/calc 2^64",
+    "/help", "/status", "/health", "/disk", "/ps", "/ip", "/ls", "/docs", "/time Tokyo", "/timezone", (
+"/weather Tokyo"
+), "/calc 2^64",
     "/note milk", "/notes", "/voice", "/remind tea at 5pm", "/reminders", "/goal Read more by 1 June", "/goals",
-    "/trigger disk over 99.9%", "/triggers", "/model", "/memory", "/clear", "/audit", "/remote", "/cancel", "!git --version",
+    "/trigger disk over 99.9%", "/triggers", "/model", "/memory", "/clear", "/audit", "/remote",
+    "/cancel", "!git --version",
 )  # fmt: skip
 
 

@@ -92,7 +92,8 @@ DOIT_LAUNCHER = """
 import sys
 import doit_fm.bot, doit_fm.cli, doit_fm.store
 telegram, model, token, owner = sys.argv[1:]
-settings = dict(telegram_token=token, telegram_user_id=int(owner), ai_provider="openai", ai_model="m", ai_api_key="sk-test-model-key",
+settings = dict(telegram_token=token, telegram_user_id=int(owner),
+    ai_provider="openai", ai_model="m", ai_api_key="sk-test-model-key",
                 ai_base_url=model, setup_complete="true")
 for name, value in settings.items():
     doit_fm.store.get_store().set(name, value)

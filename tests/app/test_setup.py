@@ -182,7 +182,10 @@ def test_the_unit_is_installed_verifies_and_runs_without_this_shells_variables(s
 def test_saving_keeps_what_the_owner_wrote_and_yields_to_dotenv(fresh, model):
     fresh.data.mkdir()
     command = f"echo {'x' * 60} && echo a  b   c d e f g"
-    written = f"telegram:\n  chat_id: {OWNER} # me\n\n# units: metric\ntimezone: Berlin # home\ntriggers:\n  - when: hourly\n    command: {command}\n"
+    written = (
+        f"telegram:\n  chat_id: {OWNER} # me\n\n# units: metric\ntimezone: "
+        f"Berlin # home\ntriggers:\n  - when: hourly\n    command: {command}\n"
+    )
     (fresh.data / "config.yaml").write_text(written)
     assert fresh.cli("init", "--yes", "--token", TOKEN, "--timezone", "UTC").returncode == 0
     assert (fresh.data / "config.yaml").read_text().replace("UTC    #", "Berlin #") == written

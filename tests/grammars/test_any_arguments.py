@@ -9,11 +9,21 @@ from friday.tree import catalogue
 from tests.support.model import call
 
 PIECES = [
-    *("0", "1", "-1", "3", "99999999999999999999999", "1e999", "1.5", "٣", "²", "½", "100%", "9" * 5000, "0/0", "13/13"),
-    *("all", "cancel", "delete", "pause", "forget", "use", "done", "add", "rename", "by", "in", "at", "every", "on", "=>"),
-    *("31 February", "3 September", "1 December 9999", "24:00", "9am", "tomorrow", "years", "0000-00-00", "cron * * * * 9"),
-    *("~", "~nobody", ".", "..", "a/../b", "x" * 300, "/proc/self/mem", "loop", "*", "[", "(", "\\", "{x}", "{", "%s", "'", '"'),
-    *("http://", "http://[", "http://127.0.0.1:9/", "http://127.0.0.1:99999", "<b>", "😀", "\u202e", "İ", "\n", "\0", "\udc80", ";", ":"),
+    *("0", "1", "-1", "3", (
+"99999999999999999999999"
+), "1e999", "1.5", "٣", "²", "½", "100%", "9" * 5000, "0/0", "13/13"),
+    *("all", (
+"cancel"
+), "delete", "pause", "forget", "use", "done", "add", "rename", "by", "in", "at", "every", "on", "=>"),
+    *("31 February", "3 September", (
+"1 December 9999"
+), "24:00", "9am", "tomorrow", "years", "0000-00-00", "cron * * * * 9"),
+    *("~", "~nobody", ".", "..", "a/../b", "x" * 300, (
+"/proc/self/mem"
+), "loop", "*", "[", "(", "\\", "{x}", "{", "%s", "'", '"'),
+    *("http://", "http://[", "http://127.0.0.1:9/", (
+"http://127.0.0.1:99999"
+), "<b>", "😀", "\u202e", "İ", "\n", "\0", "\udc80", ";", ":"),
     *("changes", "matches", "disk over", "process", "ends", "language", "UTC+99", "!", "log"),
 ]  # fmt: skip
 ODD_VALUES = [None, True, -1, 0, 10**30, 1.5, "", [], ["a", 1], {"a": 1}]

@@ -20,7 +20,8 @@ from actors.rag.summaries import wants_summary
 from actors.rag.table_questions import from_arguments
 from tests.support import documents
 
-HTML = b"""<!doctype html><nav>Otters menu</nav><script>otters()</script><h2>Care</h2><div>Feed <b>ot</b>ters twice a day.</div>
+HTML = b"""<!doctype html><nav>Otters menu</nav><script>otters()</script>
+<h2>Care</h2><div>Feed <b>ot</b>ters twice a day.</div>
 <table><tr><th>Animal<th>Keeper<tr><td>Zebra<td>Ines</table>"""
 SALES = """Order,Region,Product,Date,Amount
 1,North,Pen,2025-01-05,"1,200.50"

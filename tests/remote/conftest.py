@@ -22,7 +22,8 @@ class Place:
     def configure(self, channel, channel_id, **settings):
         self.friday.data.mkdir(exist_ok=True)
         (self.friday.data / "config.yaml").write_text(
-            f'remote_questions:\n  channel: {channel}\n  channel_id: "{channel_id}"\n  user_ids: ["{self.user}"]\n  poll_interval_seconds: 0.05\n'
+            f'remote_questions:\n  channel: {channel}\n  channel_id: "{channel_id}"\n'
+            f'  user_ids: ["{self.user}"]\n  poll_interval_seconds: 0.05\n'
         )
         self.friday.env |= {f"FRIDAY_{name.upper()}": value for name, value in settings.items()}
 

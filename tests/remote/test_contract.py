@@ -35,7 +35,8 @@ def test_a_tap_by_a_listed_user_answers_through_passing_faults(place):
 def test_typed_answers_and_hints(place, tmp_path):
     file = tmp_path / "questions.yaml"
     file.write_text(
-        "- question: Sizes?\n  options: [S, M, L]\n  multi: true\n- question: Wrap?\n  options: [yes, no]\n- Anything else?\n"
+        "- question: Sizes?\n  options: [S, M, L]\n  multi: true\n"
+        "- question: Wrap?\n  options: [yes, no]\n- Anything else?\n"
     )
     job = place.launch("ask", "--questions", str(file))
     place.expect("Anything else?")

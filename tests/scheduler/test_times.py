@@ -32,15 +32,27 @@ MONDAY = at("2027-01-04 14:00")
         "in 30 minutes": "01-04 14:30", "in half an hour": "01-04 14:30", "in an hour and a half": "01-04 15:30",
         "in 1h30": "01-04 15:30", "90m": "01-04 15:30", "in two hours and ten minutes": "01-04 16:10",
         "in 3 days": "01-07 14:00", "in 2 days at 9": "01-06 09:00", "in a month": "02-04 14:00",
-        "tomorrow at 9": "01-05 09:00", "tomorrow 9": "01-05 09:00", "9 tomorrow": "01-05 09:00", "on Friday 17:30": "01-08 17:30",
-        "at 5": "01-04 17:00", "at 9 a.m.": "01-05 09:00", "615am": "01-05 06:15", "at 05:30": "01-05 05:30", "at 17.30": "01-04 17:30",
-        "tonight at 8": "01-04 20:00", "tonight at 1": "01-05 01:00", "at midnight": "01-05 00:00", "tomorrow at noon": "01-05 12:00",
+        "tomorrow at 9": "01-05 09:00", "tomorrow 9": "01-05 09:00", "9 tomorrow": "01-05 09:00", (
+"on Friday 17:30"
+): "01-08 17:30",
+        "at 5": (
+"01-04 17:00"
+), "at 9 a.m.": "01-05 09:00", "615am": "01-05 06:15", "at 05:30": "01-05 05:30", "at 17.30": "01-04 17:30",
+        "tonight at 8": "01-04 20:00", "tonight at 1": "01-05 01:00", "at midnight": "01-05 00:00", (
+"tomorrow at noon"
+): "01-05 12:00",
         "at 12am": "01-05 00:00", "quarter to six pm": "01-04 17:45", "half past seven tomorrow evening": "01-05 19:30",
         "seven fifteen tomorrow": "01-05 07:15", "Monday at 9": "01-11 09:00", "next Monday at 9": "01-11 09:00",
-        "March 5th at 3pm": "03-05 15:00", "on the twenty-first of March at 8am": "03-21 08:00", "25/12 at 10": "12-25 10:00",
+        "March 5th at 3pm": "03-05 15:00", (
+"on the twenty-first of March at 8am"
+): "03-21 08:00", "25/12 at 10": "12-25 10:00",
         "on 3.4. at 10": "04-03 10:00", "2027-02-01T06:00": "02-01 06:00", "on the 1st at 9": "02-01 09:00",
-        "at 8am and 8pm": "01-05 08:00, 01-04 20:00", "tomorrow at 5; pm": "01-05 17:00", "at 9am; Friday": "01-08 09:00",
-        "tomorrow morning; 6:30": "01-05 06:30", "next Friday at 9; 15 Jan": "01-15 09:00", "at 9; 21:00": "01-04 21:00",
+        "at 8am and 8pm": (
+"01-05 08:00, 01-04 20:00"
+), "tomorrow at 5; pm": "01-05 17:00", "at 9am; Friday": "01-08 09:00",
+        "tomorrow morning; 6:30": "01-05 06:30", (
+"next Friday at 9; 15 Jan"
+): "01-15 09:00", "at 9; 21:00": "01-04 21:00",
     }.items(),
 )  # fmt: skip
 def test_times(text, expected):
@@ -141,7 +153,10 @@ def test_a_time_that_is_only_half_understood_is_none(sentence):
     assert what_and_when(sentence)[1] == ""
 
 
-WORDS = "in at on every other next the of and tomorrow tonight friday weekday 0 1 9 12 24 31 99 2030 9:30 3/4 1st feb pm noon midnight half past min days month year morning ; 1.5"
+WORDS = (
+    "in at on every other next the of and tomorrow tonight friday weekday 0 1 9 12 24 31 "
+    "99 2030 9:30 3/4 1st feb pm noon midnight half past min days month year morning ; 1.5"
+)
 
 
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=6).map(" ".join), st.integers(0, 365 * 86400))

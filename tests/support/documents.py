@@ -36,7 +36,8 @@ def pdf(password=None, scan=None):
     with made.text_columns(ncols=2, balance=True) as columns:
         filler = "Some more words fill this column with text. " * 12
         columns.write(
-            f"{filler}The boiler must be serviced by a licensed engineer every eighteen months without fail. {filler * 2}"
+            f"{filler}The boiler must be serviced by a licensed "
+            f"engineer every eighteen months without fail. {filler * 2}"
         )
     made.add_page()
     with made.table(repeat_headings=0) as table:
@@ -54,13 +55,17 @@ def word():
     made.add_heading("Holidays")
     made.add_paragraph("Staff get 27 days of leave.")._p.append(
         parse_xml(
-            f"<w:r {W}><w:pict><w:txbxContent><w:p><w:r><w:t>The mascot is an otter.</w:t></w:r></w:p></w:txbxContent></w:pict></w:r>"
+            f"<w:r {W}><w:pict><w:txbxContent><w:p><w:r><w:t>The mascot "
+            "is an otter.</w:t></w:r></w:p></w:txbxContent></w:pict></w:r>"
         )
     )
     table = made.add_table(2, 2)
     for cell, text in zip(table._cells, ("Office", "Desks", "Lisbon", "14"), strict=True):
         cell.text = text
-    notes = f'<w:footnotes {W}><w:footnote w:id="2"><w:p><w:r><w:t>Interns receive vouchers.</w:t></w:r></w:p></w:footnote></w:footnotes>'
+    notes = (
+        f'<w:footnotes {W}><w:footnote w:id="2"><w:p><w:r><w:t>Interns '
+        "receive vouchers.</w:t></w:r></w:p></w:footnote></w:footnotes>"
+    )
     part = docx.opc.part.Part(
         docx.opc.packuri.PackURI("/word/footnotes.xml"), "application/xml", notes.encode(), made.part.package
     )

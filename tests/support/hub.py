@@ -1,4 +1,4 @@
-"""Real models, downloaded once into the hub's own cache. FRIDAY is given the folder, or a loopback hub that serves it."""
+"""Real models, downloaded once. FRIDAY is given the folder, or a loopback hub that serves it."""
 
 import functools
 import hashlib

@@ -59,7 +59,8 @@ def article(title, text, links=()):
     menu = "".join(f'<li><a href="{link}">{link}</a></li>' for link in links)
     filler = "<p>Visitors come by boat in summer, when the sea is calm enough to land on the rocks below.</p>" * 3
     return (
-        f"<html><head><title>{title}</title><script>track()</script></head><body><nav><ul><li>Subscribe now</li>{menu}</ul></nav>"
+        f"<html><head><title>{title}</title><script>track()</script></head><body><nav><ul><li>Subscribe "
+        f"now</li>{menu}</ul></nav>"
         f"<article><h1>{title}</h1><p>{text}</p>{filler}</article><footer>Subscribe today</footer></body></html>"
     ).encode()
 

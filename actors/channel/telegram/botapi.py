@@ -94,7 +94,7 @@ class BotApi:
             raise ApiError(0, trouble(error)) from None
 
     def _from_disk(self, path: str) -> Iterator[bytes]:
-        """A server run with --local names a file and does not serve it. One elsewhere must not pick files to read here."""
+        """A server run with --local names a file without serving it. One elsewhere must not pick files here."""
         if not self._is_local:
             raise ApiError(400, "the Bot API server keeps it on its own disk, so it must run on this machine")
         with open(path, "rb") as file:

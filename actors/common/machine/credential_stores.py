@@ -12,13 +12,15 @@ _IN_HOME = {
     "SSH keys": ".ssh",
     "GPG or other keys": ".gnupg .pki .config/sops .config/age .step .acme.sh",
     "cloud credentials": ".aws .azure .oci .boto .s3cfg .terraform.d .terraformrc .vault-token .fly .cloudflared "
-    ".config/gcloud .config/doctl .config/hcloud .config/rclone .rclone.conf .config/openstack .pulumi/credentials.json",
+    ".config/gcloud .config/doctl .config/hcloud .config/rclone "
+    ".rclone.conf .config/openstack .pulumi/credentials.json",
     "cluster credentials": ".kube .minikube .talos .config/helm .config/argocd",
     "registry or package credentials": ".docker .dockercfg .config/containers/auth.json .npmrc .yarnrc .yarnrc.yml "
     ".pypirc .config/pip .pip .config/pypoetry/auth.toml .cargo/credentials .cargo/credentials.toml .gem/credentials "
     ".m2/settings.xml .gradle/gradle.properties .composer/auth.json .config/composer/auth.json .nuget/NuGet .condarc",
     "saved logins": ".netrc .git-credentials .config/git/credentials .config/gh .config/hub .config/glab-cli .pgpass "
-    ".my.cnf .mylogin.cnf .msmtprc .smbcredentials .authinfo .cache/huggingface/token .google_authenticator .Xauthority",
+    ".my.cnf .mylogin.cnf .msmtprc .smbcredentials .authinfo "
+    ".cache/huggingface/token .google_authenticator .Xauthority",
     "a keyring": ".local/share/keyrings .local/share/kwalletd .local/share/python_keyring .password-store .config/op "
     ".config/Bitwarden .config/1Password Library/Keychains",
     "a browser's profile": ".mozilla .thunderbird .librewolf .config/mozilla .config/google-chrome .config/chromium "

@@ -51,7 +51,7 @@ def _copy_if_there_is_room(settings: Settings, source: Path) -> Path:
 
 
 def script_event(settings: Settings, request: Mapping[str, Any]) -> Event:
-    """What `friday notify` asks for. Its files are copied, since the script may remove them, unless the disk is full."""
+    """What `friday notify` asks for. The script may remove its files, so they are copied if there is room."""
     if not (settings.telegram_chat_id or settings.discord_webhook_url):
         raise Refusal("There is nowhere to send it. Run friday init for Telegram, or set FRIDAY_DISCORD_WEBHOOK_URL.")
     files, notes = [], []

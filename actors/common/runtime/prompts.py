@@ -173,6 +173,7 @@ def status_text(settings: Settings, store: Store) -> str:
     for last in Prompts(store).latest():
         state = "abandoned" if last["state"] == "open" and last["until"] < time.time() else last["state"]
         rows += [
-            f"Last prompt, {duration(time.time() - last['at'])} ago: {one_line(last['text'].splitlines()[0], 100)} ({state})"
+            f"Last prompt, {duration(time.time() - last['at'])} ago: "
+            f"{one_line(last['text'].splitlines()[0], 100)} ({state})"
         ]
     return "\n".join(rows)

@@ -161,7 +161,7 @@ class Store:
             self.recover()
             if self.fault:
                 raise Refusal(f"I could not save that: {self.fault}.")
-        # Commands share the file with the service. A transaction that began by reading could not wait its turn to write.
+        # Commands share the file. A transaction that began by reading could not wait its turn to write.
         self._db.execute("BEGIN" if reading else "BEGIN IMMEDIATE")
         with self._db:
             result = work()

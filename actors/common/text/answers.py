@@ -36,7 +36,8 @@ def _option(query: Query, typed: str) -> str | None:
     by_number = query.options[int(number[1]) - 1] if number and 1 <= int(number[1]) <= len(query.options) else None
     if by_label and by_number and by_label[0] != by_number:
         raise Hint(
-            f'{typed} is both an option and an option\'s number. Send "{typed}" in quotes for the one, or #{typed} for the other.'
+            f"{typed} is both an option and an option's number. "
+            f'Send "{typed}" in quotes for the one, or #{typed} for the other.'
         )
     if number and not (by_label or by_number):
         raise Hint(f"There is no option {typed}. Pick from 1 to {len(query.options)}, or answer in words.")
@@ -76,7 +77,8 @@ def read_answer(prompt: Prompt, typed: str) -> tuple[Choice, ...]:
         parts = [part for part in parts if part.strip()] if "\n" in typed else parts[: -1 if parts[-1] == "" else None]
     if len(parts) != len(queries) or not any(map(str.strip, parts)):
         raise Hint(
-            f"I need {count(len(queries), 'answer')}, separated by ; or one to a line, and found {sum(map(bool, parts))}."
+            f"I need {count(len(queries), 'answer')}, separated by ; "
+            f"or one to a line, and found {sum(map(bool, parts))}."
         )
     numbered = [re.fullmatch(rf"(?i)\s*(?:q{n}[:.)]?|{n}[:.)])\s+(.*)", part) for n, part in enumerate(parts, 1)]
     if len(parts) > 1 and all(numbered):

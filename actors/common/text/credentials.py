@@ -51,9 +51,15 @@ _PATTERNS: tuple[tuple[tuple[str, ...], str], ...] = (
     ),
     (("bearer ",), r"(?i)\bbearer (?P<secret>(?=[a-z]{0,40}+[\d_=+/-])[\w.~+/=-]{6,})"),
     (("cookie:",), r"""(?i)\bcookie: ?(?P<secret>[\w.-]{1,100}+=[^\n"']+)"""),
-    (("--",), rf"(?i)--(?:[a-z]{{1,20}}+-){{0,3}}(?:password|passwd|pass|passphrase|token|secret) (?![A-Z]+\b ){_WORD}"),
+    (
+        ("--",),
+        rf"(?i)--(?:[a-z]{{1,20}}+-){{0,3}}(?:password|passwd|pass|passphrase|token|secret) (?![A-Z]+\b ){_WORD}",
+    ),
     (("--",), rf"(?i)--(?:api|auth|access|secret|secret-access|license)-?key {_WORD}"),
-    (("-u", "--user"), r"""(?:curl|wget|http)\b[^\n|;]{0,200}? (?:-u ?|--user[ =])["']?[^\s:]{0,100}+:(?P<secret>[^\s"']+)"""),
+    (
+        ("-u", "--user"),
+        r"""(?:curl|wget|http)\b[^\n|;]{0,200}? (?:-u ?|--user[ =])["']?[^\s:]{0,100}+:(?P<secret>[^\s"']+)""",
+    ),
     (("smbclient",), rf"smbclient{_ARGUMENTS} -U ?[^\s%]{{1,100}}+%{_WORD}"),
     (("mysql", "mariadb", "7z", "rar "), rf"\b(?:mysql\w{{0,9}}|mariadb|7za?|unrar|rar){_ARGUMENTS} -p{_WORD}"),
     (("login", "mongo"), rf"\b(?:login|mongo(?:sh|dump|restore)?){_ARGUMENTS} -p {_WORD}"),
@@ -63,7 +69,10 @@ _PATTERNS: tuple[tuple[tuple[str, ...], str], ...] = (
     ((" pass:",), rf"-pass(?:in|out|word)? pass:{_WORD}"),
     (("ldap",), rf"\bldap[a-z]{{3,9}}{_ARGUMENTS} -w {_WORD}"),
     (("ssh-keygen",), rf"\bssh-keygen{_ARGUMENTS} -[NP] {_WORD}"),
-    (("nmcli", "machine "), rf"\b(?:nmcli|machine \S{{1,200}}+\s{{1,9}}login){_ARGUMENTS}\s{{0,9}}\b(?:password|psk) {_WORD}"),
+    (
+        ("nmcli", "machine "),
+        rf"\b(?:nmcli|machine \S{{1,200}}+\s{{1,9}}login){_ARGUMENTS}\s{{0,9}}\b(?:password|psk) {_WORD}",
+    ),
     (("wpa_passphrase",), rf"""\bwpa_passphrase (?:"[^"\n]{{1,64}}+"|\S{{1,64}}+) {_WORD}"""),
     (("htpasswd",), rf"\bhtpasswd -\w{{0,4}}b\w{{0,4}} \S{{1,200}}+ \S{{1,64}}+ {_WORD}"),
     (("config",), rf"(?i)\bconfig(?:ure)? set \S{{0,100}}?(?:secret|token|password)\w{{0,20}}+ {_WORD}"),
@@ -73,15 +82,21 @@ _PATTERNS: tuple[tuple[tuple[str, ...], str], ...] = (
     ),
     (("sudo -",), rf"\bsudo -S{_ARGUMENTS}<<< ?{_WORD}"),
     (("identified", "password '"), r"(?i)\b(?:identified (?:with \w{1,40} )?by|password) (?P<secret>'[^'\n]{1,200}+')"),
-    (("<pass", "<token", "<secret", "<apikey"), r"(?i)<(password|passphrase|token|secret|apikey)>(?P<secret>[^<\n]++)</\1>"),
+    (
+        ("<pass", "<token", "<secret", "<apikey"),
+        r"(?i)<(password|passphrase|token|secret|apikey)>(?P<secret>[^<\n]++)</\1>",
+    ),
     (("define(",), rf"""define\( ?["']{_VARIABLE}["'], ?(?P<secret>{_QUOTED})"""),
     (("value:",), rf"name: {_VARIABLE}\r?\n {{0,40}}+value: {_WORD}"),
     (("env ", "set -"), rf"\b(?:ENV|setenv|set -[gxU]{{1,3}}) {_VARIABLE} {_WORD}"),
     ((": |", ": >"), r"(?i)(?:password|secret|token): [|>]-?\r?\n {1,40}+(?P<secret>[^\n]++)"),
     (("unlock",), r"(?im)^\W{0,2}unlock ?(?P<secret>(?=\S{0,40}\d)\S{4,40}+)$"),
     (("private-lines",), r"Private-Lines: \d{1,3}\s{1,2}(?P<secret>(?:[A-Za-z0-9+/=]{4,}+\r?\n)+)"),
-    (("password", "psk", "requirepass"), rf"(?m)^[ \t]{{0,20}}+(?:password|wpa-psk|requirepass) {_WORD}[ \t\r]{{0,9}}$"),
-)  # fmt: skip
+    (
+        ("password", "psk", "requirepass"),
+        rf"(?m)^[ \t]{{0,20}}+(?:password|wpa-psk|requirepass) {_WORD}[ \t\r]{{0,9}}$",
+    ),
+)
 
 _NAME_CUES = ("pass", "pw", "secret", "token", "key", "_pat", "psk", "auth", "credential")
 # A name that ends in one of these words, then "=" or ":".

@@ -50,11 +50,17 @@ MACHINE = r"(?:system|machine|computer|pc|server|laptop|box|desktop|host|pi)"
 HERE = rf"(?: (?:on|of|in|for) {MY}{MACHINE}| here)?{NOW}"
 
 # Words that carry no meaning of their own in a request. No negation, conjunction or "how do I" can be made of them.
-_EMPTY = "the a an my your this that it its is are be will would to of for me at on in what which current currently right now exactly like please"
+_EMPTY = (
+    "the a an my your this that it its is are be will would to of for me "
+    "at on in what which current currently right now exactly like please"
+)
 
 
 def any_order(key: str, words: str) -> str:
-    """Matches a request that holds `key` and consists of nothing but `words` (patterns, split at spaces, so `[ ]` for a space within one) and filler."""
+    """Matches a request that holds `key` and consists of nothing but `words` and filler.
+
+    The words are patterns, split at spaces. Write `[ ]` for a space within one.
+    """
     allowed = re.sub(r"(?<!\[) +", "|", f"{key} {words} {_EMPTY}")
     return rf"(?=.*\b(?:{key})\b)(?>(?:{allowed})(?:'s)?(?: |$))+"
 

@@ -1,4 +1,4 @@
-"""PDF. pypdfium2 gives the text quickly and in reading order; pdfplumber, forty times slower, gives tables on demand."""
+"""PDF. pypdfium2 gives the text, in reading order. pdfplumber, forty times slower, gives tables on demand."""
 
 import contextlib
 import io

@@ -1,4 +1,4 @@
-"""Workbooks with a stray cell far from the rest. The reader holds a sheet as one rectangle, which would be gigabytes."""
+"""Workbooks with a stray far cell. The reader holds a sheet as one rectangle, which would be gigabytes."""
 
 import bisect
 import io

@@ -1,4 +1,4 @@
-"""DOCX. python-docx opens it, but its paragraphs leave out text boxes, notes and tracked insertions, so this walks the XML."""
+"""DOCX. python-docx leaves out text boxes, notes and tracked insertions, so this walks the XML."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -30,7 +30,10 @@ from actors.scheduler.times.words import MONTHS, read
 
 MOST_GOALS = 500
 LONGEST_TITLE = 200
-_USAGE = "/goal <title> [by <date>] sets one. /goal 3 changes one, with 60%, +10, done, pause, resume, delete, add <sub-goal>, by <date> or rename <title>."
+_USAGE = (
+    "/goal <title> [by <date>] sets one. "
+    "/goal 3 changes one, with 60%, +10, done, pause, resume, delete, add <sub-goal>, by <date> or rename <title>."
+)
 _STATES = {"complete": "done", "pause": "paused", "resume": "active"}
 _VERBS = {
     "done": "complete",
@@ -158,7 +161,8 @@ def _change(task: Task, row: sqlite3.Row, changes: dict[str, Any]) -> None:
 
 @tool(
     Effects(reads=Reads.PRIVATE, stores=("text",), changes=Changes.RECORDS),
-    "Set a goal, or record progress on one", line="plans",
+    "Set a goal, or record progress on one",
+    line="plans",
     command="goal <title> [by <date>]",
     action=_wording,
     prepare=_plan,
@@ -167,12 +171,24 @@ def _change(task: Task, row: sqlite3.Row, changes: dict[str, Any]) -> None:
     button=True,
     example="set a goal to run 10 km by 1 June",
     phrases=(
-        phrase(r"(?:(?:set|add|create|make)(?: me)? (?:a )?(?:new )?|new )goal(?:(?: to| of|:) (?P<text>.+))?", lambda a: _new(a.get("text", "")), verbatim=True),
+        phrase(
+            r"(?:(?:set|add|create|make)(?: me)? (?:a )?(?:new )?|new )goal(?:(?: to| of|:) (?P<text>.+))?",
+            lambda a: _new(a.get("text", "")),
+            verbatim=True,
+        ),
         phrase(r"add (?:a )?(?:sub-?goal|step) (?P<text>.+) to goal (?P<which>\d+)", action="add"),
-        phrase(rf"(?P<verb>{_VERB}) {MY}(?:goal (?P<which>\d+)|(?P<which2>[\w ]+) goal)|(?:mark )?goal (?P<which3>\d+) (?:is |as )?(?P<verb2>done|complete)", lambda a: {"action": _VERBS.get(a["verb"].lower(), a["verb"].lower()), "which": a["which"]}),
-        phrase(rf"(?:set |update )?{MY}(?:goal (?P<which>\d+)|(?P<which2>\w+) goal) (?:is(?: at)?|to|at) (?P<percent>[\w -]+?) ?(?:%|percent)(?: done)?", _progress),
+        phrase(
+            rf"(?P<verb>{_VERB}) {MY}(?:goal (?P<which>\d+)|(?P<which2>[\w ]+) goal)"
+            r"|(?:mark )?goal (?P<which3>\d+) (?:is |as )?(?P<verb2>done|complete)",
+            lambda a: {"action": _VERBS.get(a["verb"].lower(), a["verb"].lower()), "which": a["which"]},
+        ),
+        phrase(
+            rf"(?:set |update )?{MY}(?:goal (?P<which>\d+)|(?P<which2>\w+) goal) "
+            r"(?:is(?: at)?|to|at) (?P<percent>[\w -]+?) ?(?:%|percent)(?: done)?",
+            _progress,
+        ),
     ),
-)  # fmt: skip
+)
 def goal(
     task: Task, *, action: Action = "add", which: str = "", text: str = "", deadline: str = "", choice: str = ""
 ) -> Reply:
@@ -201,7 +217,10 @@ def goal(
         task.store.execute("UPDATE goals SET touched = ? WHERE id = ?", (now, top))
         # A goal with sub-goals is done when they all are, and open again when one is added.
         if row and (row["parent"] or action == "add"):
-            sql = "UPDATE goals SET state = iif((SELECT min(progress) FROM goals WHERE parent = ?1) = 100, 'done', replace(state, 'done', 'active')) WHERE id = ?1"
+            sql = (
+                "UPDATE goals SET state = iif((SELECT min(progress) FROM goals "
+                "WHERE parent = ?1) = 100, 'done', replace(state, 'done', 'active')) WHERE id = ?1"
+            )
             task.store.execute(sql, (top,))
         changed = [goal for goal in all_goals(task.store) if goal.row["id"] == top]
         if not changed:
@@ -223,7 +242,8 @@ def goal(
     example="show my goals",
     phrases=(
         phrase(
-            rf"{SHOW}(?:all )?{MY}goals|how (?:are {MY}goals(?: going| doing)?|am i doing on my goals)|what goals do i have"
+            rf"{SHOW}(?:all )?{MY}goals"
+            rf"|how (?:are {MY}goals(?: going| doing)?|am i doing on my goals)|what goals do i have"
         ),
     ),
 )

@@ -166,7 +166,8 @@ def _plan_cancelling(site: Site, *, which: str = "") -> Plan:
     example="cancel reminder 3",
     phrases=(
         phrase(
-            rf"(?:cancel|delete|remove|clear) (?:(?P<which>all) (?:of )?{MY}reminders|{MY}reminder(?: (?:number |#|to |about |for )?(?P<which2>.+))?)"
+            r"(?:cancel|delete|remove|clear) "
+            rf"(?:(?P<which>all) (?:of )?{MY}reminders|{MY}reminder(?: (?:number |#|to |about |for )?(?P<which2>.+))?)"
         ),
         phrase(rf"(?:cancel|delete|remove|stop|turn off) {MY}(?P<which>timer|alarm)"),
     ),

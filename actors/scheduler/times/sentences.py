@@ -9,8 +9,11 @@ from actors.scheduler.times.words import MONTHS, WEEKDAYS, joined, read
 MOST_WORDS = 14
 # In the owner's own words, a time must announce itself: "run 30 minutes" and "buy 2" hold none.
 _ANNOUNCED = re.compile(
-    r"(?:in|at|on|by|after|every|each|next|this|tonight|today|tom+or+ow|the day|daily|everyday|(?:hour|week|month|year|night)ly"
-    r"|weekdays|weekends|noon|midnight|(?:mon|tues|wednes|thurs|fri|satur|sun)days?)\b|\d[\d:.]* ?[ap]\.?m|\d\d?:\d\d|\d{4}-\d|.* from now"
+    r"(?:in|at|on|by|after|every|each|next|this|tonight|today|tom+or+ow"
+    r"|the day|daily|everyday|(?:hour|week|month|year|night)ly"
+    r"|weekdays|weekends|noon|midnight|(?:mon|tues|wednes|thurs|fri|satur|sun)days?)\b"
+    r"|\d[\d:.]* ?[ap]\.?m|\d\d?:\d\d"
+    r"|\d{4}-\d|.* from now"
     rf"|tmrw?\b|(?:mon|tues?|wed|thur?s?|fri) |(?:{MONTHS}) \d|\d\d?(?:st|nd|rd|th)? (?:of )?(?:{MONTHS})\b|\d\d?/\d",
     re.IGNORECASE,
 )
@@ -23,9 +26,13 @@ _DANGLING = re.compile(r"(?i)(?:on|in|at|by) (?:at|in|on|every|tomorrow|today|to
 # Left over in the text, these would have changed the time that was found; and so would these, if it has no day.
 _SHIFTS = re.compile(r"(?i)\b(?:every|next (?:week|month|year)|(?:min|hour|day|week)\w* (?:before|after|early))\b")
 _A_DAY = re.compile(
-    rf"(?i)\b(?:tomorrow|yesterday|weekend|(?<!the )s(?:at|un)$|{'|'.join(WEEKDAYS)}|(?:{MONTHS}) \d|\d+(?:st|nd|rd|th)\b)"
+    r"(?i)\b(?:tomorrow|yesterday|weekend|(?<!the )s(?:at|un)$"
+    rf"|{'|'.join(WEEKDAYS)}|(?:{MONTHS}) \d|\d+(?:st|nd|rd|th)\b)"
 )
-_AN_END = r"(?i)(?:^|\bfor (?:the next )?)(?:the next )?(?:\w+ |a )(?:days|weeks?|months?)\b|\b(?:until|till)\b|^this (?:week|month)\b"
+_AN_END = (
+    r"(?i)(?:^|\bfor (?:the next )?)(?:the next )?(?:\w+ |a )(?:days|weeks?|months?)\b"
+    r"|\b(?:until|till)\b|^this (?:week|month)\b"
+)
 _LINK = re.compile(r"(?i)^(?:to|that|about|of|for|regarding)\s+|^[:,–—-]+\s*")
 
 

@@ -28,7 +28,10 @@ _UNIT = r"(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|wks?|week
 _AMOUNT = rf"(\d{{1,7}}(?:\.\d+)?) ?-?({_UNIT})"
 _NTH = r"(?:st|nd|rd|th)"
 _DAYPART = r"morning|afternoon|evening|night"
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
+_ORDINALS = (
+    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth "
+    "thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
+)
 # No time is longer. The bound keeps the reading of any text quick.
 LONGEST_TIME = 300
 _SPELLINGS = (
@@ -163,17 +166,36 @@ def _numeric_date(found: re.Match[str]) -> Parts:
 
 
 _READERS: tuple[tuple[str, Callable[[re.Match[str]], Parts | None]], ...] = (
-    (r"(?:(?:every|on) (?:weekday|work ?day|working day)s?|weekdays)", lambda _: Parts(weekdays=(0, 1, 2, 3, 4), every=(7, "days"))),
+    (
+        r"(?:(?:every|on) (?:weekday|work ?day|working day)s?|weekdays)",
+        lambda _: Parts(weekdays=(0, 1, 2, 3, 4), every=(7, "days")),
+    ),
     (r"every weekend|(?:on |at )?weekends", lambda _: Parts(weekdays=(5, 6), every=(7, "days"))),
-    (rf"(?!(?<=the )s(?:un|at)\b)(?:every (?:other )?|next |this (?:coming )?)?{_WEEKDAY}s?(?:(?: and | to | through | ?- ?|/| ){_WEEKDAY}s?\b)*", _weekdays),
+    (
+        rf"(?!(?<=the )s(?:un|at)\b)(?:every (?:other )?|next |this (?:coming )?)?{_WEEKDAY}s?"
+        rf"(?:(?: and | to | through | ?- ?|/| ){_WEEKDAY}s?\b)*",
+        _weekdays,
+    ),
     (rf"every ({_DAYPART})", lambda m: Parts(every=(1, "days"), daypart=m[1])),
-    (rf"(?:every|once(?= 1 )) (?:(\d{{1,6}}(?:\.\d+)?|other) ?)?({_UNIT})", lambda m: Parts(every=_length((m[1] or "1").replace("other", "2"), m[2]))),
+    (
+        rf"(?:every|once(?= 1 )) (?:(\d{{1,6}}(?:\.\d+)?|other) ?)?({_UNIT})",
+        lambda m: Parts(every=_length((m[1] or "1").replace("other", "2"), m[2])),
+    ),
     (r"(?:at )?(?:a )?(half|quarter|\d\d?)(?: min\w*)? (past|after|to) (\d\d?)(?: ?([ap]m))?(?![:\d])", _past_or_to),
-    (rf"(?:(?:in|after|within) (?:about )?)?{_AMOUNT}(?: ?(?:and )?{_AMOUNT})*(?: from now| later|'? time)?", _duration),
+    (
+        rf"(?:(?:in|after|within) (?:about )?)?{_AMOUNT}(?: ?(?:and )?{_AMOUNT})*(?: from now| later|'? time)?",
+        _duration,
+    ),
     (r"(\d{4})[-/](\d\d?)[-/](\d\d?)", lambda m: Parts(date=(int(m[1]), int(m[2]), int(m[3])))),
     (r"(\d\d?)(/|\.(?=\d\d?\.))(\d\d?)(?:[/.](\d{4}|\d\d)|\.)?", _numeric_date),
-    (rf"(\d\d?)(?:{_NTH}|\.)? (?:of )?({MONTHS})\b(?: (\d{{4}}))?", lambda m: Parts(date=(int(m[3] or 0), _month(m[2]), int(m[1])))),
-    (rf"({MONTHS}) (?:the )?(\d\d?){_NTH}?(?![:\d])(?: (\d{{4}}))?", lambda m: Parts(date=(int(m[3] or 0), _month(m[1]), int(m[2])))),
+    (
+        rf"(\d\d?)(?:{_NTH}|\.)? (?:of )?({MONTHS})\b(?: (\d{{4}}))?",
+        lambda m: Parts(date=(int(m[3] or 0), _month(m[2]), int(m[1]))),
+    ),
+    (
+        rf"({MONTHS}) (?:the )?(\d\d?){_NTH}?(?![:\d])(?: (\d{{4}}))?",
+        lambda m: Parts(date=(int(m[3] or 0), _month(m[1]), int(m[2]))),
+    ),
     (rf"(?:end of )({MONTHS})\b(?: (\d{{4}}))?", lambda m: Parts(date=(int(m[2] or 0), _month(m[1]), -1))),
     (r"end of (?:the |this )?year", lambda _: Parts(date=(0, 12, 31))),
     (r"(?:last day|end)(?: of (?:the|this) month|(?= of every month))", lambda _: Parts(date=(0, 0, -1))),
@@ -183,9 +205,17 @@ _READERS: tuple[tuple[str, Callable[[re.Match[str]], Parts | None]], ...] = (
     (rf"tonight|this ({_DAYPART})", lambda m: Parts(days=0, daypart=m[1] or "night")),
     (rf"(?:in the |at )?({_DAYPART})s?", lambda m: Parts(daypart=m[1])),
     (r"([ap])m", lambda m: Parts(daypart="morning" if m[1] == "a" else "afternoon")),
-    (r"(?P<lead>(?:at|and|by|around) )?(?P<hour>\d\d?)(?:(?P<mark>[:. -]?)(?P<minute>[0-5]\d)(?::00)?)?(?P<oclock> ?o'? ?clock)?(?: ?(?P<half>[ap]m))?(?: sharp)?", _clock),
-    (r"(?:utc|gmt|z|[ecmp][sd]?t|ces?t|bst|ist|jst|aest|eastern|pacific|central|(?:new )?[a-z]+ time)(?:[+-][\d:]+)?", lambda m: Parts(foreign_zone=m[0])),
-)  # fmt: skip
+    (
+        r"(?P<lead>(?:at|and|by|around) )?(?P<hour>\d\d?)(?:(?P<mark>[:. -]?)(?P<minute>[0-5]\d)(?::00)?)?"
+        r"(?P<oclock> ?o'? ?clock)?(?: ?(?P<half>[ap]m))?(?: sharp)?",
+        _clock,
+    ),
+    (
+        r"(?:utc|gmt|z|[ecmp][sd]?t|ces?t|bst|ist|jst|aest|eastern"
+        r"|pacific|central|(?:new )?[a-z]+ time)(?:[+-][\d:]+)?",
+        lambda m: Parts(foreign_zone=m[0]),
+    ),
+)
 _FILLER = re.compile(r"(?:on|at|the|of|in|by|and) ")
 
 

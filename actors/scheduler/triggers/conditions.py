@@ -21,10 +21,23 @@ EXAMPLES = (
     "process 4242 ends",
     "unit nginx fails",
 )
-_GAUGES = {"disk": "disk", "drive": "disk", "storage": "disk", "memory": "memory", "ram": "memory", "cpu": "cpu", "temperature": "temperature", "temp": "temperature", "battery": "battery"}  # fmt: skip
+_GAUGES = {
+    "disk": "disk",
+    "drive": "disk",
+    "storage": "disk",
+    "memory": "memory",
+    "ram": "memory",
+    "cpu": "cpu",
+    "temperature": "temperature",
+    "temp": "temperature",
+    "battery": "battery",
+}
 _ABOVE = r"over|above|exceeds?|passes|more than|higher than|reaches|hits|>=?"
 _BELOW = r"under|below|less than|lower than|<=?"
-_FILE = r"""(?:(?:the )?(?:file|folder|directory|log) )?(?P<path>"[^"]+"|“[^”]+”|[~/.]\S*|[\w.+-]+[/.]\S+|(?:my |the )?\w+ folder)"""
+_FILE = (
+    r"(?:(?:the )?(?:file|folder|directory|log) )?"
+    r'(?P<path>"[^"]+"|“[^”]+”|[~/.]\S*|[\w.+-]+[/.]\S+|(?:my |the )?\w+ folder)'
+)
 
 
 @dataclass(frozen=True)
@@ -59,8 +72,10 @@ class Condition:
 
 def _gauge(text: str) -> Condition | None:
     found = re.fullmatch(
-        rf"(?i){MY}(?P<free>free )?(?:cpu (?=temp))?(?P<name>{'|'.join(_GAUGES)})(?: (?:usage|use|level|load|(?P<space>space)))?(?: (?:on |of |at )?(?P<path>[~/]\S*))?"
-        rf"(?: (?:is|goes|gets|rises|climbs|drops|falls))? ?(?:(?P<above>{_ABOVE})|{_BELOW}) ?(?P<limit>\d+(?:\.\d+)?) ?(?:%|percent|°? ?c|°|degrees(?: celsius)?)?(?: (?:full|used|(?P<left>free|left)))?",
+        rf"(?i){MY}(?P<free>free )?(?:cpu (?=temp))?(?P<name>{'|'.join(_GAUGES)})"
+        r"(?: (?:usage|use|level|load|(?P<space>space)))?(?: (?:on |of |at )?(?P<path>[~/]\S*))?"
+        rf"(?: (?:is|goes|gets|rises|climbs|drops|falls))? ?(?:(?P<above>{_ABOVE})|{_BELOW}) ?(?P<limit>\d+"
+        r"(?:\.\d+)?) ?(?:%|percent|°? ?c|°|degrees(?: celsius)?)?(?: (?:full|used|(?P<left>free|left)))?",
         with_digits(text),
     )
     if not found:
@@ -98,12 +113,14 @@ def parse(text: str) -> Condition | None:
     ):
         return Condition("change", found["path"])
     if found := re.fullmatch(
-        rf"(?i){MY}(?:(?:process|pid|program) )?(?P<name>[\w.+-]+)(?: process)? (?:ends|finishes|exits|stops|dies|is (?:done|finished))",
+        rf"(?i){MY}(?:(?:process|pid|program) )?(?P<name>[\w.+-]+)(?: process)? "
+        r"(?:ends|finishes|exits|stops|dies|is (?:done|finished))",
         text,
     ):
         return Condition("process", found["name"])
     if found := re.fullmatch(
-        rf"(?i){MY}(?:systemd )?(?:(?:unit|service) )?(?P<name>\w[\w@.:-]*)(?: (?:unit|service))? (?:fails|has failed|crashes)",
+        rf"(?i){MY}(?:systemd )?(?:(?:unit|service) )?(?P<name>\w[\w@.:-]*)"
+        r"(?: (?:unit|service))? (?:fails|has failed|crashes)",
         text,
     ):
         return Condition("unit", found["name"])

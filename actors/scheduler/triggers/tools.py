@@ -122,9 +122,8 @@ def _first_look(site: Site, condition: Condition) -> State:
 
 
 def _entry(task: Task, trigger: Trigger) -> Body:
-    due = (
-        trigger.due
-        and f"next {clock.spelled(trigger.due, clock.owners_zone(task.shared))} {clock.local(task.shared, trigger.due):%Z}"
+    due = trigger.due and (
+        f"next {clock.spelled(trigger.due, clock.owners_zone(task.shared))} {clock.local(task.shared, trigger.due):%Z}"
     )
     notes = (
         "paused" if trigger.paused else due,
@@ -189,7 +188,10 @@ def _plan_trigger(site: Site, *, when: str = "", **_: object) -> Plan:
     command="trigger <when> => <what>",
     from_slash=_from_slash,
     origins=BY_OWNERS_WORD | {Origin.MODEL},
-    hint=f"Add a trigger. when: {'; '.join(conditions.EXAMPLES)}. Then at most one of: message, shell command, prompt for you",
+    hint=(
+        f"Add a trigger. when: {'; '.join(conditions.EXAMPLES)}. "
+        "Then at most one of: message, shell command, prompt for you"
+    ),
     example="tell me when the disk is over 90%",
     phrases=(
         phrase(rf"{_TELL} (?:when(?:ever)?|if|once|as soon as) (?P<when>.+)", _alert, verbatim=True),

@@ -69,7 +69,8 @@ class GaugeWatcher(Watcher):
         name = f"{wanted.subject.title().replace('Cpu', 'CPU')} {wanted.detail}".strip()
         if latch.raised:
             return News(
-                f"{name} is at {wanted.amount(value)}, {'over' if wanted.above else 'under'} {wanted.amount(wanted.limit)}."
+                f"{name} is at {wanted.amount(value)}, "
+                f"{'over' if wanted.above else 'under'} {wanted.amount(wanted.limit)}."
             )
         return News(f"{name} is back to {wanted.amount(value)}.", clears=True)
 
