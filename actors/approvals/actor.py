@@ -114,9 +114,9 @@ class GateActor(FridayActor):
                 self._questions.offline = ""
             case Offline(cause):
                 self._questions.offline = cause
-            case LeftLine(call_id):
+            case LeftLine(call_id, new_line):
                 if live := self._live.get(call_id):
-                    live.line = ""
+                    live.line = new_line
             case Moved(chat, folder):
                 self.store.set(f"cwd:{chat}", folder or None)
             case Reset(chat):

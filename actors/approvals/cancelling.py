@@ -53,9 +53,13 @@ class Cancelling:
             return self._stop_picked(call, [live for live in roots if live.call.id == choice])
         triggers = [live for live in roots if live.call.origin is Origin.SCHEDULE]
         own = [live for live in roots if live not in triggers]
-        # What has not started is lost by no one, so it goes whatever is picked.
-        unstarted = [live for live in own if not live.running]
         pieces = [live for live in own if live.running and self._live.with_its_line(live)[0] is live]
+        if pieces:
+            # The owner may mean only to dismiss a question.
+            asking = {question.call.id for question in self._questions.where(lambda asked: asked.shown.is_confirmation)}
+            pieces += [live for live in own if live.call.id in asking and not live.running]
+        # Nothing is lost with the rest of what has not started, so it goes whatever is picked.
+        unstarted = [live for live in own if not live.running and live not in pieces]
         stopped_early = call.chat in self.stopped_early
         self.stopped_early.discard(call.chat)
         for live in unstarted:

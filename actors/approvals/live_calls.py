@@ -47,7 +47,7 @@ class LiveCalls:
 
     def with_its_line(self, live: LiveCall) -> list[LiveCall]:
         """One piece of work: a root, and the owner's others that run in turn with it, oldest first."""
-        if not live.line or live.call.origin is Origin.SCHEDULE:
+        if not (live.line and live.running) or live.call.origin is Origin.SCHEDULE:
             return [live]
         owners = (root for root in self.roots_in(live.call.chat) if root.call.origin is not Origin.SCHEDULE)
         return [root for root in owners if root.running and root.line == live.line] or [live]

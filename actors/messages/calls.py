@@ -137,9 +137,10 @@ class Cancel:
 
 @dataclass(frozen=True)
 class LeftLine:
-    """A call no longer runs in turn with others, so it is cancelled by itself."""
+    """A call no longer runs in turn with its tool's others. It is cancelled by itself, or with its new line."""
 
     id: str
+    new_line: str = ""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,11 @@ from actors.common.runtime import prompts
 from actors.common.text.answers import Verdict, stands_alone
 from actors.messages import Incoming, OpenQuestion, Prompt, Turn
 
+_PROMPT_OR_QUESTION = (
+    "A command and an earlier question are both waiting, so nothing was decided. "
+    "Begin with > to answer the command, or use the question's buttons."
+)
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -29,6 +34,8 @@ class Candidate:
     is_request: Callable[[], bool]
     # Something else in the chat is waiting for an answer too, so only a reply can be meant for a job.
     contested: bool
+    # The id of the last message in which a command asks for input.
+    newest_prompt: float
 
 
 def claim_on(candidate: Candidate, questions: Iterable[OpenQuestion]) -> Claim | None:
@@ -76,6 +83,10 @@ def _claim_of_confirmations(candidate: Candidate, confirmations: list[OpenQuesti
         meant = [question for question in confirmations if question.message == incoming.turn.replied_to]
     if not meant:
         return Claim(complaint="That replies to something that is not an open question. Nothing was decided.")
+    is_aimed = incoming.turn.replied_to is not None or any(asked.key == incoming.replied_to_key for asked in meant)
+    is_behind_prompt = all((question.message or 0) < candidate.newest_prompt for question in meant)
+    if candidate.verdict != "cancel" and is_behind_prompt and not is_aimed:
+        return Claim(complaint=_PROMPT_OR_QUESTION)
     if candidate.verdict == "approve" and len(meant) > 1:
         return Claim(
             complaint=f"{len(meant)} questions are open, so I approved none. Use a button, or reply to one of them."

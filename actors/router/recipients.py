@@ -1,5 +1,6 @@
 """Who gets the next message. This is the one place that decides, and it changes nothing."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -157,6 +158,7 @@ def _claim(scene: Scene) -> Claim | None:
         is_free_text=is_own_text and (parsed.kind == "plain" or is_bare_reply),
         is_request=lambda: scene.found is not None,
         contested=bool(chat.awaits_input or chat.password or follow_up_is_newer),
+        newest_prompt=max((prompt.message or math.inf for prompt in chat.prompts.values() if prompt.awaits), default=0),
     )
     return claim_on(candidate, scene.questions)
 

@@ -108,7 +108,10 @@ class ShellActor(FridayActor):
         return self._session.pid if self._session else None
 
     def detail(self) -> str | None:
-        return f"running, {len(self._queue)} queued" if self._running else None
+        if not self._running:
+            return None
+        whose = f" for {self._shell.chat}" if self._temporary else ""
+        return f"running{whose}, {len(self._queue)} queued"
 
     def receive(self, message: object) -> None:
         match message:
@@ -199,7 +202,11 @@ class ShellActor(FridayActor):
     def _retire(self) -> None:
         self._temporary = True
         if self._running:
-            self.send(GATE, LeftLine(self._running.call.id))
+            for command in (self._running, *(queued.command for queued in self._queue)):
+                self.send(GATE, LeftLine(command.call.id, self._shell.id))
+            queued = f", with {len(self._queue)} queued behind it" if self._queue else ""
+            going_on = ("The old shell is still running ", code(one_line(self._running.order.text, 60)), queued)
+            self.send(NOTIFIER, Show(self._shell.chat, (*going_on, ". /cancel can stop it.")))
         else:
             self.send(SHELL, Ended(self._shell.id))
 
@@ -315,6 +322,8 @@ class ShellActor(FridayActor):
                 self.send(NOTIFIER, Show(self._shell.chat, (f"⚠️ {text}",), turn=command.call.turn if command else None))
             case Replaced(cause, cwd) if not self._temporary:
                 self._replaced(cause, cwd)
+            case Replaced(cause, was_killed=True) if command:
+                command.notes.append(f"The shell {cause}.")
             case FolderLost(folder, cause):
                 self._lose_folder(f"{folder} {cause}")
             case Progress() if command:

@@ -9,6 +9,7 @@ import re
 import shutil
 import signal
 import termios
+import threading
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -177,6 +178,21 @@ class Bash:
             return os.tcgetpgrp(self.master)
         except OSError:
             return 0
+
+    def children(self) -> set[int]:
+        """None are known on systems other than Linux."""
+        try:
+            return set(map(int, Path(f"/proc/{self.pid}/task/{self.pid}/children").read_bytes().split()))
+        except OSError:
+            return set()
+
+    def end_jobs(self, spared: set[int], kill_after: float) -> None:
+        """Ctrl-C does not reach what was put in the background."""
+        for child in self.children() - spared:
+            with contextlib.suppress(ProcessLookupError):
+                if (group := os.getpgid(child)) != self.pid:
+                    signal_group(group, signal.SIGTERM)
+                    threading.Timer(kill_after, signal_group, (group,)).start()
 
     def abandon_line(self) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):

@@ -40,6 +40,7 @@ class Replaced:
 
     cause: str
     cwd: str
+    was_killed: bool
 
 
 @dataclass(frozen=True)

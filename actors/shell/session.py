@@ -68,6 +68,7 @@ class _Run:
         self.cancelled_at: float | None = None
         self.nudge_at = 0.0
         self.group = 0
+        self.earlier_jobs: set[int] = set()
 
 
 class Session:
@@ -87,6 +88,7 @@ class Session:
         # Where the latest command must run, if that was approved with it.
         self._folder = ""
         self._closed = False
+        self._entering = ""
         self._has_entered = False
         self._idle_deaths = self._false_starts = 0
         self._unparsed = b""
@@ -181,7 +183,9 @@ class Session:
         bash = self._bash
         assert bash
         self._run = run = _Run(script, Capture(self._redact, lambda: is_raw(bash.slave)), purpose)
-        if not run.hidden and (stray := self._stray.finish().text.strip()):
+        run.earlier_jobs = bash.children()
+        # A Ctrl-C may be echoed after the end of the command that it stopped.
+        if not run.hidden and (stray := self._stray.finish().text.strip().removeprefix("^C").strip()):
             run.capture.feed(f"[from background jobs]\n{stray[-1000:]}\n[end]\n")
         with contextlib.suppress(OSError):
             bash.run(script, run.nonce, folder="" if run.hidden else self._folder, on_terminal=not run.hidden)
@@ -190,12 +194,18 @@ class Session:
         self._run = None
         if run.purpose is _Purpose.START_UP:
             # The first command was meant for this very folder. After that, the shell may have removed it itself.
+            self._entering = self.cwd
             self._send(entering_script(self.cwd, or_above=self._has_entered), _Purpose.ENTERING)
         elif run.purpose is _Purpose.COMMAND:
+            if run.cancelled_at and self._bash:
+                self._bash.end_jobs(run.earlier_jobs, KILL_AFTER)
             run.capture.feed(self._decoder.decode(b"", final=True))
             self._emit(Finished(run.capture.finish(), status))
         elif status:
             self._lose_folder("is gone, or closed to me")
+        elif self._has_entered and self.cwd != self._entering:
+            self._emit(Warned(f"{self._entering} is gone, so the new shell is in {self.cwd}."))
+            self._fail_next(f"Nothing was run, because this was meant for {self._entering}.", 126)
         else:
             self._has_entered = True
 
@@ -218,7 +228,7 @@ class Session:
                 self._fail_next(f"The shell could not start: it {cause}.", ending.code)
         elif run and not run.started:
             # Its start marker never came and the shell is dead, so it has not run and can go to the next shell.
-            self._emit(Replaced(cause, self.cwd))
+            self._emit(Replaced(cause, self.cwd, ending.code > 128))
             self._run, self._next = None, run.script
             self._false_starts += 1
             if run.cancelled_at:
@@ -230,7 +240,7 @@ class Session:
         else:
             if run and run.status is None and run.group != bash.pid:
                 signal_group(run.group)
-            self._emit(Replaced(cause, self.cwd))
+            self._emit(Replaced(cause, self.cwd, ending.code > 128))
             if run:
                 self._finish(run, ending.code if run.status is None else run.status)
         bash.close()

@@ -94,3 +94,29 @@ def test_a_triggers_nested_call_gets_its_own_result(friday, telegram):
     assert "water the plants" in report.text
     eventually(lambda: not friday.status()["scheduler"]["detail"])
     telegram.ask("/cancel", "Nothing is running.")
+
+
+def test_a_cancelled_commands_background_jobs_end_and_earlier_ones_stay(friday, telegram):
+    telegram.ask("!sleep 100 & echo $! > earlier", "[exit 0]")
+    telegram.ask("!(trap '' TERM; sleep 100) & echo $! > own; echo waiting; wait", "waiting")
+    telegram.ask("/cancel", "[exit 130]")
+    eventually(lambda: not is_alive(pid_in(friday.home / "own")))
+    assert is_alive(pid_in(friday.home / "earlier"))
+
+
+def test_a_question_can_be_dismissed_without_the_running_command(friday, telegram):
+    telegram.ask("!sh -c 'echo $$ > mine; echo up; exec sleep 100'", "up")
+    question = telegram.ask("/run touch no", "Shall I")
+    telegram.press(telegram.ask("/cancel", "Which shall I stop?"), "touch no")
+    telegram.until(lambda: not question.buttons)
+    assert is_alive(pid_in(friday.home / "mine"))
+
+
+def test_after_new_the_old_and_the_new_shell_are_each_one_piece(friday, telegram):
+    telegram.ask("!echo old; sleep 100", "old")
+    telegram.ask("!touch queued", "Queued")
+    telegram.ask("/new", "still running echo old; sleep 100, with 1 queued")
+    telegram.ask("!echo new; sleep 100", "new\n")
+    offer = telegram.ask("stop", "Which shall I stop?")
+    assert list(offer.buttons) == ["Stop: echo old; sleep 100", "Stop: echo new; sleep 100", "Stop all of mine"]
+    telegram.expect("Cancelled before it ran", telegram.press(offer, "echo old"))

@@ -174,3 +174,13 @@ def test_a_raw_prompt_that_names_a_secret_is_one(friday, telegram):
 def test_a_caret_presses_a_control_key(friday, telegram):
     telegram.ask("!stty raw; head -c1 | od -An -tx1", "Awaiting input")
     telegram.ask("> ^X", "18\n[exit 0]")
+
+
+def test_a_yes_under_a_prompt_does_not_approve_an_earlier_question(friday, telegram):
+    question = telegram.ask("/run touch approved", "Shall I")
+    telegram.ask('!read -p "Sure? [y/n] " x; echo got=$x', "Sure?")
+    telegram.ask("yes", "nothing was decided")
+    telegram.ask("> y", "got=y")
+    assert question.buttons
+    telegram.ask("yes", "[exit 0]")
+    assert (friday.home / "approved").exists()

@@ -145,3 +145,31 @@ def test_a_file_is_read_in_a_locale_without_unicode(local):
     done = local.cli("chat", "--file", str(local.home / "café.txt"), "when does the café open?", errors="replace")
     assert (done.returncode, done.stderr) == (0, "")
     assert "The café opens at nine" in done.stdout
+
+
+def test_a_new_shell_says_when_its_folder_is_gone(friday, telegram):
+    telegram.ask("!mkdir d; cd d; rmdir ../d", "[exit 0]")
+    telegram.ask("!exit", f"{friday.home}/d is gone, so the new shell is in {friday.home}.")
+
+
+def test_a_second_shell_that_is_killed_says_so(friday, telegram):
+    telegram.ask("!echo first; sleep 100", "first")
+    offer = telegram.ask("!kill -9 $$", "Queued")
+    telegram.expect("The shell was killed by signal 9.", telegram.press(offer, "second shell"))
+
+
+def test_a_replaced_router_learns_again_what_is_waiting(friday, telegram):
+    telegram.expect("Ask me", telegram.upload("a.txt", b"The boiler was serviced in May."))
+    telegram.ask("/run echo approved", "Shall I")
+    friday.crash("router")
+    telegram.ask("yes", "approved\n[exit 0]")
+    telegram.ask("when was the boiler serviced?", "in May")
+    telegram.ask("!read -p 'Name: ' n; echo hi $n", "Awaiting")
+    friday.crash("router")
+    telegram.ask("> you", "hi you")
+
+
+def test_a_replaced_gate_can_still_cancel_what_runs(friday, telegram):
+    telegram.ask("!echo up; sleep 100", "up")
+    friday.crash("approvals")
+    telegram.ask("/cancel", "[exit 130]")
