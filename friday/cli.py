@@ -18,6 +18,7 @@ from friday.client import Connection, NotRunning
 from friday.commands import admin, ask, notify
 from friday.config.for_commands import load_settings
 from friday.failure import EXIT_SETTINGS, EXIT_UNREACHABLE, EXIT_USAGE, Failure
+from friday.lean_imports import import_libraries
 
 if TYPE_CHECKING:
     from actors.common.runtime.actor import Mode
@@ -35,6 +36,7 @@ class Commands(click.Group):
 
 def build_service(settings: "Settings", mode: "Mode", log_to: TextIO = sys.stderr) -> "Service":
     gc.disable()
+    import_libraries()
     from actors.common.storage.store import NewerDatabase
     from friday.service import AlreadyRunning, Service
 

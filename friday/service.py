@@ -29,6 +29,9 @@ from supervisors.systemd import Systemd
 
 log = structlog.get_logger()
 
+# Seconds after the start, by when the router has compiled its rules.
+TIDY_AFTER = 1
+
 
 class AlreadyRunning(Exception):
     pass
@@ -39,6 +42,15 @@ def _share_one_heap() -> None:
     m_arena_max = -8
     with contextlib.suppress(AttributeError):
         ctypes.CDLL(None).mallopt(m_arena_max, 1)
+
+
+def _give_back_memory() -> None:
+    """Start-up leaves garbage, and holes in the heap."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
+    with contextlib.suppress(AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 class Service:
@@ -78,6 +90,7 @@ class Service:
         # What start-up made lives for good, so the collector need not keep looking at it.
         gc.freeze()
         gc.enable()
+        self.supervisor.timers.after(TIDY_AFTER, _give_back_memory)
         return self
 
     def __exit__(self, *error: object) -> None:

@@ -3,7 +3,6 @@
 import threading
 
 from actors.channel.board import Asking
-from actors.channel.boards import asking
 from actors.common.runtime.actor import FridayActor, Shared
 from actors.common.runtime.prompts import FRIDAY_STOPPED
 from actors.common.text.formatting import count
@@ -29,6 +28,8 @@ class BoardActor(FridayActor):
         match message:
             case Prompt():
                 self.hold(message.id)
+                from actors.channel.boards import asking
+
                 ongoing = asking(message, self.settings, self.store, self.shared.http)
                 self._open[message.id] = (
                     ongoing,

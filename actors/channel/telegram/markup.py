@@ -1,14 +1,14 @@
 """From spans to Telegram's HTML."""
 
-import html
 import re
 from collections.abc import Sequence
+from xml.sax.saxutils import escape, unescape
 
 from actors.messages import Span
 
 
 def _opening(name: str, value: str) -> str:
-    quoted = html.escape(value, quote=False).replace('"', "&quot;")
+    quoted = escape(value, {'"': "&quot;"})
     if name == "a":
         return f'<a href="{quoted}">'
     return f'<pre><code class="language-{quoted}">' if name == "pre" and value else f"<{name}>"
@@ -27,10 +27,10 @@ def to_html(spans: Sequence[Span]) -> str:
         for tag in span.tags[len(open_tags) :]:
             open_tags.append(tag)
             out.append(_opening(*tag))
-        out.append(html.escape(span.text, quote=False))
+        out.append(escape(span.text))
     return "".join(out)
 
 
 def without_markup(rendered: str) -> str:
     """The text of what `to_html` made."""
-    return html.unescape(re.sub(r"<[^<>]*>", "", rendered))
+    return unescape(re.sub(r"<[^<>]*>", "", rendered))
