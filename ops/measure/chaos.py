@@ -1,4 +1,4 @@
-"""Turns under random kills, crashes and network faults; then a long calm run that must not grow."""
+"""Three chats under random kills, crashes and network faults; faults in one chat; a calm run that must not grow."""
 
 import argparse
 import contextlib
@@ -14,7 +14,9 @@ from collections import Counter
 import psutil
 
 from tests.support.process import Friday, eventually
-from tests.support.telegram import Refused, Telegram
+from tests.support.telegram import OWNER, Refused, Telegram
+
+CHATS = (OWNER, 77, 88)
 
 
 class Storm:
@@ -25,6 +27,9 @@ class Storm:
         self.faults = Counter()
         self.sent = {}
         self.approved = set()
+
+    def shown(self):
+        return [message for chat in CHATS for message in self.telegram.sent(chat)]
 
     def meddle(self, method, fields):
         if time.monotonic() < self.outage_until:
@@ -46,10 +51,11 @@ class Storm:
             f"/{mark}",
             f"/remind in 1 second {mark}",
         ]
-        self.sent[mark] = self.telegram.say(self.random.choices(kinds, [45, 10, 2, 8, 20, 15])[0])
+        text = self.random.choices(kinds, [45, 10, 2, 8, 20, 15])[0]
+        self.sent[mark] = self.telegram.say(text, chat=self.random.choice(CHATS))
 
     def approve(self):
-        for message in self.telegram.sent():
+        for message in self.shown():
             if "✅ Approve" in message.buttons and message.id not in self.approved:
                 self.approved.add(message.id)
                 # Twice, as an impatient thumb would.
@@ -76,7 +82,7 @@ class Storm:
         """How many final messages each turn got: its result, or a report that quotes it."""
         marks = {message.id: mark for mark, message in self.sent.items()}
         results, reports = Counter(), Counter()
-        for message in self.telegram.sent():
+        for message in self.shown():
             found = re.search(r"t\d+x", message.text)
             mark = marks.get(message.fields.get("reply_parameters", {}).get("message_id")) or (found and found[0])
             if re.search(r"Interrupted|part failed|Nothing was run", message.text):
@@ -90,10 +96,14 @@ class Storm:
         return [mark for mark in self.sent if not results[mark] and not reports[mark]]
 
     def reminders(self, words):
-        return Counter(re.findall(rf"{words} (t\d+x)", "\n".join(message.text for message in self.telegram.sent())))
+        return Counter(re.findall(rf"{words} (t\d+x)", "\n".join(message.text for message in self.shown())))
 
     def lost_reminders(self):
         return self.reminders("remind you:").keys() - self.reminders("⏰").keys()
+
+    def misdirected(self):
+        marks = ((message, mark) for message in self.shown() for mark in re.findall(r"t\d+x", message.text))
+        return {mark for message, mark in marks if message.chat != self.sent[mark].chat}
 
     def wait_for_answers(self, seconds):
         deadline = time.monotonic() + seconds
@@ -112,9 +122,13 @@ def leftovers(friday):
     return psutil.wait_procs(mine, timeout=3)[1]
 
 
+def start(folder, telegram):
+    return Friday(folder, telegram).start(telegram_chat_id=",".join(map(str, CHATS)))
+
+
 def storm(turns, seed):
     with tempfile.TemporaryDirectory() as folder, Telegram() as telegram:
-        friday = Friday(folder, telegram).start()
+        friday = start(folder, telegram)
         try:
             run = Storm(friday, telegram, seed)
             telegram.meddle = run.meddle
@@ -135,6 +149,7 @@ def storm(turns, seed):
         failures = {
             "commands run twice": sum(times > 1 for times in runs.values()),
             "messages neither answered nor reported": len(run.unanswered()),
+            "answers in the wrong chat": len(run.misdirected()),
             "reminders lost": len(run.lost_reminders()),
             "leftover processes": len(leftovers(friday)),
             "unplanned crashes": len(friday.unplanned_crashes()),
@@ -155,6 +170,57 @@ def storm(turns, seed):
             print(f"  around {mark}:", *(f"\n    {m.id} {m.text!r} {m.versions}" for m in near))
         print(*friday.unplanned_crashes()[:3], sep="\n", end="")
         return not any(failures.values())
+
+
+def harm(friday, telegram, chat, kind):
+    pid = int(re.search(r"pid(\d+)", telegram.ask("!mkdir -p $$; cd $$; echo pid$$", "[exit 0]", chat=chat).text)[1])
+    if kind == "crash":
+        friday.crash(f"shell/telegram:{chat}")
+    elif kind in ("SIGKILL", "SIGSTOP"):
+        os.kill(pid, signal.Signals[kind])
+        telegram.ask("!true", re.compile(r"♻️|\[exit"), chat=chat)
+    elif kind.startswith("/"):
+        telegram.ask("!echo busy; sleep 100", "busy", chat=chat)
+        telegram.ask(kind, re.compile("afresh|exit 130"), chat=chat)
+    else:
+        telegram.ask(kind, re.compile(r"♻️|\[exit"), chat=chat)
+    telegram.ask("/new", "afresh", chat=chat)
+
+
+def is_untouched(telegram, chat, question, mark):
+    """Its waiting command, its shell's variable and its open question are all still there."""
+    try:
+        telegram.ask("> on", f"{mark} went on", chat=chat)
+        telegram.expect(f"kept {mark}\n[exit 0]", telegram.press(question, "Approve"))
+    except (AssertionError, StopIteration) as error:
+        print(error)
+        return False
+    return True
+
+
+def isolation(rounds, seed):
+    pick = random.Random(seed)
+    kinds = ["crash", "SIGKILL", "SIGSTOP", "/new", "/cancel all", "!exit", "!rmdir $PWD", "!kill -9 0"]
+    touched = 0
+    with tempfile.TemporaryDirectory() as folder, Telegram() as telegram:
+        friday = start(folder, telegram)
+        try:
+            for number in range(rounds):
+                victim, *others = pick.sample(CHATS, len(CHATS))
+                mark = f"r{number}"
+                questions = {}
+                for chat in others:
+                    questions[chat] = telegram.ask("/run echo kept $MARK", "Shall I", chat=chat)
+                    telegram.ask(f"!MARK={mark}; read -p 'Go: ' a; echo $MARK went $a", "Awaiting", chat=chat)
+                harm(friday, telegram, victim, kinds[number % len(kinds)])
+                touched += sum(not is_untouched(telegram, chat, questions[chat], mark) for chat in others)
+        finally:
+            friday.stop()
+        crashes = friday.unplanned_crashes()
+    print(
+        f"{rounds} faults in one chat of three\n  other chats touched: {touched}\n  unplanned crashes: {len(crashes)}"
+    )
+    return not (touched or crashes)
 
 
 def soak(turns):
@@ -185,9 +251,11 @@ def soak(turns):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=2000)
+    parser.add_argument("--faults", type=int, default=80, help="in one chat, while the other two are busy")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--soak", type=int, default=10_000)
     options = parser.parse_args()
     passed = [storm(options.turns, options.seed)] if options.turns else []
+    passed += [isolation(options.faults, options.seed)] if options.faults else []
     passed += [soak(options.soak)] if options.soak else []
     sys.exit(not all(passed))
