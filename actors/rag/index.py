@@ -149,6 +149,9 @@ class Document:
                 scores[number] = scores.get(number, 0) + math.log(1 + self.facts["passages"] / len(holders))
         return sorted(scores.items(), key=lambda pair: -pair[1])[:CANDIDATES]
 
+    def cite(self, place: str) -> str:
+        return ", ".join(filter(None, (self.name, place)))
+
     def passages(self, where: str = "1", parameters: tuple[object, ...] = ()) -> Iterator[Passage]:
         for heading, units in self.db.execute(
             f"SELECT heading, units FROM passages WHERE {where} ORDER BY id", parameters

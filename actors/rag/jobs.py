@@ -58,7 +58,7 @@ class Library(Job):
         opened = [self._open(*named) for named in documents]
         question, figures = Question(text, opened), self._figures(opened, text)
         sheets = [
-            (f"Columns: {', '.join(table.header)} ({table.rows:,} rows)", _cite(d, table))
+            (f"Columns: {', '.join(table.header)} ({table.rows:,} rows)", d.cite(table.name))
             for d, table in _sheets(opened)
         ]
         if figures and not (more or whole):
@@ -80,16 +80,16 @@ class Library(Job):
         for document, table in _sheets(documents):
             try:
                 for query in table_questions.understand(text, document.db, table, document.name):
-                    figures.append((compute(document.db, table, query), _cite(document, table)))
+                    figures.append((compute(document.db, table, query), document.cite(table.name)))
             except table_questions.NotComputable as error:
                 doubts.append(
                     (
                         f"I did not work that out: {error}. The columns are {', '.join(table.header)}.",
-                        _cite(document, table),
+                        document.cite(table.name),
                     )
                 )
             except Unreadable as error:
-                figures.append((f"It {error}.", _cite(document, table)))
+                figures.append((f"It {error}.", document.cite(table.name)))
         # Among other documents, the question may not have been about a sheet at all.
         if not figures and all(document.tables for document in documents):
             return doubts[:1]
@@ -100,9 +100,9 @@ class Library(Job):
         results, failure = [], Unreadable("is no sheet here")
         for document, table in pairs:
             try:
-                if sheet.lower() in _cite(document, table).lower():
+                if sheet.lower() in document.cite(table.name).lower():
                     query = table_questions.from_arguments(table, **arguments)
-                    results.append((compute(document.db, table, query), _cite(document, table)))
+                    results.append((compute(document.db, table, query), document.cite(table.name)))
             except Unreadable as error:
                 failure = error
         if not results:
@@ -112,7 +112,8 @@ class Library(Job):
     def overview(self, folder: str, name: str) -> dict[str, Any]:
         document = self._open(folder, name)
         sheets = [
-            (f"{table.rows:,} rows of {', '.join(table.header)}", _cite(document, table)) for table in document.tables
+            (f"{table.rows:,} rows of {', '.join(table.header)}", document.cite(table.name))
+            for table in document.tables
         ]
         return {"quotes": sheets or overview(document, 1400), "is_sheet": bool(sheets)}
 
@@ -140,10 +141,6 @@ class Library(Job):
 
 def _sheets(documents: list[Document]) -> list[tuple[Document, tables.Table]]:
     return [(document, table) for document in documents for table in document.tables]
-
-
-def _cite(document: Document, table: tables.Table) -> str:
-    return f"{document.name}, {table.name}" if table.name else document.name
 
 
 def _at_place(documents: list[Document], text: str) -> list[Hit]:

@@ -32,7 +32,7 @@ class Hit:
     similarity: float
 
     def cite(self, place: str) -> str:
-        return ", ".join(filter(None, (self.document.name, place)))
+        return self.document.cite(place)
 
 
 class Question:

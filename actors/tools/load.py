@@ -6,6 +6,8 @@ import time
 from collections import deque
 from dataclasses import dataclass
 
+from actors.common.runtime import clock
+
 SAMPLE_EVERY = 5
 HISTORY_MINUTES = 6 * 60
 
@@ -46,7 +48,7 @@ def _read() -> _Reading:
     for pid in psutil.pids():
         with contextlib.suppress(OSError, psutil.Error):
             by_process[pid] = _cpu_seconds(pid)
-    return _Reading(time.time(), total - times.idle - getattr(times, "iowait", 0), total, by_process)
+    return _Reading(clock.now(), total - times.idle - getattr(times, "iowait", 0), total, by_process)
 
 
 def _percent(earlier: _Reading, later: _Reading) -> float:
@@ -86,5 +88,5 @@ class LoadRecord:
     def _baseline(self) -> _Reading:
         import psutil
 
-        old_enough = [reading for reading in list(self._recent) if time.time() - reading.at > 0.5]
+        old_enough = [reading for reading in list(self._recent) if clock.now() - reading.at > 0.5]
         return old_enough[-1] if old_enough else _Reading(psutil.boot_time(), 0, 0, {})

@@ -20,7 +20,7 @@ def test_every_setting_command_and_actor_is_described():
     settings = [field.name for field in fields(Settings) if not field.name.endswith("_dir")]
     assert [name for name in settings if f"`{name}`" not in PAGES["configuration.md"]] == []
     assert [name for name in main.commands if f"`friday {name}" not in PAGES["commands.md"]] == []
-    assert [name for name in ACTORS if f"`{name}`" not in PAGES["architecture.md"]] == []
+    assert [name for name in ACTORS if f"── {name} " not in PAGES["architecture.md"]] == []
 
 
 def test_links_lead_somewhere():

@@ -180,3 +180,9 @@ def test_goals(stopped, telegram):
     telegram.expect("⏰ stop")
     telegram.ask("/goal 1 delete", "Deleted the goal")
     assert not any("check-in" in m.text and m.id > sent.id for m in telegram.sent())
+
+
+def test_a_goals_number_shows_the_goals_and_adds_none(friday, telegram):
+    telegram.ask("/goal learn Welsh", "learn Welsh")
+    for text in ("/goal 1", "/goal list"):
+        assert telegram.ask(text, "learn Welsh").text == telegram.ask("/goals", "learn Welsh").text

@@ -179,3 +179,16 @@ def test_scripts_learn_when_nobody_can_be_told(local):
     assert local.cli("notify").returncode == 2
     done = local.cli("watch", "true")
     assert done.returncode == 0 and "not sent" in done.stderr
+
+
+def test_a_trigger_of_the_config_keeps_its_number_until_it_is_removed(stopped, telegram):
+    stopped.data.mkdir()
+    kept, removed = (f"  - {{when: every day at 07:00, message: {word}}}\n" for word in ("Kept", "Removed"))
+    (stopped.data / "config.yaml").write_text(f"triggers:\n{removed}{kept}")
+    stopped.start()
+    eventually(lambda: "Removed" in telegram.ask("/triggers", "").text)
+    stopped.stop()
+    (stopped.data / "config.yaml").write_text(f"triggers:\n{kept}")
+    stopped.start()
+    eventually(lambda: "Removed" not in telegram.ask("/triggers", "Kept").text)
+    assert telegram.ask("/triggers", "Kept").text.startswith("2.")

@@ -154,3 +154,21 @@ def test_a_folder_that_has_gained_a_file_is_not_deleted_for_good(friday, telegra
     question = telegram.ask("delete ~/old for good", "It holds 0 items")
     (friday.home / "old/precious.txt").touch()
     assert "It holds 1 item" in telegram.expect("have changed", telegram.press(question, "Approve")).text
+
+
+def test_a_file_with_two_names_is_changed_under_both(friday, telegram):
+    (friday.home / "a.txt").write_text("the old contents")
+    (friday.home / "b.txt").hardlink_to(friday.home / "a.txt")
+    telegram.expect("Saved", telegram.press(telegram.ask('write "new" to a.txt', "Shall I"), "Approve"))
+    assert (friday.home / "b.txt").read_text().strip() == "new"
+    assert (friday.home / ".local/share/Trash/files/a.txt").read_text() == "the old contents"
+    assert not list(friday.home.glob(".friday-*"))
+
+
+def test_a_copy_over_a_file_keeps_its_mode_and_the_old_contents(friday, telegram):
+    (friday.home / "a.txt").write_text("new")
+    (friday.home / "b.txt").write_text("old")
+    (friday.home / "b.txt").chmod(0o640)
+    telegram.expect("Copied", telegram.press(telegram.ask("copy a.txt to b.txt", "Shall I"), "Approve"))
+    assert ((friday.home / "b.txt").read_text(), (friday.home / "b.txt").stat().st_mode & 0o777) == ("new", 0o640)
+    assert (friday.home / ".local/share/Trash/files/b.txt").read_text() == "old"

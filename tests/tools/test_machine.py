@@ -1,3 +1,5 @@
+import io
+import itertools
 import os
 import re
 import shutil
@@ -37,6 +39,19 @@ def test_the_chart_draws_each_series_at_its_height(tmp_path):
     with Image.open(tmp_path / "chart") as image:
         drawn = [bytes(image.getpixel((300, y))).hex() for y in (20, 190, 275, 100)]
     assert drawn == ["e5484d", "1f6feb", "2ea043", "ffffff"]
+
+
+def test_the_chart_comes_once_there_are_two_readings(friday, telegram):
+    telegram.ask("show a cpu graph", "too briefly")
+    minutes = itertools.count(1)
+
+    def picture():
+        friday.set_clock(61 * next(minutes))
+        sent = telegram.say("show a cpu graph")
+        return "The last" in telegram.expect(re.compile("too briefly|The last"), sent).text and sent
+
+    _, content = telegram.expect_file(eventually(picture, 40)).file
+    assert Image.open(io.BytesIO(content)).size == (chart.WIDTH, chart.HEIGHT)
 
 
 def test_a_busy_process_is_found_and_killed(friday, telegram, tmp_path):

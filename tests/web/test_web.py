@@ -176,3 +176,17 @@ def test_a_page_that_names_no_real_charset_is_read(online, telegram, site, chars
     )
     online()
     telegram.ask(f"/fetch {site.url}/menu", "The café serves crème brûlée on Sundays.")
+
+
+def test_research_follows_the_searches_that_the_model_suggests(online, telegram, site, model):
+    def write(request):
+        wanted = request.fields()["messages"][0]["content"]
+        return (
+            'Some searches:\n1. "skerry lens"\n- skerry keeper' if "new web searches" in wanted else "It is tall [1]."
+        )
+
+    model.otherwise = write
+    online(**model.settings())
+    telegram.expect_file(telegram.say("/deep skerry lighthouse"))
+    asked = {query["q"] for route, query in site.requests if route == "/search"}
+    assert asked >= {"skerry lighthouse", "skerry lens", "skerry keeper"}

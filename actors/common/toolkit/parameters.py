@@ -68,6 +68,9 @@ class Parameter:
             return tuple(str(item) if type(item) in (int, float) else item for item in value)
         if self.kind in (str, Path) and type(value) in (int, float):
             value = str(value)
+        if isinstance(value, str) and self.kind is not Path:
+            # Half a surrogate pair can be part of a file's name, but of no text that can be stored.
+            value = value.encode(errors="replace").decode()
         if isinstance(value, str) and (self.choices or self.kind in (int, float, bool)):
             return value.strip().lower().removesuffix("%")
         return value

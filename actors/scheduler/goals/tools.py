@@ -45,8 +45,9 @@ _VERBS = {
 }
 _VERB = r"done|completed?|finish(?:ed)?|pause|resume|unpause|delete|remove"
 
-Action = Literal["add", "progress", "complete", "pause", "resume", "delete", "rename", "deadline"]
+Action = Literal["show", "add", "progress", "complete", "pause", "resume", "delete", "rename", "deadline"]
 _WORDINGS = {
+    "show": "Show your goals",
     "add": "Add to your goals:\n{text:block}",
     "progress": "Record progress on a goal: {text}",
     "rename": "Rename a goal to {text}",
@@ -77,8 +78,8 @@ def _from_words(text: str) -> Arguments:
         return {"action": "progress", "which": which, "text": amount[1]}
     if part := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?(?:%|(?:/|of) ?([1-9]\d{0,5}))", rest):
         return {"action": "progress", "which": which, "text": str(int(100 * float(part[1]) / int(part[2] or 100)))}
-    if text.isdecimal():
-        return {"action": "add", "text": "list"}
+    if text.isdecimal() or text.lower() in ("list", "show", "status", "help"):
+        return {"action": "show"}
     if verb.lower() in ("add", "rename"):
         return {"action": verb.lower(), "which": which, "text": argument}
     return {"action": "deadline", "which": which, "deadline": argument} if verb.lower() == "by" else _new(text)
@@ -192,7 +193,7 @@ def _change(task: Task, row: sqlite3.Row, changes: dict[str, Any]) -> None:
 def goal(
     task: Task, *, action: Action = "add", which: str = "", text: str = "", deadline: str = "", choice: str = ""
 ) -> Reply:
-    if action == "add" and not which and text.lower() in ("list", "show", "status", "help"):
+    if action == "show":
         return list_goals.function(task) or Reply()
     if choice:
         return goal.function(task, **_from_words(choice)) or Reply()
