@@ -126,7 +126,7 @@ def status(as_json: bool) -> None:
         click.echo(json.dumps(report))
         return
     from actors.common.runtime.health import describe_actor
-    from actors.common.text.formatting import size
+    from actors.common.text.quantities import size
 
     click.echo(f"FRIDAY is running · pid {report['pid']} · memory {size(report['memory'])}")
     if report["fault"]:

@@ -18,7 +18,8 @@ from actors.common.runtime import prompts
 from actors.common.runtime.actor import FridayActor, Shared
 from actors.common.storage.lock import Lock
 from actors.common.text import wording
-from actors.common.text.formatting import count, fail
+from actors.common.text.formatting import fail
+from actors.common.text.quantities import count
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNER, BY_OWNERS_WORD
 from actors.messages import (

@@ -8,7 +8,8 @@ from actors.approvals.desktop import lock_desktop
 from actors.approvals.questions import Questions
 from actors.common.runtime.actor import FridayActor
 from actors.common.storage.lock import Lock
-from actors.common.text.formatting import duration, fail, say
+from actors.common.text.formatting import fail, say
+from actors.common.text.quantities import duration
 from actors.common.toolkit.phrases import phrase
 from actors.common.toolkit.refusal import Missing, Refusal
 from actors.common.toolkit.tool import BY_OWNER, tool

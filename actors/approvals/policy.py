@@ -5,7 +5,7 @@ from typing import Literal
 
 from actors.approvals.own_words import is_given, made_of
 from actors.common.runtime.actor import Mode
-from actors.common.text.formatting import duration
+from actors.common.text.quantities import duration
 from actors.common.toolkit.tool import Tool
 from actors.messages import TERMINAL, Call, Changes, Effects, Origin, Reads, Source
 

@@ -5,7 +5,7 @@ import threading
 from actors.channel.board import Asking
 from actors.common.runtime.actor import FridayActor, Shared
 from actors.common.runtime.prompts import FRIDAY_STOPPED
-from actors.common.text.formatting import count
+from actors.common.text.quantities import count
 from actors.messages import GATE, Outcome, Prompt, PromptEnded
 from supervisors.actor import Link
 

@@ -9,7 +9,8 @@ from actors.common.runtime import clock
 from actors.common.runtime.actor import FridayActor, Shared
 from actors.common.runtime.channel import Channel
 from actors.common.runtime.events import LATE_AFTER, Event, Events
-from actors.common.text.formatting import count, italic, paragraphs
+from actors.common.text.formatting import italic, paragraphs
+from actors.common.text.quantities import count
 from actors.messages import (
     AGENT,
     CONTROL,

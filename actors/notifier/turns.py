@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from actors.common.runtime.actor import FridayActor
-from actors.common.text.formatting import duration
+from actors.common.text.quantities import duration
 from actors.messages import Deliver, Delivered, Response, Show, Turn, Working, new_id
 from actors.notifier.outbox import Lane
 from actors.notifier.render import flatten

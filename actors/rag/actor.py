@@ -11,7 +11,8 @@ from actors.common.runtime.actor import Shared
 from actors.common.runtime.pool import Pool
 from actors.common.runtime.task import Task
 from actors.common.runtime.task_actor import TaskActor
-from actors.common.text.formatting import bold, cited, clip, fail, italic, lines, one_line, plain, say, size, visible
+from actors.common.text.formatting import bold, cited, clip, fail, italic, lines, one_line, plain, say, visible
+from actors.common.text.quantities import size
 from actors.common.toolkit.phrases import MY, SHOW, phrase
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNERS_WORD, tool

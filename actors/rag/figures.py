@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from actors.common.text.formatting import count
+from actors.common.text.quantities import count
 from actors.rag.cells import ISO_DATE, Style, currency_of, is_blank, number_in
 from actors.rag.readers.blocks import Unreadable, row_text
 from actors.rag.tables import Table, value_key

@@ -14,7 +14,7 @@ from typing import Any
 from whoosh import fields, query, scoring
 from whoosh.filedb.filestore import FileStorage, RamStorage
 
-from actors.common.text.formatting import count
+from actors.common.text.quantities import count
 from actors.rag import tables
 from actors.rag.folder import SOURCE_FILE
 from actors.rag.passages import Passage, cut

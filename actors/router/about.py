@@ -2,7 +2,8 @@
 
 from actors.common.runtime.actor import FridayActor
 from actors.common.runtime.health import describe_actor, memory_used
-from actors.common.text.formatting import bold, lines, paragraphs, size
+from actors.common.text.formatting import bold, lines, paragraphs
+from actors.common.text.quantities import size
 from actors.common.toolkit.phrases import phrase
 from actors.common.toolkit.tool import BY_OWNER, BY_OWNERS_WORD, tool
 from actors.messages import NO_EFFECTS, Call, Reply

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 from actors.common.runtime import clock
 from actors.common.runtime.actor import FridayActor, Shared
-from actors.common.text.formatting import code, duration, fail, one_line, say
+from actors.common.text.formatting import code, fail, one_line, say
+from actors.common.text.quantities import duration
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import (
     GATE,

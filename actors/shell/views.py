@@ -6,7 +6,8 @@ from typing import Literal
 
 from actors.common.runtime.settings import Settings
 from actors.common.runtime.spool import spool
-from actors.common.text.formatting import clip, code, count, lines, pre, units, visible
+from actors.common.text.formatting import clip, code, lines, pre, units, visible
+from actors.common.text.quantities import count
 from actors.messages import Attachment, Body, Button, Keyboard, Span
 from actors.shell.capture import GLIMPSE, Output
 from actors.shell.events import Progress

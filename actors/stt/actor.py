@@ -14,7 +14,8 @@ from actors.common.runtime.retry import retry
 from actors.common.runtime.spool import spool_path
 from actors.common.runtime.task import Task
 from actors.common.runtime.task_actor import TaskActor
-from actors.common.text.formatting import code, duration, fail, italic, lines, say
+from actors.common.text.formatting import code, fail, italic, lines, say
+from actors.common.text.quantities import duration
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNER, tool
 from actors.messages import (

@@ -16,7 +16,8 @@ from actors.common.machine.guard import Guard, existing, regular
 from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
 from actors.common.text.decoding import encoding_of
-from actors.common.text.formatting import bold, code, count, lines, one_line, pre, say, size
+from actors.common.text.formatting import bold, code, lines, one_line, pre, say
+from actors.common.text.quantities import count, size
 from actors.common.toolkit.phrases import FOLDER, MY, PATH, SHOW, phrase, with_folders
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Offer, tool

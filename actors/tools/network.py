@@ -10,7 +10,8 @@ import httpx
 from actors.common.machine.programs import output_of
 from actors.common.runtime.http import get, trouble
 from actors.common.runtime.task import Task
-from actors.common.text.formatting import bold, code, lines, pre, say, size
+from actors.common.text.formatting import bold, code, lines, pre, say
+from actors.common.text.quantities import size
 from actors.common.toolkit.phrases import HERE, MACHINE, MY, NOW, SHOW, phrase
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import tool

@@ -7,7 +7,8 @@ from actors.common.runtime.clock import local
 from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
 from actors.common.storage.sources import source_of
-from actors.common.text.formatting import bold, count, italic, lines, one_line, say
+from actors.common.text.formatting import bold, italic, lines, one_line, say
+from actors.common.text.quantities import count
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import MY, SHOW, phrase
 from actors.common.toolkit.refusal import Refusal

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Literal
 
 from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
-from actors.common.text.formatting import bold, clip, pre, say, size
+from actors.common.text.formatting import bold, clip, pre, say
+from actors.common.text.quantities import size
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import HERE, MY, NOW, SHOW, Arguments, phrase
 from actors.common.toolkit.refusal import Refusal

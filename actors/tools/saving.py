@@ -12,7 +12,8 @@ from actors.common.machine.file_plans import credentials_at, detours, identity, 
 from actors.common.machine.guard import Guard, regular
 from actors.common.runtime.site import Site
 from actors.common.storage.files import replacing
-from actors.common.text.formatting import lines, size
+from actors.common.text.formatting import lines
+from actors.common.text.quantities import size
 from actors.common.text.wording import worded
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import Body, Plan, new_id

@@ -9,7 +9,8 @@ from actors.common.machine.gauges import battery, hottest
 from actors.common.runtime.clock import local
 from actors.common.runtime.spool import spool
 from actors.common.runtime.task import Task
-from actors.common.text.formatting import bar, bold, code, count, duration, lines, say, size
+from actors.common.text.formatting import bold, code, lines, say
+from actors.common.text.quantities import bar, count, duration, size
 from actors.common.toolkit.phrases import HERE, MACHINE, MY, NOW, SHOW, phrase
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Offer, tool

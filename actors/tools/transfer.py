@@ -13,7 +13,8 @@ from actors.common.runtime.settings import MTPROTO_HINT
 from actors.common.runtime.site import Site
 from actors.common.runtime.spool import spool_path
 from actors.common.runtime.task import Task
-from actors.common.text.formatting import count, lines, size
+from actors.common.text.formatting import lines
+from actors.common.text.quantities import count, size
 from actors.common.toolkit.phrases import FOLDER, phrase, with_folders
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNER, BY_TYPING, tool

@@ -13,7 +13,8 @@ from actors.common.machine.file_plans import detours, identity, real, real_entry
 from actors.common.machine.guard import Guard
 from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
-from actors.common.text.formatting import count, fail, say, size
+from actors.common.text.formatting import fail, say
+from actors.common.text.quantities import count, size
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import MY, PATH, phrase, with_folders
 from actors.common.toolkit.refusal import Refusal

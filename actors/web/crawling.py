@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import httpx
 
 from actors.common.runtime.http import Unavailable
-from actors.common.text.formatting import count
+from actors.common.text.quantities import count
 from actors.common.toolkit.refusal import Refusal
 from actors.web.addresses import web_address
 from actors.web.fetching import AGENT, fetch

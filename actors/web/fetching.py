@@ -8,7 +8,7 @@ import httpx
 
 from actors.common.runtime.http import Connector, Hangup, Unavailable, new_client, timeout, trouble
 from actors.common.runtime.task import Task
-from actors.common.text.formatting import size
+from actors.common.text.quantities import size
 from actors.common.toolkit.refusal import Refusal
 from actors.web.addresses import Reach, web_address
 

@@ -7,7 +7,8 @@ from collections import Counter
 from pathlib import Path
 
 from actors.common.runtime.clock import local
-from actors.common.text.formatting import count, one_line
+from actors.common.text.formatting import one_line
+from actors.common.text.quantities import count
 from actors.common.toolkit.refusal import Refusal
 from actors.web.citing import cited_in
 from actors.web.pipeline import Pipeline, Quote

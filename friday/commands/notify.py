@@ -55,7 +55,8 @@ def watch(command: tuple[str, ...]) -> None:
     started = time.monotonic()
     status, tail = run_keeping_tail(command)
     took = time.monotonic() - started
-    from actors.common.text.formatting import duration, one_line
+    from actors.common.text.formatting import one_line
+    from actors.common.text.quantities import duration
     from actors.common.text.redaction import Redactor
 
     ending = (

@@ -30,7 +30,7 @@ from actors.common.runtime.models import revision_of
 from actors.common.runtime.settings import Settings
 from actors.common.storage.lock import Lock
 from actors.common.storage.schema import MIGRATIONS
-from actors.common.text.formatting import duration, size
+from actors.common.text.quantities import duration, size
 from actors.common.text.redaction import Redactor
 from actors.common.toolkit.refusal import Refusal
 from friday.client import Connection, NotRunning

@@ -16,7 +16,7 @@ from actors.common.runtime.settings import MTPROTO_HINT
 from actors.common.runtime.spool import spool_path
 from actors.common.runtime.task import Task
 from actors.common.runtime.task_actor import TaskActor
-from actors.common.text.formatting import size
+from actors.common.text.quantities import size
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import (
     GATE,

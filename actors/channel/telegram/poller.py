@@ -17,7 +17,7 @@ from actors.channel.telegram.updates import WANTED_UPDATES, read_edit, read_mess
 from actors.common.runtime.retry import backoff, retry
 from actors.common.runtime.settings import Settings
 from actors.common.storage.serialising import Json
-from actors.common.text.formatting import duration
+from actors.common.text.quantities import duration
 from actors.messages import Incoming, Pressed
 
 log = structlog.get_logger()

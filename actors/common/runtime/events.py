@@ -16,7 +16,8 @@ from actors.common.runtime.settings import Settings
 from actors.common.runtime.spool import spool_path
 from actors.common.storage.serialising import from_json, to_json
 from actors.common.storage.store import Store
-from actors.common.text.formatting import lines, pre, size
+from actors.common.text.formatting import lines, pre
+from actors.common.text.quantities import size
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import Attachment, Body, Keyboard, new_id
 

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Mapping
 from typing import Any
 
-from actors.common.text.formatting import count, duration
+from actors.common.text.quantities import count, duration
 
 _MARKS = {"running": "🟢", "failed": "🔴"}
 

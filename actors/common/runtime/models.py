@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from actors.common.runtime.settings import Settings
-from actors.common.text.formatting import one_line, size
+from actors.common.text.formatting import one_line
+from actors.common.text.quantities import size
 from actors.common.toolkit.refusal import Refusal
 from supervisors.worker import JobFailed, Worker, WorkerLost
 

@@ -9,7 +9,8 @@ from dataclasses import replace
 from actors.common.runtime.settings import Settings
 from actors.common.storage.store import Store
 from actors.common.text.answers import Hint, fallback
-from actors.common.text.formatting import duration, one_line, visible
+from actors.common.text.formatting import one_line, visible
+from actors.common.text.quantities import duration
 from actors.common.text.redaction import Redactor
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import Outcome, Prompt

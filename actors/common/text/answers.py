@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from typing import Literal
 
-from actors.common.text.formatting import count
+from actors.common.text.quantities import count
 from actors.messages import Choice, Prompt, Query
 
 Verdict = Literal["approve", "deny", "cancel"]

@@ -91,34 +91,6 @@ def units(text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def duration(seconds: float) -> str:
-    """The two largest units: "3 h 20 min"."""
-    left = int(seconds)
-    parts: list[str] = []
-    for name, length in (("d", 86400), ("h", 3600), ("min", 60), ("s", 1)):
-        amount, left = divmod(left, length)
-        if amount or parts:
-            parts.append(f"{amount} {name}" if amount else "")
-    return " ".join(parts[:2]).strip() or "0 s"
-
-
-def bar(percent: float) -> str:
-    filled = min(max(round(percent / 10), 0), 10)
-    return "█" * filled + "░" * (10 - filled)
-
-
-def size(amount: float) -> str:
-    for unit in ("B", "KB", "MB", "GB"):
-        if amount < 1000:
-            return f"{amount:.1f} {unit}" if unit != "B" and amount < 10 else f"{amount:.0f} {unit}"
-        amount /= 1024
-    return f"{amount:.1f} TB"
-
-
 def discord_literal(text: str) -> str:
     """Escape what Discord would read as formatting or a mention."""
     escaped = re.sub(r"(?m)([\\*_~`|<>\[\]]|^[#-])", r"\\\1", text)

@@ -5,7 +5,8 @@ import re
 import string
 from collections.abc import Mapping
 
-from actors.common.text.formatting import code, count, pre, visible
+from actors.common.text.formatting import code, pre, visible
+from actors.common.text.quantities import count
 from actors.messages import Body, Span
 
 # More of these in a row than this is padding, and is counted instead of shown.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from actors.common.text.decoding import encoding_of
-from actors.common.text.formatting import size
+from actors.common.text.quantities import size
 from actors.rag.limits import LARGEST_UNPACKED
 from actors.rag.readers.blocks import Block, Source, Unreadable
 

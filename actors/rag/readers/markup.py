@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from actors.common.text.formatting import clip, count
+from actors.common.text.formatting import clip
+from actors.common.text.quantities import count
 from actors.rag.readers.blocks import Source, Text, table_rows
 
 if TYPE_CHECKING:

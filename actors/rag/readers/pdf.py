@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pypdfium2 as pdfium
 
-from actors.common.text.formatting import count
 from actors.common.text.pdf_text import page_lines
+from actors.common.text.quantities import count
 from actors.rag.limits import MOST_OCR_PAGES, MOST_PAGES
 from actors.rag.readers import ocr
 from actors.rag.readers.blocks import Source, Text, Unreadable, row_text

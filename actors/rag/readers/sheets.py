@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from actors.common.text.formatting import count
+from actors.common.text.quantities import count
 from actors.rag.readers.blocks import Sheet, Source, Unreadable
 from actors.rag.readers.sparse import squeezed
 

@@ -7,7 +7,7 @@ import pptx
 from pptx.oxml import parse_xml
 from pptx.oxml.ns import qn
 
-from actors.common.text.formatting import count
+from actors.common.text.quantities import count
 from actors.rag.readers.blocks import Source, Text, table_rows
 
 

@@ -7,7 +7,7 @@ import docx
 from docx.oxml import parse_xml
 from docx.oxml.ns import qn
 
-from actors.common.text.formatting import count
+from actors.common.text.quantities import count
 from actors.rag.readers.blocks import Source, Text, table_rows
 from actors.rag.readers.markup import heading_place
 

@@ -8,7 +8,8 @@ from actors.common.runtime import clock
 from actors.common.runtime.events import Event, Events
 from actors.common.runtime.settings import Settings
 from actors.common.storage.store import Store
-from actors.common.text.formatting import bar, bold, clip, code, duration, italic, lines, paragraphs
+from actors.common.text.formatting import bold, clip, code, italic, lines, paragraphs
+from actors.common.text.quantities import bar, duration
 from actors.messages import Body, Button, Keyboard
 
 DAY = 86400

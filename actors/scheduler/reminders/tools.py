@@ -10,7 +10,8 @@ from actors.common.runtime import clock
 from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
 from actors.common.storage.sources import source_of
-from actors.common.text.formatting import bold, clip, count, duration, italic, lines, one_line, say
+from actors.common.text.formatting import bold, clip, italic, lines, one_line, say
+from actors.common.text.quantities import count, duration
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import MY, phrase
 from actors.common.toolkit.refusal import Missing, Refusal

@@ -8,7 +8,7 @@ import itertools
 from datetime import date, datetime, time, timedelta, tzinfo
 
 from actors.common.runtime.clock import on_the_wall
-from actors.common.text.formatting import duration
+from actors.common.text.quantities import duration
 from actors.common.toolkit.refusal import Refusal
 
 

@@ -7,7 +7,8 @@ from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
 
-from actors.common.text.formatting import count, one_line
+from actors.common.text.formatting import one_line
+from actors.common.text.quantities import count
 from actors.common.toolkit.refusal import Refusal
 from actors.scheduler.triggers.conditions import Condition
 from actors.scheduler.triggers.damping import Cooldown
