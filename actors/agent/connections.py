@@ -3,14 +3,15 @@
 import contextlib
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import httpx
 
 from actors.common.runtime.http import Hangup, new_client
+from actors.messages.record import record
 
 
-@dataclass(frozen=True)
+@record
 class Connection:
     client: httpx.Client
     hangup: Hangup = field(default_factory=Hangup)

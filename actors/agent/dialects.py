@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from actors.common.storage.serialising import Json
+from actors.messages.record import record
 
 _JSON_RULES = (
     'To use a tool, reply with only this JSON: {"tool": "name", "args": {...}}. '
@@ -13,7 +14,7 @@ _JSON_RULES = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class Request:
     """`args` is None when the model wrote something that is no JSON object."""
 

@@ -2,17 +2,17 @@
 
 import sqlite3
 import time
-from dataclasses import dataclass
 
 from actors.common.storage.store import Store
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import Source
+from actors.messages.record import record
 
 KEPT_PER_CHAT = 200
 MOST_FACTS, LONGEST_FACT = 500, 1000
 
 
-@dataclass(frozen=True)
+@record
 class Entry:
     role: str
     text: str

@@ -1,7 +1,7 @@
 """Asking a model, with retries and a fallback."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from actors.agent.client import ModelError, complete, list_models
@@ -13,6 +13,7 @@ from actors.common.runtime.task import Task
 from actors.common.storage.serialising import Json
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import Status, markdown
+from actors.messages.record import record
 
 ATTEMPTS = 3
 LONGEST_WAIT = 20
@@ -22,7 +23,7 @@ BYTES_PER_TOKEN = 3
 NO_MODEL = "No model is set. Run `friday init` to add one."
 
 
-@dataclass(frozen=True)
+@record
 class Attempt:
     endpoint: Endpoint
     native: bool

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from actors.approvals.audit import Audit
@@ -31,11 +31,12 @@ from actors.messages import (
     Turn,
     Working,
 )
+from actors.messages.record import record
 
 _RELIES = "An earlier command that this may rely on is still waiting for your answer."
 
 
-@dataclass(frozen=True)
+@record
 class Admission:
     gate: FridayActor
     live: LiveCalls

@@ -1,7 +1,6 @@
 """Having tools prepare their plans, beside the gate's mailbox: a plan may wait on a disk that never answers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from actors.common.runtime.actor import FridayActor
 from actors.common.runtime.hung_disks import paths_in, refuse_if_hung
@@ -12,13 +11,14 @@ from actors.common.text.formatting import fail
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Tool
 from actors.messages import Call, Plan, Reply
+from actors.messages.record import record
 from supervisors.side_work import SideWork
 from supervisors.timers import Timer
 
 PREPARE_WITHIN = 10
 
 
-@dataclass(frozen=True)
+@record
 class _Pending:
     site: Site
     then: Callable[[Plan | Reply], None]

@@ -1,6 +1,5 @@
 """Whether a call runs, asks first or is refused. That follows from declared effects, never from a tool's name."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from actors.approvals.own_words import is_given, made_of
@@ -8,11 +7,12 @@ from actors.common.runtime.actor import Mode
 from actors.common.text.quantities import duration
 from actors.common.toolkit.tool import Tool
 from actors.messages import TERMINAL, Call, Changes, Effects, Origin, Reads, Source
+from actors.messages.record import record
 
 STALE_AFTER = 120
 
 
-@dataclass(frozen=True)
+@record
 class Ruling:
     decision: Literal["run", "ask", "locked", "forbidden", "overtaken"]
     reason: str | None = None

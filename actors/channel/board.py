@@ -6,7 +6,6 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Protocol, TypeVar
 
@@ -18,6 +17,7 @@ from actors.common.storage.lock import Lock
 from actors.common.storage.store import Store
 from actors.common.text.answers import Hint, is_cancellation, read_answer, stands_alone
 from actors.messages import Choice, Outcome, Prompt
+from actors.messages.record import record
 
 T = TypeVar("T")
 
@@ -33,7 +33,7 @@ class BoardError(Exception):
         self.wait = wait
 
 
-@dataclass(frozen=True)
+@record
 class Said:
     """A message after a prompt. Ids rise in a channel."""
 

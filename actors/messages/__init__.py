@@ -81,6 +81,7 @@ from actors.messages.questions import (
     Query,
     approval,
 )
+from actors.messages.record import record
 from actors.messages.requests import (
     Answered,
     CanSchedule,
@@ -193,6 +194,7 @@ __all__ = [
     "kind_of_file",
     "markdown",
     "new_id",
+    "record",
     "status_of",
     "telegram_chat",
 ]

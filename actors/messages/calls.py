@@ -1,7 +1,7 @@
 """Work: calls of tools, and what comes of them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from typing import Any
 
@@ -10,9 +10,10 @@ from actors.messages.chat import Origin, Turn, Upload
 from actors.messages.content import Attachment, Body, Keyboard
 from actors.messages.effects import Plan, Source, Vouched
 from actors.messages.names import NOTIFIER, new_id
+from actors.messages.record import record
 
 
-@dataclass(frozen=True)
+@record
 class Call:
     tool: str
     args: Mapping[str, Any] = field(repr=False)
@@ -42,7 +43,7 @@ class Call:
         object.__setattr__(self, "args", frozen_arguments(self.args))
 
 
-@dataclass(frozen=True)
+@record
 class ForCall:
     """The base of messages by which an actor hands a call on to one of its children."""
 
@@ -61,7 +62,7 @@ class Status(StrEnum):
     REPLY_LOST = "reply lost"
 
 
-@dataclass(frozen=True)
+@record
 class Reply:
     """With no body and no files, the turn ends in silence."""
 
@@ -108,7 +109,7 @@ def status_of(ok: bool) -> Status:
     return Status.DONE if ok else Status.FAILED
 
 
-@dataclass(frozen=True)
+@record
 class Result:
     call: Call
     reply: Reply
@@ -118,7 +119,7 @@ class Result:
         return self.call.turn
 
 
-@dataclass(frozen=True)
+@record
 class Response:
     """Ends a turn that needed no tool. With `secret`, the owner's message is deleted."""
 
@@ -128,14 +129,14 @@ class Response:
     secret: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Cancel:
     """For the actor that is working on this call or request."""
 
     id: str
 
 
-@dataclass(frozen=True)
+@record
 class LeftLine:
     """A call no longer runs in turn with its tool's others. It is cancelled by itself, or with its new line."""
 
@@ -143,7 +144,7 @@ class LeftLine:
     new_line: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class Scheduled:
     """A trigger's prompt, for the router to make a call of. `event` is what set it off: text from outside."""
 

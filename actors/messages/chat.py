@@ -1,11 +1,12 @@
 """What the owner sends."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from typing import Literal
 
 from actors.messages.names import new_id
+from actors.messages.record import record
 
 
 class Origin(StrEnum):
@@ -20,7 +21,7 @@ class Origin(StrEnum):
     SCRIPT = "script"
 
 
-@dataclass(frozen=True)
+@record
 class Turn:
     """One thing that the owner sent. Message ids rise within a chat; `sent_at` is on this machine's clock."""
 
@@ -44,7 +45,7 @@ class Turn:
     overtaken_by: Literal["cancel", "lock"] | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Entity:
     """Formatting that the owner's client made of typed markers. Positions count code points."""
 
@@ -53,7 +54,7 @@ class Entity:
     end: int
 
 
-@dataclass(frozen=True)
+@record
 class Upload:
     """A file that came with a message. `name` is the sender's word, never a path; `ref` lets its wire fetch it."""
 
@@ -68,7 +69,7 @@ def kind_of_file(name: str) -> Literal["audio", "document"]:
     return "audio" if name.lower().endswith((".ogg", ".oga", ".opus", ".wav", ".mp3", ".m4a", ".flac")) else "document"
 
 
-@dataclass(frozen=True)
+@record
 class Incoming:
     chat: str
     turn: Turn
@@ -85,7 +86,7 @@ class Incoming:
     uploads: tuple[Upload, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class Pressed:
     chat: str
     turn: Turn

@@ -1,9 +1,9 @@
 """What a message in a chat is made of."""
 
-from dataclasses import dataclass
+from actors.messages.record import record
 
 
-@dataclass(frozen=True)
+@record
 class Span:
     """Literal text under formatting tags, outermost first. A tag is its HTML name and a link or language."""
 
@@ -23,7 +23,7 @@ def markdown(text: str, vouched_links: tuple[str, ...] = ()) -> Span:
 Body = tuple[str | Span, ...]
 
 
-@dataclass(frozen=True)
+@record
 class Button:
     """A press calls the tool with `choice`. Together they must fit Telegram's 64 bytes."""
 
@@ -35,7 +35,7 @@ class Button:
 Keyboard = tuple[tuple[Button, ...], ...]
 
 
-@dataclass(frozen=True)
+@record
 class Attachment:
     """A file to send. One in the spool folder is removed once it is delivered."""
 

@@ -1,14 +1,15 @@
 """To the notifier, and between it and the wires."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from actors.messages.chat import Turn
 from actors.messages.content import Attachment, Body, Keyboard, Span
 from actors.messages.names import new_id
+from actors.messages.record import record
 
 
-@dataclass(frozen=True)
+@record
 class Published:
     """There may be events waiting in the store."""
 
@@ -16,7 +17,7 @@ class Published:
     on_delivery: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class Working:
     """The turn is being worked on, perhaps again because of the turn named in `after`.
 
@@ -29,7 +30,7 @@ class Working:
     key: str | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Show:
     """Put a message in the chat. Those with the same key are one message, edited in place.
 
@@ -54,7 +55,7 @@ class Show:
     is_placeholder: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Posted:
     """`message` is None when the chat cannot be reached."""
 
@@ -62,7 +63,7 @@ class Posted:
     message: int | None
 
 
-@dataclass(frozen=True)
+@record
 class Deliver:
     """One API call. `message` is what to edit, disarm or delete; `row` is the outbox row, if it has one."""
 
@@ -89,7 +90,7 @@ class Deliver:
     is_placeholder: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Delivered:
     """What became of a Deliver. The chat gets nothing for `seconds`.
 
@@ -103,17 +104,17 @@ class Delivered:
     reason: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class Online:
     """The wire works again, so what is queued need not wait out its backoff."""
 
 
-@dataclass(frozen=True)
+@record
 class Offline:
     cause: str
 
 
-@dataclass(frozen=True)
+@record
 class Settled:
     """A turn has something to show, so the next one of a backlog may start."""
 
@@ -123,7 +124,7 @@ class Settled:
 TurnState = Literal["working", "waiting", "done", "failed"]
 
 
-@dataclass(frozen=True)
+@record
 class Print:
     """For the terminal, which needs no outbox: a Show to display, or a change in a turn's state."""
 

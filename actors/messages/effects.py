@@ -1,12 +1,13 @@
 """What a call does and where its text came from, which is all that the gate rules on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum, IntFlag
 from typing import Any
 
 from actors.messages.arguments import frozen_arguments
 from actors.messages.content import Body
+from actors.messages.record import record
 
 
 class Source(IntFlag):
@@ -38,7 +39,7 @@ class Changes(IntEnum):
     MACHINE = 3
 
 
-@dataclass(frozen=True)
+@record
 class Effects:
     reads: Reads = Reads.NOTHING
     # Its replies may hold text that someone else wrote.
@@ -76,7 +77,7 @@ CHANGES_MACHINE = Effects(changes=Changes.MACHINE)
 RUNS_PROGRAMS = Effects(reads=Reads.PRIVATE, returns_outside=True, changes=Changes.MACHINE)
 
 
-@dataclass(frozen=True)
+@record
 class Vouched:
     """The text in a model's context that it cannot have hidden anything in."""
 
@@ -87,7 +88,7 @@ class Vouched:
     links: frozenset[str] = frozenset()
 
 
-@dataclass(frozen=True)
+@record
 class Plan:
     """What a call would really do. It is made before the question and again at the yes, and the two must be equal."""
 

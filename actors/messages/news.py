@@ -1,13 +1,14 @@
 """What the owner of some state tells the others."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from actors.messages.calls import Call
 from actors.messages.effects import Source
+from actors.messages.record import record
 
 
-@dataclass(frozen=True)
+@record
 class Seen:
     """What the owner was just shown, so that the model can be asked about it."""
 
@@ -22,7 +23,7 @@ class Seen:
     named_paths: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class AskedFor:
     """A call lacks an argument, which the owner's next plain message may give."""
 
@@ -31,7 +32,7 @@ class AskedFor:
     so_far: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class Prompting:
     """Whether the command in one shell takes input, and in which message."""
 
@@ -44,21 +45,21 @@ class Prompting:
     message: int | None = None
 
 
-@dataclass(frozen=True)
+@record
 class PasswordWatched:
     """The router will now take the next message for a password, even after a crash. So the prompt may be shown."""
 
     shell: str
 
 
-@dataclass(frozen=True)
+@record
 class PasswordSettled:
     """The owner has given the password, or cancelled the command that wanted it."""
 
     chat: str
 
 
-@dataclass(frozen=True)
+@record
 class Moved:
     """The chat's shell is in another folder. An empty one is the home folder."""
 
@@ -66,7 +67,7 @@ class Moved:
     folder: str
 
 
-@dataclass(frozen=True)
+@record
 class Documents:
     """Whether a chat has documents in its conversation, or is about to."""
 
@@ -74,42 +75,42 @@ class Documents:
     present: bool
 
 
-@dataclass(frozen=True)
+@record
 class CatchUp:
     """The router was replaced. Tell it again what it needs to know, and then send CaughtUp."""
 
 
-@dataclass(frozen=True)
+@record
 class CaughtUp:
     actor: str
 
 
-@dataclass(frozen=True)
+@record
 class Locked:
     pass
 
 
-@dataclass(frozen=True)
+@record
 class Reset:
     chat: str
 
 
-@dataclass(frozen=True)
+@record
 class ZoneChanged:
     pass
 
 
-@dataclass(frozen=True)
+@record
 class TriggersChanged:
     pass
 
 
-@dataclass(frozen=True)
+@record
 class CatalogueChanged:
     pass
 
 
-@dataclass(frozen=True)
+@record
 class Speak:
     """A reply that is to be spoken too, if the chat wants that."""
 

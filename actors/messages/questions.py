@@ -1,13 +1,14 @@
 """Questions for the owner from the gate, jobs and agents."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from actors.messages.chat import Turn
 from actors.messages.names import new_id
+from actors.messages.record import record
 
 
-@dataclass(frozen=True)
+@record
 class Query:
     text: str
     options: tuple[str, ...] = ()
@@ -15,7 +16,7 @@ class Query:
     default: str | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Prompt:
     """One message that asks one or more questions. With no `seconds` it waits as long as the settings say."""
 
@@ -29,7 +30,7 @@ def approval(text: str, seconds: float) -> Prompt:
     return Prompt((Query(text, ("Approve", "Deny")),), seconds, approval=True)
 
 
-@dataclass(frozen=True)
+@record
 class Choice:
     """Options, or free text, or neither."""
 
@@ -42,7 +43,7 @@ class Choice:
         return self.text or ", ".join(self.picked)
 
 
-@dataclass(frozen=True)
+@record
 class Outcome:
     status: Literal["answered", "default", "timeout", "unreachable", "locked", "closed"]
     choices: tuple[Choice, ...] = ()
@@ -51,13 +52,13 @@ class Outcome:
     reason: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class PromptEnded:
     id: str
     outcome: Outcome
 
 
-@dataclass(frozen=True)
+@record
 class AskOwner:
     """From a script. `reply_to` gets PromptEnded, or PromptRefused if it could never be asked."""
 
@@ -65,13 +66,13 @@ class AskOwner:
     reply_to: str
 
 
-@dataclass(frozen=True)
+@record
 class PromptRefused:
     id: str
     reason: str
 
 
-@dataclass(frozen=True)
+@record
 class OpenQuestion:
     """What the router must know of a question to tell whether a message answers it."""
 
@@ -93,12 +94,12 @@ class OpenQuestion:
         return may_answer and self.chat in (chat, chat.partition("/")[0])
 
 
-@dataclass(frozen=True)
+@record
 class OpenQuestions:
     questions: tuple[OpenQuestion, ...]
 
 
-@dataclass(frozen=True)
+@record
 class Answer:
     """A typed answer, and the ids of the prompts that it is for."""
 

@@ -1,10 +1,11 @@
 """What one part of FRIDAY asks of another, for a call that the gate has passed already."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Generic, TypeVar
 
 from actors.messages.calls import Call, Reply
 from actors.messages.chat import Upload
+from actors.messages.record import record
 
 T = TypeVar("T")
 
@@ -13,33 +14,33 @@ Passages = tuple[tuple[str, str], ...]
 Served = str | int | bool | Passages | None
 
 
-@dataclass(frozen=True)
+@record
 class Request(Generic[T]):
     """`T` is the type of the answer. The call is filled in on sending, with an id of the request's own."""
 
     on_behalf_of: Call | None = field(default=None, kw_only=True)
 
 
-@dataclass(frozen=True)
+@record
 class Answered:
     id: str
     value: Served = field(default=None, repr=False)
     failure: Reply | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Download(Request[str]):
     """Gives the path of a file in the spool, which the asker removes."""
 
     upload: Upload
 
 
-@dataclass(frozen=True)
+@record
 class ModelRoom(Request[int]):
     """How many bytes the model can be given at once."""
 
 
-@dataclass(frozen=True)
+@record
 class Compose(Request[str]):
     """Have the model write from given text, with no tools."""
 
@@ -48,7 +49,7 @@ class Compose(Request[str]):
     stream: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class RankPassages(Request[Passages]):
     """The best passages of some texts, which are given label first. With none, it only starts the worker."""
 
@@ -58,7 +59,7 @@ class RankPassages(Request[Passages]):
     room: int = 700
 
 
-@dataclass(frozen=True)
+@record
 class CanSchedule(Request[bool]):
     """Whether a trigger could carry out a request."""
 

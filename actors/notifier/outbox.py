@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-from dataclasses import dataclass
 from typing import Literal
 
 import msgspec
@@ -10,12 +9,13 @@ import msgspec
 from actors.common.storage.serialising import to_builtins
 from actors.common.storage.store import Store
 from actors.messages import Deliver
+from actors.messages.record import record
 
 # Each chat's lanes run side by side, each in order: answers, files, and tidying up of earlier messages.
 Lane = Literal["main", "upload", "side"]
 
 
-@dataclass(frozen=True)
+@record
 class Row:
     id: int
     lane: Lane

@@ -1,13 +1,13 @@
 """From what was typed to a tool and its arguments."""
 
 import difflib
-from dataclasses import dataclass
 from typing import Any
 
 from actors.common.text.formatting import clip, code, fail, units
 from actors.common.toolkit.catalogue import Catalogue
 from actors.common.toolkit.tool import Tool
 from actors.messages import TERMINAL, AskedFor, Incoming, Prompting, Reply
+from actors.messages.record import record
 from actors.router import grammar
 from actors.router.typography import Repair, repair, repair_command
 
@@ -15,14 +15,14 @@ from actors.router.typography import Repair, repair, repair_command
 MAY_BE_CUT = 2048
 
 
-@dataclass(frozen=True)
+@record
 class Draft:
     tool: Tool
     args: dict[str, Any]
     extra_caution: str | None = None
 
 
-@dataclass(frozen=True)
+@record
 class DirectReply:
     """The router answers by itself."""
 

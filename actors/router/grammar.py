@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Literal
 
 from actors.common.machine.programs import is_program
 from actors.common.storage.lock import SHORTEST_PIN
 from actors.common.text.answers import Verdict, verdict_of
 from actors.messages import Incoming, Origin
+from actors.messages.record import record
 
 _SLASH = re.compile(r"/(\w+)(?:@\w+)?(?:\s+|$)")
 _BUILTINS = (
@@ -17,7 +17,7 @@ _BUILTINS = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class Parsed:
     """`start` is where the text after the prefix or command begins."""
 

@@ -1,11 +1,11 @@
 """Whether a message answers an open question, and which."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
 from actors.common.runtime import prompts
 from actors.common.text.answers import Verdict, stands_alone
 from actors.messages import Incoming, OpenQuestion, Prompt, Turn
+from actors.messages.record import record
 
 _PROMPT_OR_QUESTION = (
     "A command and an earlier question are both waiting, so nothing was decided. "
@@ -13,7 +13,7 @@ _PROMPT_OR_QUESTION = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class Claim:
     """With no prompts and no complaint, it is too early to tell."""
 
@@ -22,7 +22,7 @@ class Claim:
     complaint: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class Candidate:
     """A message, and what is known of it."""
 

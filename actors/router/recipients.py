@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
 from actors.common.text.answers import Verdict
 from actors.messages import AskedFor, Incoming, OpenQuestion, Prompting
+from actors.messages.record import record
 from actors.router import grammar
 from actors.router.chat_state import ChatState, PasswordWatch
 from actors.router.question_claims import Candidate, Claim, claim_on
@@ -44,7 +44,7 @@ class To(Enum):
     SUGGESTIONS = auto()
 
 
-@dataclass(frozen=True)
+@record
 class Route:
     to: To
     claim: Claim | None = None
@@ -52,7 +52,7 @@ class Route:
     prompts: tuple[Prompting, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class Scene:
     """All that bears on one message."""
 

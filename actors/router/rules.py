@@ -1,12 +1,12 @@
 """Plain-language requests that need no model. A rule fires only when it understood the whole request."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 from actors.common.toolkit.catalogue import Catalogue
 from actors.common.toolkit.tool import Tool
 from actors.messages import TERMINAL, Incoming, Turn
+from actors.messages.record import record
 from actors.router import grammar
 
 # No phrasing is this long, apart from the text of a note.
@@ -32,7 +32,7 @@ _CONTRACTION = re.compile(r"^(what|how|where|who|when)(?:'s|s| s)\b", re.IGNOREC
 _JOINT = re.compile(r"(?:,? (?:and then|and also|and|then)|[.;?]) ", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@record
 class Found:
     tool: Tool
     args: dict[str, Any]

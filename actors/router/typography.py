@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from actors.common.machine.programs import is_program
 from actors.messages import Entity
+from actors.messages.record import record
 
 _MARKERS = {"bold": "**", "italic": "__", "strikethrough": "~~", "spoiler": "||", "code": "`"}
 _QUOTES = {"“": '"', "”": '"', "„": '"', "‟": '"', "‘": "'", "’": "'", "‚": "'", "‛": "'"}
@@ -13,7 +13,7 @@ _SYMBOLS = {"—": "--", "–": "--", "«": "<<", "»": ">>", "…": "...", "\u0
 _FENCED = re.compile(r"\s*```(?:\w*\n)?(.*?)\n?```\s*", re.DOTALL)
 
 
-@dataclass(frozen=True)
+@record
 class Repair:
     text: str
     # Why the repair may be wrong, if it may.

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from actors.common.runtime import clock
 from actors.common.runtime.actor import FridayActor, Shared
@@ -33,6 +33,7 @@ from actors.messages import (
     Status,
     Working,
 )
+from actors.messages.record import record
 from actors.shell import views
 from actors.shell.display import CommandDisplay
 from actors.shell.events import Finished, FolderLost, Page, Progress, Replaced, SessionEvent, Typed, Warned
@@ -59,7 +60,7 @@ _BEHIND_A_PROGRAM = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class Shell:
     id: str
     chat: str
@@ -68,7 +69,7 @@ class Shell:
     owners_files: bool
 
 
-@dataclass(frozen=True)
+@record
 class _Queued:
     command: CommandDisplay
     stale_at: float

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING
 
 from actors.common.text.redaction import Redactor
+from actors.messages.record import record
 from actors.shell.transcript import Transcript
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ _CURSOR_KEYS = re.compile(r"\x1b\[\?1([hl])")
 _UNFINISHED_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*|[\]P][^\x07\x1b\n]*\x1b?|[ -/]*|7[^\n]*(?<!\x1b8))?\Z")
 
 
-@dataclass(frozen=True)
+@record
 class Output:
     text: str = field(default="", repr=False)
     dropped: int = 0

@@ -1,13 +1,14 @@
 """What a session reports."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from actors.messages.record import record
 from actors.shell.capture import Output
 from actors.shell.probe import Wait
 
 
-@dataclass(frozen=True)
+@record
 class Progress:
     text: str = field(default="", repr=False)
     last_line: str = field(default="", repr=False)
@@ -15,26 +16,26 @@ class Progress:
     on_screen: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Page:
     """The output so far is complete; what follows belongs in a new message."""
 
     output: Output
 
 
-@dataclass(frozen=True)
+@record
 class Typed:
     accepted: bool
     then: Callable[[bool], None]
 
 
-@dataclass(frozen=True)
+@record
 class Finished:
     output: Output
     status: int
 
 
-@dataclass(frozen=True)
+@record
 class Replaced:
     """Comes before the Finished of a command that it ended."""
 
@@ -43,12 +44,12 @@ class Replaced:
     was_killed: bool
 
 
-@dataclass(frozen=True)
+@record
 class Warned:
     text: str
 
 
-@dataclass(frozen=True)
+@record
 class FolderLost:
     """The shell cannot enter its folder. It runs nothing more."""
 

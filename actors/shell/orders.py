@@ -1,11 +1,12 @@
 """What the supervisor of the shells hands to one of them."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from actors.messages import ForCall
+from actors.messages.record import record
 
 
-@dataclass(frozen=True)
+@record
 class RunCommand(ForCall):
     text: str = field(repr=False)
     # Shown above the output when it is not simply what the owner last typed.
@@ -14,7 +15,7 @@ class RunCommand(ForCall):
     was_queued: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class TypeAnswer(ForCall):
     # The key of the prompt's message.
     prompt: str
@@ -24,25 +25,25 @@ class TypeAnswer(ForCall):
     repaired: str = field(repr=False)
 
 
-@dataclass(frozen=True)
+@record
 class PressKey(ForCall):
     token: str
     key: str
 
 
-@dataclass(frozen=True)
+@record
 class MoveOut(ForCall):
     """Give up a queued command, for a second shell."""
 
     token: str
 
 
-@dataclass(frozen=True)
+@record
 class Retire:
     """Finish what there is, and then end."""
 
 
-@dataclass(frozen=True)
+@record
 class Ended:
     """From a shell to its supervisor."""
 

@@ -3,12 +3,12 @@
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from decimal import Context, Decimal
 from fractions import Fraction
 
 from actors.common.text.numbers import with_digits
 from actors.common.toolkit.refusal import Refusal
+from actors.messages.record import record
 
 LONGEST_EXPRESSION = 1000
 DEEPEST = 60
@@ -81,7 +81,7 @@ class NotArithmetic(Refusal):
     """The text is no sum at all, as opposed to one that has no answer."""
 
 
-@dataclass(frozen=True)
+@record
 class _Value:
     number: Fraction
     # "200 + 10%" adds a tenth of 200.

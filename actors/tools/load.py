@@ -4,15 +4,15 @@ import contextlib
 import sys
 import time
 from collections import deque
-from dataclasses import dataclass
 
 from actors.common.runtime import clock
+from actors.messages.record import record
 
 SAMPLE_EVERY = 5
 HISTORY_MINUTES = 6 * 60
 
 
-@dataclass(frozen=True)
+@record
 class _Reading:
     at: float
     busy: float
@@ -20,7 +20,7 @@ class _Reading:
     by_process: dict[int, float]
 
 
-@dataclass(frozen=True)
+@record
 class Minute:
     """Percentages."""
 

@@ -3,13 +3,13 @@
 import functools
 import re
 import zoneinfo
-from dataclasses import dataclass
 from datetime import UTC, timedelta, timezone, tzinfo
 from importlib import resources
 
 from actors.common.runtime.actor import Shared
 from actors.common.runtime.http import get_json
 from actors.common.toolkit.refusal import Refusal
+from actors.messages.record import record
 
 _ZONES = {
     "America/New_York": "eastern|est|edt|et|east coast|nyc|washington dc",
@@ -41,7 +41,7 @@ _US_STATES = (
 _SHORT_NAMES = {entry[:2]: entry[3:] for entry in _US_STATES.split(",")} | {"uk": "gb", "usa": "us"}
 
 
-@dataclass(frozen=True)
+@record
 class Place:
     label: str
     latitude: float

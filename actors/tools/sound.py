@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from dataclasses import dataclass
 
 from actors.common.machine.programs import output_of
 from actors.common.runtime.task import Task
@@ -12,11 +11,12 @@ from actors.common.toolkit.phrases import MY, NOW, SHOW, Arguments, any_order, p
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Offer, tool
 from actors.messages import NO_EFFECTS, Changes, Effects, Plan, Reply
+from actors.messages.record import record
 
 STEP = 10
 
 
-@dataclass(frozen=True)
+@record
 class Mixer:
     """Commands, with {} for the value."""
 

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import httpx
 
@@ -10,6 +9,7 @@ from actors.common.runtime.http import Connector, Hangup, Unavailable, new_clien
 from actors.common.runtime.task import Task
 from actors.common.text.quantities import size
 from actors.common.toolkit.refusal import Refusal
+from actors.messages.record import record
 from actors.web.addresses import Reach, web_address
 
 LARGEST_PAGE, LARGEST_PDF = 5 << 20, 30 << 20
@@ -23,7 +23,7 @@ _HEADERS = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class Fetched:
     url: httpx.URL
     kind: str

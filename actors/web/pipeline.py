@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from http import HTTPStatus
 from typing import Any
 
@@ -17,6 +17,7 @@ from actors.common.runtime.task import Task
 from actors.common.text.formatting import one_line
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import AGENT, RAG, Compose, RankPassages, Source, Span
+from actors.messages.record import record
 from actors.web.addresses import Reach, web_address
 from actors.web.fetching import fetch
 from supervisors.worker import JobFailed, WorkerLost
@@ -31,7 +32,7 @@ _CITE = "Use only the material, and cite each fact with its number, like [2]. If
 Quote = tuple[str, int]
 
 
-@dataclass(frozen=True)
+@record
 class Page:
     url: str
     title: str

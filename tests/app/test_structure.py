@@ -14,7 +14,22 @@ from actors.common.storage.serialising import from_json, to_json
 from actors.common.toolkit.catalogue import Registry
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import tool
-from actors.messages import NO_EFFECTS, Call, Origin, Reply, Result, Source, Turn, Upload, markdown
+from actors.messages import (
+    NO_EFFECTS,
+    Call,
+    Cancel,
+    Origin,
+    Plan,
+    Reply,
+    Reset,
+    Result,
+    Source,
+    Span,
+    Speak,
+    Turn,
+    Upload,
+    markdown,
+)
 from tests.support.process import ROOT
 
 SOURCE = [path for package in ("friday", "actors", "supervisors") for path in (ROOT / package).rglob("*.py")]
@@ -61,6 +76,13 @@ def test_a_calls_arguments_cannot_change_and_survive_json():
     result = Result(call, Reply(("text", markdown("*b*"))))
     assert from_json(to_json(result), Result) == result
     assert json.loads(to_json(result))["call"]["args"] == {"options": ["a"]}
+
+
+def test_records_are_equal_by_value_and_show_no_private_field():
+    assert len({Span("a"), Span("a"), Span("b")}) == 2
+    assert Plan(folder="/a", remark="one") == Plan(folder="/a", remark="other") != Plan(folder="/b")
+    assert Cancel("a") != Reset("a")
+    assert repr(Speak("terminal", "my password")) == "Speak(chat='terminal')"
 
 
 @tool(NO_EFFECTS, "Scale something", command="scale <by>")

@@ -1,7 +1,7 @@
 """What FRIDAY's actors have in common: shared parts, running tools, and answering for lost work."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
@@ -35,6 +35,7 @@ from actors.messages import (
     Result,
     Status,
 )
+from actors.messages.record import record
 from supervisors.actor import Actor, Link
 from supervisors.spec import Undelivered
 
@@ -43,7 +44,7 @@ from supervisors.spec import Undelivered
 Mode = Literal["full", "chat", "questions"]
 
 
-@dataclass(frozen=True)
+@record
 class Shared:
     """Parts that are safe to use from any thread, and outlive every actor."""
 

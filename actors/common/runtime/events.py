@@ -7,7 +7,7 @@ queues it, so a crash can neither lose nor repeat one.
 import errno
 import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -20,11 +20,12 @@ from actors.common.text.formatting import lines, pre
 from actors.common.text.quantities import size
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import Attachment, Body, Keyboard, new_id
+from actors.messages.record import record
 
 LATE_AFTER = 60
 
 
-@dataclass(frozen=True)
+@record
 class Event:
     kind: Literal["reminder_fired", "goal_check_in", "goal_at_risk", "trigger", "script"]
     chat: str

@@ -1,7 +1,6 @@
 """An actor that runs each call and request as a task beside its mailbox."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -13,6 +12,7 @@ from actors.common.text.formatting import fail
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Tool
 from actors.messages import Answered, Call, Cancel, Reply, Request, Result, Served, Status
+from actors.messages.record import record
 from supervisors.actor import Link
 from supervisors.side_work import SideWork, waiting
 from supervisors.spec import Undelivered
@@ -23,7 +23,7 @@ CANCELLED_PATIENCE = 5
 _NOT_MOVING = "⏳ This has stopped moving; a disk may not be answering. /cancel gives up on it."
 
 
-@dataclass(frozen=True)
+@record
 class _Running:
     task: Task
     patrolled: SideWork

@@ -6,18 +6,19 @@ import hmac
 import json
 import os
 import time
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from actors.common.storage.files import write_private
 from actors.common.text.formatting import code
 from actors.messages import Body
+from actors.messages.record import record
 
 SHORTEST_PIN = 4
 FIRST_WAIT, LONGEST_WAIT = 5, 86400
 
 
-@dataclass(frozen=True)
+@record
 class LockState:
     locked: bool = False
     changed_at: float = 0

@@ -6,13 +6,13 @@ import re
 import types
 import typing
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, cast
 
 import msgspec
 
 from actors.common.toolkit.refusal import Refusal
+from actors.messages.record import record
 
 _WANTED: dict[object, str] = {int: "a whole number", float: "a number", bool: "true or false", tuple: "a list of texts"}
 
@@ -27,7 +27,7 @@ def absolute(typed: str, cwd: str) -> Path:
     return Path(cwd, os.path.expanduser(re.sub(r"^\$HOME\b", "~", typed)))
 
 
-@dataclass(frozen=True)
+@record
 class Parameter:
     name: str
     annotation: Any

@@ -6,16 +6,16 @@ A pattern must match the whole request, once politeness is stripped from its end
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from actors.messages.record import record
 from supervisors.glance import glance
 
 Arguments = dict[str, Any]
 
 
-@dataclass(frozen=True)
+@record
 class Phrase:
     pattern: str
     # Turns the groups into arguments, or gives None if they make no sense after all.

@@ -1,7 +1,7 @@
 """A tool is declared once; help, menus, rules, the model's schemas and the docs derive from that."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from actors.common.toolkit.parameters import Parameter, parameters_of
 from actors.common.toolkit.phrases import Phrase
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import Effects, Origin, Plan, Reply
+from actors.messages.record import record
 
 # A function's keyword-only parameters are the tool's arguments. It returns None to answer later.
 Function = Callable[..., Reply | None]
@@ -31,7 +32,7 @@ class Offer(IntEnum):
     ALWAYS = 2
 
 
-@dataclass(frozen=True)
+@record
 class Tool:
     function: Function
     name: str

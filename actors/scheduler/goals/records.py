@@ -1,7 +1,6 @@
 """Goals: their progress, when they are at risk, and the daily check-ins."""
 
 import sqlite3
-from dataclasses import dataclass
 from datetime import datetime, time, timedelta, tzinfo
 
 from actors.common.runtime import clock
@@ -11,6 +10,7 @@ from actors.common.storage.store import Store
 from actors.common.text.formatting import bold, clip, code, italic, lines, paragraphs
 from actors.common.text.quantities import bar, duration
 from actors.messages import Body, Button, Keyboard
+from actors.messages.record import record
 
 DAY = 86400
 # Percentage points by which progress may trail the time used.
@@ -19,7 +19,7 @@ UNTOUCHED_DAYS = 7
 _HEADINGS = ("☀️ Morning check-in", "🌙 Evening review: what moved today?")
 
 
-@dataclass(frozen=True)
+@record
 class Goal:
     row: sqlite3.Row
     steps: tuple[sqlite3.Row, ...]

@@ -3,12 +3,13 @@
 import calendar
 import contextlib
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta, tzinfo
 
 from actors.common.runtime.clock import on_the_wall, spelled
 from actors.common.text.formatting import clip
 from actors.common.toolkit.refusal import Missing, Refusal
+from actors.messages.record import record
 from actors.scheduler.times import repeats
 from actors.scheduler.times.words import MONTHS, Clock, Parts, read_loosely
 
@@ -18,7 +19,7 @@ _EXAMPLES = "“in 30 minutes”, “tomorrow at 9”, “Friday 17:30” or “
 _DAY_PARTS = {"days", "months", "weekdays", "following", "date", "either_order"}
 
 
-@dataclass(frozen=True)
+@record
 class Due:
     at: float
     # As `repeats` reads it; empty for once.

@@ -3,9 +3,10 @@
 import functools
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 
 from actors.common.text.numbers import with_digits
+from actors.messages.record import record
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _MONTH_NAMES = (
@@ -64,7 +65,7 @@ _SPELLINGS = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class Clock:
     hour: int
     minute: int
@@ -72,7 +73,7 @@ class Clock:
     half: str
 
 
-@dataclass(frozen=True)
+@record
 class Parts:
     """None is "not said"."""
 

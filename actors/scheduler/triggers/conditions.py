@@ -1,11 +1,11 @@
 """What a trigger waits for. The chat, config.yaml and the model all say it in the same words."""
 
 import re
-from dataclasses import dataclass
 from typing import Literal
 
 from actors.common.text.numbers import with_digits
 from actors.common.toolkit.phrases import MY
+from actors.messages.record import record
 from actors.scheduler.times import repeats
 from actors.scheduler.times.words import LONGEST_TIME, read_loosely
 
@@ -40,7 +40,7 @@ _FILE = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class Condition:
     kind: Literal["time", "gauge", "change", "log", "process", "unit"]
     # The words or rule of a time, a gauge's name, a path, a process or a unit.

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sqlite3
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from datetime import tzinfo
 from pathlib import Path
 from typing import cast
@@ -16,6 +16,7 @@ from actors.common.toolkit.parameters import absolute
 from actors.common.toolkit.phrases import with_folders
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import Body, Source
+from actors.messages.record import record
 from actors.scheduler.times import repeats
 from actors.scheduler.times.when import resolve
 from actors.scheduler.triggers import conditions
@@ -33,7 +34,7 @@ _WATCHERS: dict[str, type[Watcher]] = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class Trigger:
     id: int
     chat: str

@@ -1,7 +1,6 @@
 """Setting triggers off, at most once each time, and telling what came of it."""
 
 import json
-from dataclasses import dataclass
 
 from actors.common.runtime import clock
 from actors.common.runtime.actor import FridayActor
@@ -23,6 +22,7 @@ from actors.messages import (
     Turn,
     new_id,
 )
+from actors.messages.record import record
 from actors.scheduler.times import repeats
 from actors.scheduler.triggers.damping import Latch
 from actors.scheduler.triggers.records import Trigger, Triggers
@@ -34,7 +34,7 @@ LINES_SHOWN = 10
 _INTERRUPTED = "⚠️ Interrupted: FRIDAY stopped during this. It may have run in part, and I will not run it again."
 
 
-@dataclass(frozen=True)
+@record
 class _Run:
     trigger: Trigger
     heading: Body

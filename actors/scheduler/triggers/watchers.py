@@ -2,12 +2,12 @@
 
 import contextlib
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from actors.common.machine.gauges import read_gauge
 from actors.common.machine.systemd_units import failed_in
 from actors.common.toolkit.refusal import Refusal
+from actors.messages.record import record
 from actors.scheduler.triggers.conditions import Condition
 from actors.scheduler.triggers.damping import Latch
 
@@ -17,7 +17,7 @@ MARGIN = 2
 State = dict[str, Any]
 
 
-@dataclass(frozen=True)
+@record
 class News:
     text: str
     # Lines or names from outside.
