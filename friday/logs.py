@@ -8,6 +8,9 @@ import structlog
 
 from actors.common.text.redaction import Redactor
 
+# Fields that hold only names and ids of FRIDAY's own making.
+_OWN_WORDS = frozenset({"actor", "decision", "level", "origin", "timestamp", "tool"})
+
 
 class _Sink:
     """A full disk or a closed terminal loses the line and nothing else."""
@@ -39,7 +42,7 @@ def configure(stream: TextIO, level: str, redact: Redactor) -> None:
 
     def masked(logger: object, method: str, event: Any) -> Any:
         return {
-            name: value if isinstance(value, int | float | None) else redact.strictly(str(value))
+            name: value if name in _OWN_WORDS or isinstance(value, int | float | None) else redact.strictly(str(value))
             for name, value in event.items()
         }
 

@@ -10,17 +10,25 @@ from actors.messages import Body, Span
 _UNSENDABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 
 
+def _text_of(part: str | Span) -> str:
+    return part if isinstance(part, str) else part.text
+
+
+def _tags_of(part: str | Span) -> tuple[tuple[str, str], ...]:
+    return () if isinstance(part, str) else part.tags
+
+
 def flatten(body: Body, redact: Callable[[str], str]) -> list[Span]:
-    spans: list[Span] = []
+    spans: list[str | Span] = []
     for part in body:
         if isinstance(part, Span) and part.is_markdown:
             from actors.notifier.markdown import to_spans
 
             spans += to_spans(redact(part.text), part.vouched_links)
         else:
-            spans.append(Span(part) if isinstance(part, str) else part)
+            spans.append(part)
     merged = []
-    for tags, group in itertools.groupby((span for span in spans if span.text), lambda span: span.tags):
-        text = _UNSENDABLE.sub(lambda found: "�" if found[0] > "\x7f" else "", "".join(span.text for span in group))
+    for tags, group in itertools.groupby(filter(_text_of, spans), _tags_of):
+        text = _UNSENDABLE.sub(lambda found: "�" if found[0] > "\x7f" else "", "".join(map(_text_of, group)))
         merged.append(Span(redact(text).expandtabs(), tuple((name, redact(value)) for name, value in tags)))
     return merged

@@ -1,5 +1,6 @@
 """The /help page and suggestions, from the catalogue."""
 
+import functools
 import re
 
 from actors.common.text.formatting import bold, code, italic, lines
@@ -13,6 +14,7 @@ _PREFIXES: list[Body] = [
 ]
 
 
+@functools.lru_cache(1)
 def help_text(catalogue: Catalogue) -> Body:
     groups: dict[str, list[Body | str | Span]] = {"Shell": [*_PREFIXES]}
     for tool in catalogue.by_command.values():
