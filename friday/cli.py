@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
+from actors.common.runtime.lean_imports import import_libraries
 from friday import __version__, paths
 from friday.client import Connection, NotRunning
 from friday.commands import admin, ask, notify
 from friday.config.for_commands import load_settings
 from friday.failure import EXIT_SETTINGS, EXIT_UNREACHABLE, EXIT_USAGE, Failure
-from friday.lean_imports import import_libraries
 
 if TYPE_CHECKING:
     from actors.common.runtime.actor import Mode

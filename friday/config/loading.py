@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 from actors.agent.providers import PROVIDERS
 from actors.common.runtime.extras import install_hint, is_installed
+from actors.common.runtime.lean_imports import import_libraries
 from actors.common.runtime.settings import SECRET_FIELDS, Settings, variable
 from friday import paths
 from friday.config import secrets as vault
@@ -54,6 +55,7 @@ def _from_yaml(path: Path) -> Iterator[Found]:
     def walk(node: yaml.Node, prefix: str, line: int) -> Iterator[Found]:
         where = f"{path}, line {line}"
         if prefix == "triggers" and not node.tag.endswith(":null"):
+            import_libraries()
             from friday.config.trigger_settings import BadTrigger, read_triggers
 
             try:

@@ -54,7 +54,12 @@ def run():
             telegram.press(telegram.ask("!top", "PID"), "q")
             telegram.ask("tell me when ~ changes", ANSWER)
             friday.cli("ask", "Anyone?", "--timeout", "0.2")
-            eventually(lambda: not any(actor["pid"] for name, actor in friday.status().items() if name != "shell"), 60)
+            eventually(
+                lambda: (
+                    not any(actor["pid"] for name, actor in friday.status().items() if not name.startswith("shell"))
+                ),
+                60,
+            )
             time.sleep(5)
             report("idle after every feature was used (PSS)", tree_pss_mb(friday.process.pid), "MB", "goal 55")
             report("  CPU", idle_cpu_percent(friday.process.pid), "%", "goal 0.2")

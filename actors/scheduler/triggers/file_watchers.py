@@ -5,8 +5,10 @@ import os
 import re
 from collections.abc import Callable, Generator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
+from actors.common.runtime.lean_imports import import_without
 from actors.common.text.formatting import one_line
 from actors.common.text.quantities import count
 from actors.common.toolkit.refusal import Refusal
@@ -124,6 +126,7 @@ class ChangeWatcher(Watcher):
         if inode is None:
             return set()
         if self._notices is None:
+            import_without("watchfiles", {"anyio": ModuleType("anyio")})
             import watchfiles
 
             quickly: dict[str, Any] = {"step": 1, "debounce": 20, "rust_timeout": 1, "yield_on_timeout": True}
