@@ -132,6 +132,7 @@ def test_a_shell_killed_during_a_command_takes_it_along(friday, telegram):
 def test_exit_is_reported_and_a_removed_directory_is_survived(friday, telegram):
     telegram.ask("!mkdir d; cd d; rmdir ../d", "[exit 0]")
     assert "exited with status 3" in telegram.ask("!exit 3", "[exit 3]").text
+    telegram.expect("is gone, so the new shell is in")
     telegram.ask("!echo ${PWD##*/}", "home\n")
 
 
