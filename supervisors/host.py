@@ -28,8 +28,12 @@ def main(memory_mb: int) -> None:
     from thespian.actors import ActorSystem
 
     def emit(event: dict[str, Any]) -> None:
-        replies.write(json.dumps({"id": request["id"], **event}) + "\n")
-        replies.flush()
+        try:
+            replies.write(json.dumps({"id": request["id"], **event}) + "\n")
+            replies.flush()
+        except BrokenPipeError:
+            # The owner ended before this process could ask to end with it.
+            os._exit(0)
 
     system = ActorSystem("simpleSystemBase", logDefs=False)
     jobs = {}

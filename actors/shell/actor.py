@@ -322,7 +322,10 @@ class ShellActor(FridayActor):
                 then(accepted)
             case Warned(text):
                 self.send(NOTIFIER, Show(self._shell.chat, (f"⚠️ {text}",), turn=command.call.turn if command else None))
-            case Replaced(cause, cwd) if not self._temporary:
+            case Replaced(cause, cwd, was_killed) if not self._temporary:
+                if command and was_killed:
+                    # It may have printed nothing by which to know it.
+                    command.notes.append(f"$ {one_line(command.order.text, 60)}")
                 self._replaced(cause, cwd)
             case Replaced(cause, was_killed=True) if command:
                 command.notes.append(f"The shell {cause}.")
