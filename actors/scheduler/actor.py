@@ -30,13 +30,15 @@ class SchedulerActor(TaskActor):
         self._triggers = Triggers(self.store)
         self._runner = TriggerRunner(self) if shared.mode == "full" else None
         self._timer: Timer | None = None
+        self._has_begun = False
         self._planned_at = 0.0
         self._next_due = 0.0
 
     def open(self) -> None:
-        self._timer = self.later(0.05, self._begin)
+        self.later(0.05, self._begin)
 
     def _begin(self) -> None:
+        self._has_begun = True
         if self._runner:
             self.store.transact(self._runner.take_stock)
             self._runner.update_watchers()
@@ -76,6 +78,9 @@ class SchedulerActor(TaskActor):
             self._tick()
 
     def _tick(self) -> None:
+        # A request may come first, and nothing may fire before stock is taken.
+        if not self._has_begun:
+            return
         if self._timer:
             self._timer.cancel()
         if self._runner:

@@ -323,7 +323,7 @@ class ShellActor(FridayActor):
             case Warned(text):
                 self.send(NOTIFIER, Show(self._shell.chat, (f"⚠️ {text}",), turn=command.call.turn if command else None))
             case Replaced(cause, cwd, was_killed) if not self._temporary:
-                if command and was_killed:
+                if command and was_killed and not command.cancelled:
                     # It may have printed nothing by which to know it.
                     command.notes.append(f"$ {one_line(command.order.text, 60)}")
                 self._replaced(cause, cwd)
