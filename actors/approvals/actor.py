@@ -44,6 +44,7 @@ from actors.messages import (
     Reset,
     Response,
     Result,
+    StoppedEarly,
     Turn,
 )
 from supervisors.actor import Link
@@ -56,6 +57,7 @@ class GateActor(FridayActor):
         self._lock = lock = Lock(self.settings.data_dir)
         self._audit = Audit(shared)
         self._live = LiveCalls()
+        self._home = str(Path.home())
         self._questions = Questions(self, lock)
         self._remote = RemotePrompts(self, self._questions, self._audit, lock)
         self._confirmations = Confirmations(self, self._questions, self._remote)
@@ -118,6 +120,8 @@ class GateActor(FridayActor):
             case LeftLine(call_id, new_line):
                 if live := self._live.get(call_id):
                     live.line = new_line
+            case StoppedEarly(chat):
+                self._cancelling.stopped_early.add(chat)
             case Moved(chat, folder):
                 self.store.set(f"cwd:{chat}", folder or None)
             case Reset(chat):
@@ -149,7 +153,7 @@ class GateActor(FridayActor):
             echo(self, live.tool, call, reply)
 
     def _folder_of(self, chat: str) -> str:
-        return self.store.get(f"cwd:{chat}") or str(Path.home())
+        return self.store.get(f"cwd:{chat}") or self._home
 
     def _find_running_calls(self) -> None:
         """What the gate before this one passed on can still be cancelled."""

@@ -65,6 +65,7 @@ from actors.messages.news import (
     Reset,
     Seen,
     Speak,
+    StoppedEarly,
     TriggersChanged,
     ZoneChanged,
 )
@@ -181,6 +182,7 @@ __all__ = [
     "Span",
     "Speak",
     "Status",
+    "StoppedEarly",
     "TriggersChanged",
     "Turn",
     "TurnState",

@@ -86,6 +86,13 @@ class CaughtUp:
 
 
 @record
+class StoppedEarly:
+    """A /cancel that is on its way to the gate has ended something already."""
+
+    chat: str
+
+
+@record
 class Locked:
     pass
 

@@ -20,6 +20,7 @@ from actors.messages import (
     Reply,
     Response,
     Status,
+    StoppedEarly,
     Working,
 )
 from actors.router import drafts
@@ -98,6 +99,8 @@ class Dispatch:
             case To.CANCEL:
                 return Draft(tools["cancel"], {})
             case To.SLASH:
+                if scene.follow_up and scene.parsed.command == "cancel":
+                    self._router.send(GATE, StoppedEarly(incoming.chat))
                 return drafts.from_slash(catalogue, incoming, scene.parsed)
             case To.SHELL:
                 return drafts.from_command(tools["shell"], incoming, scene.parsed.start)

@@ -1,9 +1,9 @@
 """From what was typed to a tool and its arguments."""
 
-import difflib
 from typing import Any
 
 from actors.common.text.formatting import clip, code, fail, units
+from actors.common.text.spelling import near_matches
 from actors.common.toolkit.catalogue import Catalogue
 from actors.common.toolkit.tool import Tool
 from actors.messages import TERMINAL, AskedFor, Incoming, Prompting, Reply
@@ -52,7 +52,7 @@ def _unknown(catalogue: Catalogue, typed: str, rest: str) -> DirectReply:
     commands = catalogue.by_command
     # "/unlock1234", and any mistyped /unlock, still holds the PIN.
     run_together = [name for name, known in commands.items() if known.secret and typed.startswith(name)]
-    near = run_together or difflib.get_close_matches(typed, commands, n=1)
+    near = run_together or near_matches(typed, commands)
     secret = bool(near and commands[near[0]].secret and (rest or not typed.isalpha()))
     name = "such command" if secret else f"command /{clip(typed, 40)}"
     hint = f"Did you mean /{near[0]}?" if near else "/help lists them all."

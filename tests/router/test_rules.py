@@ -65,3 +65,9 @@ def test_a_missing_argument_gets_a_question(friday, telegram):
     telegram.ask("/note", "What shall the note say?")
     telegram.ask("cancel", "Never mind")
     telegram.ask("Buy eggs.", "did not understand")
+
+
+def test_cancel_ends_a_question_about_a_missing_argument(friday, telegram):
+    telegram.ask("read a file", "Which file?")
+    telegram.ask("/cancel", "Cancelled")
+    telegram.ask("/cancel", "Nothing is running")
