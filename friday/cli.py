@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from actors.common.runtime.lean_imports import import_libraries
+from actors.common.runtime.lean_imports import hide_unwanted, import_libraries
 from friday import __version__, paths
 from friday.client import Connection, NotRunning
 from friday.commands import admin, ask, notify
@@ -76,9 +76,7 @@ def main() -> None:
         os.execve(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"})
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    # structlog and httpx load these whenever they are installed, at a cost of 0.1 s and 8 MB.
-    for unwanted in ("rich", "httpx._main"):
-        sys.modules.setdefault(unwanted, None)  # type: ignore[arg-type]
+    hide_unwanted()
 
 
 @main.command()

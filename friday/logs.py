@@ -6,10 +6,11 @@ from typing import Any, TextIO
 
 import structlog
 
+from actors.common.runtime.actor import CURRENT_TURN
 from actors.common.text.redaction import Redactor
 
 # Fields that hold only names and ids of FRIDAY's own making.
-_OWN_WORDS = frozenset({"actor", "decision", "level", "origin", "timestamp", "tool"})
+_OWN_WORDS = frozenset({"actor", "decision", "origin", "tool"})
 
 
 class _Sink:
@@ -32,7 +33,7 @@ class _FromLibraries(logging.Handler):
 
 
 def _with_turn(logger: object, method: str, event: Any) -> Any:
-    event.setdefault("turn", None)
+    event.setdefault("turn", CURRENT_TURN.get())
     return event
 
 
@@ -40,17 +41,20 @@ def configure(stream: TextIO, level: str, redact: Redactor) -> None:
     readable = stream.isatty()
     sink = _Sink(stream)
 
+    def masked_value(name: str, value: object) -> object:
+        if name in _OWN_WORDS or isinstance(value, int | float | None):
+            return value
+        text = str(value)
+        # Most events are one short word, which no credential looks like.
+        return redact(text) if text.isalpha() and len(text) < 10 else redact.strictly(text)
+
     def masked(logger: object, method: str, event: Any) -> Any:
-        return {
-            name: value if name in _OWN_WORDS or isinstance(value, int | float | None) else redact.strictly(str(value))
-            for name, value in event.items()
-        }
+        return {name: masked_value(name, value) for name, value in event.items()}
 
     structlog.configure(
         processors=[
             structlog.processors.format_exc_info,
             masked,
-            structlog.contextvars.merge_contextvars,
             _with_turn,
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper("%H:%M:%S" if readable else "iso", utc=not readable),

@@ -1,6 +1,5 @@
 """The agent: conversations with the model, one at a time in each chat."""
 
-import difflib
 from typing import Any
 
 from actors.agent.client import ModelError, list_models
@@ -15,6 +14,7 @@ from actors.common.runtime.actor import Shared
 from actors.common.runtime.task import Task
 from actors.common.runtime.task_actor import TaskActor
 from actors.common.text.formatting import bold, clip, code, lines, one_line, say
+from actors.common.text.spelling import near_matches
 from actors.common.toolkit.phrases import phrase
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNER, BY_OWNERS_WORD, BY_PARTS, Offer, tool
@@ -162,9 +162,7 @@ class AgentActor(TaskActor):
         except ModelError as error:
             offered, trouble = [], [f"I could not list its models: {error}."]
         if name and offered and name not in offered:
-            near = [model for model in offered if name.lower() in model.lower()] or difflib.get_close_matches(
-                name, offered
-            )
+            near = [model for model in offered if name.lower() in model.lower()] or near_matches(name, offered)
             return Reply(
                 lines(f"{current.provider} has no model named {name}.", *map(code, near[:MODELS_SHOWN])),
                 status=Status.FAILED,

@@ -19,7 +19,7 @@ from actors.common.runtime.clock import local
 from actors.common.runtime.task import Task
 from actors.common.storage.serialising import Json
 from actors.common.text.formatting import addresses_in, italic, one_line, plain
-from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.refusal import Stopped
 from actors.common.toolkit.tool import Tool
 from actors.messages import NOTIFIER, Changes, Origin, Reply, Show, Source, Status, Vouched, markdown
 
@@ -131,7 +131,7 @@ class Conversation:
         origin = Origin.SCHEDULE if self._task.call.origin is Origin.SCHEDULE else Origin.MODEL
         reply = self._task.ask(tool.name, request.args, origin, source=self._source, vouched=self._vouched())
         if reply.status is Status.CANCELLED:
-            raise Refusal("🛑 Stopped.", Status.CANCELLED)
+            raise Stopped
         if reply.files:
             self._task.actor.send(
                 NOTIFIER, Show(self._task.call.chat, (), turn=self._task.call.turn, files=reply.files)

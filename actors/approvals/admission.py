@@ -14,7 +14,7 @@ from actors.approvals.policy import effects_of, may_reach, rule_on, stored_sourc
 from actors.common.runtime.actor import FridayActor
 from actors.common.storage.lock import Lock
 from actors.common.text.formatting import code, fail, one_line, visible
-from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.refusal import Refusal, Stopped
 from actors.common.toolkit.tool import BY_OWNERS_WORD, Tool
 from actors.messages import (
     NOTIFIER,
@@ -55,7 +55,7 @@ class Admission:
         if not may_reach(tool, call, self.gate.shared.mode):
             raise Refusal("This FRIDAY only passes on notifications and questions.")
         if self.live.is_orphan(call):
-            raise Refusal("🛑 Stopped.", Status.CANCELLED)
+            raise Stopped
         cwd = call.cwd if call.cwd and not tool.follows_shell else self.folder_of(call.chat)
         caution = call.extra_caution or (_RELIES if self._may_rely_on_unanswered(tool, call) else None)
         args = tool.checked(call.args, cwd)
@@ -74,7 +74,6 @@ class Admission:
         if not prepared and (ruling.decision == "ask" or (ruling.decision == "run" and plan_decides)):
             self.planner.prepare(tool, call, partial(self._prepared, tool, call))
             return
-        self.gate.log.info("call", tool=call.tool, origin=call.origin, decision=ruling.decision)
         match ruling.decision:
             case "run":
                 self._forward(tool, call, Decision.ALLOWED)
@@ -90,6 +89,7 @@ class Admission:
                 what = code(one_line(visible(self._record(tool, call, Decision.CANCELLED)), 200))
                 why = f". You sent /{call.turn.overtaken_by} after it. Nothing was run."
                 self.gate.finish(call, fail("🚫 Cancelled before it ran: ", what, why, status=Status.NOT_RUN))
+        self.gate.log.info("call", tool=call.tool, origin=call.origin, decision=ruling.decision)
 
     def _prepared(self, tool: Tool, call: Call, plan: Plan | Reply) -> None:
         if isinstance(plan, Plan):

@@ -53,7 +53,7 @@ class Cancelling:
             return self._stop_picked(call, [live for live in roots if live.call.id == choice])
         triggers = [live for live in roots if live.call.origin is Origin.SCHEDULE]
         own = [live for live in roots if live not in triggers]
-        pieces = [live for live in own if live.running and self._live.with_its_line(live)[0] is live]
+        pieces = self._live.first_of_each_line([live for live in own if live.running])
         if pieces:
             # The owner may mean only to dismiss a question.
             asking = {question.call.id for question in self._questions.where(lambda asked: asked.shown.is_confirmation)}

@@ -45,6 +45,13 @@ class LiveCalls:
         roots = (live for live in self._by_id.values() if live.call.parent is None and not live.ended)
         return [live for live in roots if live.call.chat == chat]
 
+    @staticmethod
+    def first_of_each_line(calls: list[LiveCall]) -> list[LiveCall]:
+        firsts: dict[str, LiveCall] = {}
+        for live in calls:
+            firsts.setdefault(live.line or live.call.id, live)
+        return list(firsts.values())
+
     def with_its_line(self, live: LiveCall) -> list[LiveCall]:
         """One piece of work: a root, and the owner's others that run in turn with it, oldest first."""
         if not (live.line and live.running) or live.call.origin is Origin.SCHEDULE:

@@ -42,7 +42,8 @@ class Planner:
 
         def work() -> Plan | Reply:
             try:
-                return tool.prepare(site, **tool.typed(call.args)) if tool.prepare else Plan()
+                assert tool.prepare
+                return tool.prepare(site, **tool.typed(call.args))
             except (Exception, Cancelled) as error:  # noqa: BLE001 - reported in the reply and the log
                 return failure(tool.name, error)
 

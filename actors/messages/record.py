@@ -3,18 +3,24 @@
 `dataclass` compiles six methods for each class, and FRIDAY has over a hundred classes. Three of the six can be shared.
 """
 
+import functools
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar, dataclass_transform
 
 T = TypeVar("T")
 
 
+@functools.cache
+def _compared(kind: Any) -> list[str]:
+    return [found.name for found in fields(kind) if found.compare]
+
+
 def _values(instance: Any) -> tuple[object, ...]:
-    return tuple(getattr(instance, found.name) for found in fields(instance) if found.compare)
+    return tuple(getattr(instance, name) for name in _compared(instance.__class__))
 
 
 def _equals(instance: Any, other: Any) -> bool:
-    return type(instance) is type(other) and _values(instance) == _values(other)
+    return instance is other or (type(instance) is type(other) and _values(instance) == _values(other))
 
 
 def _hash(instance: Any) -> int:

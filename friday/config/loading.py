@@ -1,7 +1,6 @@
 """Loading settings: the environment first, then .env, the saved secrets and config.yaml. No error repeats a value."""
 
 import contextlib
-import difflib
 import math
 import os
 import re
@@ -15,6 +14,7 @@ from actors.agent.providers import PROVIDERS
 from actors.common.runtime.extras import install_hint, is_installed
 from actors.common.runtime.lean_imports import import_libraries
 from actors.common.runtime.settings import SECRET_FIELDS, Settings, variable
+from actors.common.text.spelling import near_matches
 from friday import paths
 from friday.config import secrets as vault
 
@@ -39,7 +39,7 @@ class SettingsError(Exception):
 
 
 def _unknown(name: str, where: str) -> SettingsError:
-    near = difflib.get_close_matches(name, _KINDS, n=1)
+    near = near_matches(name, _KINDS)
     return SettingsError(f"{where}: there is no such setting." + (f" Did you mean {near[0]}?" if near else ""))
 
 

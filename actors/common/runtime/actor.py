@@ -1,12 +1,12 @@
 """What FRIDAY's actors have in common: shared parts, running tools, and answering for lost work."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
 import httpx
-import structlog
 
 from actors.common.runtime.channel import Channel
 from actors.common.runtime.http import new_client
@@ -42,6 +42,9 @@ from supervisors.spec import Undelivered
 # "chat" lasts as long as one `friday chat`: it has no Telegram, and runs no trigger, which it might cut short.
 # "questions" serves notifications and remote questions, and no remote control.
 Mode = Literal["full", "chat", "questions"]
+
+# For the logs. Timers and threads inherit it.
+CURRENT_TURN: ContextVar[str | None] = ContextVar("turn", default=None)
 
 
 @record
@@ -86,8 +89,11 @@ class FridayActor(Actor):
 
     def handle(self, message: object) -> None:
         turn = getattr(message, "turn", None)
-        with structlog.contextvars.bound_contextvars(turn=turn.id if turn else None):
+        token = CURRENT_TURN.set(turn.id if turn else None)
+        try:
             self.receive(message)
+        finally:
+            CURRENT_TURN.reset(token)
 
     def receive(self, message: object) -> None:
         """Subclasses take their own messages and pass the rest here."""

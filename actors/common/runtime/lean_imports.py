@@ -16,10 +16,23 @@ def import_without(library: str, unwanted: dict[str, ModuleType | None]) -> None
             del sys.modules[name]
 
 
+def _hollow(name: str, *classes: str) -> ModuleType:
+    module = ModuleType(name)
+    vars(module).update({unused: type(unused, (), {}) for unused in classes})
+    return module
+
+
+def hide_unwanted() -> None:
+    """structlog and httpx load these whenever they are installed, at a cost of 0.1 s and 8 MB."""
+    for unwanted in ("rich", "httpx._main"):
+        sys.modules.setdefault(unwanted, None)  # type: ignore[arg-type]
+
+
 def import_libraries() -> None:
     # FRIDAY packs nothing but zip files.
     import_without("shutil", {"bz2": None, "lzma": None})
-    import_without("msgspec", {"typing_extensions": None})
-    # It logs and makes requests from threads alone.
-    import_without("structlog", {"asyncio": ModuleType("asyncio")})
+    # No argument or message is a Decimal.
+    import_without("msgspec", {"typing_extensions": None, "decimal": _hollow("decimal", "Decimal")})
+    # It logs and makes requests from threads alone, and pickles no logger.
+    import_without("structlog", {"asyncio": _hollow("asyncio"), "pickle": _hollow("pickle", "PicklingError")})
     import_without("httpcore", {"anyio": None, "trio": None})

@@ -14,7 +14,7 @@ import structlog
 from actors.common.runtime.actor import FridayActor
 from actors.common.runtime.site import Cancelled, Site
 from actors.common.text.formatting import fail, plain
-from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.refusal import Refusal, Stopped
 from actors.messages import (
     GATE,
     NOTIFIER,
@@ -32,7 +32,6 @@ from actors.messages import (
     Show,
     Source,
     Span,
-    Status,
     Upload,
     Vouched,
     new_id,
@@ -44,7 +43,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 PROGRESS_EVERY = 0.25
-STOPPED = fail("🛑 Stopped.", status=Status.CANCELLED)
+STOPPED = Stopped().as_reply()
 _LATE = "The answer did not come in time."
 
 # What waits for a Result or an Answered, by the id of its call or request.

@@ -38,6 +38,7 @@ class Lock:
     """Reads its file each time, so `friday unlock` needs no running service."""
 
     def __init__(self, data_dir: Path) -> None:
+        self._data_dir = data_dir
         self._path, self._pin_path = data_dir / "lock.json", data_dir / "pin.json"
         # What a full disk refused, and when.
         self._unsaved: tuple[LockState, float] | None = None
@@ -78,12 +79,14 @@ class Lock:
             return False
 
     def _read(self) -> LockState:
+        if not os.access(self._path, os.F_OK, follow_symlinks=False):
+            return LockState(locked=not os.access(self._data_dir, os.X_OK))
         try:
             stored = json.loads(self._path.read_bytes())
             times = float(stored["changed_at"]), float(stored["next_guess_at"])
             return LockState(stored["locked"] is not False, times[0], int(stored["wrong_guesses"]), times[1])
         except (OSError, ValueError, KeyError, TypeError):
-            return LockState(locked=os.path.lexists(self._path) or not self._path.parent.is_dir())
+            return LockState(locked=os.path.lexists(self._path))
 
     def _save(self, state: LockState) -> None:
         state = replace(state, changed_at=time.time())

@@ -16,6 +16,11 @@ class Refusal(Exception):
         return Reply((str(self),), self.status)
 
 
+class Stopped(Refusal):
+    def __init__(self) -> None:
+        super().__init__("🛑 Stopped.", Status.CANCELLED)
+
+
 class Missing(Refusal):
     """The message is a question, whose answer is the named argument."""
 

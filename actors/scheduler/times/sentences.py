@@ -1,8 +1,8 @@
 """Telling the time in a sentence from the rest of it."""
 
-import difflib
 import re
 
+from actors.common.text.spelling import near_matches
 from actors.scheduler.times.words import MONTHS, WEEKDAYS, joined, read
 
 # That a time can have.
@@ -85,7 +85,7 @@ def what_and_when(sentence: str) -> tuple[str, str]:
     if (parts := read(when)) and not (
         early and not second and (early.clocks or early.seconds) and not _SHIFTS.match(rest)
     ):
-        misspelt = difflib.get_close_matches("".join(what.lower().split()[-1:]), (*WEEKDAYS, "tomorrow"), cutoff=0.8)
+        misspelt = near_matches("".join(what.lower().split()[-1:]), (*WEEKDAYS, "tomorrow"), cutoff=0.8)
         if _SHIFTS.search(what) or (parts.said() <= {"clocks", "daypart"} and (misspelt or _A_DAY.search(what))):
             return _LINK.sub("", sentence), ""
     return _LINK.sub("", what), when
