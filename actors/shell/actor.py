@@ -39,9 +39,9 @@ from actors.shell.display import CommandDisplay
 from actors.shell.events import Finished, FolderLost, Page, Progress, Replaced, SessionEvent, Typed, Warned
 from actors.shell.orders import Ended, MoveOut, PressKey, Retire, RunCommand, TypeAnswer
 from actors.shell.plans import with_its_sources
-from actors.shell.probe import Wait
 from actors.shell.session import START_UP_SECONDS, Session
 from supervisors.actor import Link
+from supervisors.keeper.probe import Wait
 from supervisors.side_work import SideWork
 from supervisors.spec import Undelivered
 from supervisors.timers import Timer

@@ -5,7 +5,7 @@ from dataclasses import field
 
 from actors.messages.record import record
 from actors.shell.capture import Output
-from actors.shell.probe import Wait
+from supervisors.keeper.probe import Wait
 
 
 @record

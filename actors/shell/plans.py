@@ -12,7 +12,7 @@ from actors.common.runtime.site import Site
 from actors.common.text.wording import worded
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import Plan, Reply, Source
-from actors.shell.bash import LONGEST_COMMAND
+from supervisors.keeper.bash import LONGEST_COMMAND
 
 TOO_LONG = f"A command can be at most {LONGEST_COMMAND:,} bytes. Put it in a script and run that."
 MOST_WORDS = 200

@@ -5,7 +5,7 @@ import re
 import pyte
 
 from actors.common.text.redaction import Redactor
-from actors.shell.bash import COLUMNS, ROWS
+from supervisors.keeper.bash import COLUMNS, ROWS
 
 # pyte is slow, and a program that floods its screen soon draws all of it again.
 _MOST_UNDRAWN = 100_000

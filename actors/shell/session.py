@@ -15,11 +15,12 @@ from collections.abc import Callable
 from enum import Enum, auto
 from functools import partial
 
+from actors.common.runtime.settings import SECRET_FIELDS, variable
 from actors.common.text.redaction import Redactor
-from actors.shell.bash import Bash, entering_script, start_up_script
 from actors.shell.capture import GLIMPSE, Capture, Output
 from actors.shell.events import Finished, FolderLost, Page, Progress, Replaced, SessionEvent, Typed, Warned
-from actors.shell.probe import Wait, is_raw, probe
+from supervisors.keeper.bash import Bash, entering_script, start_up_script
+from supervisors.keeper.probe import Wait, is_raw, probe
 from supervisors.processes import Ending, signal_group
 from supervisors.side_work import waiting
 
@@ -172,7 +173,9 @@ class Session:
         except OSError as error:
             self._fail_next(f"The shell could not start: {error}", 127)
         else:
-            self._send(start_up_script(owners_files=self._owners_files), _Purpose.START_UP)
+            self._send(
+                start_up_script(list(map(variable, SECRET_FIELDS)), owners_files=self._owners_files), _Purpose.START_UP
+            )
 
     def _fail_next(self, why: str, status: int) -> None:
         if self._next is not None:

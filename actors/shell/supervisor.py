@@ -28,10 +28,10 @@ from actors.messages import (
     new_id,
 )
 from actors.shell.actor import NOT_LISTENING, NOT_QUEUED, NOT_WAITING, Shell, ShellActor
-from actors.shell.bash import LONGEST_COMMAND
 from actors.shell.orders import Ended, MoveOut, PressKey, Retire, RunCommand, TypeAnswer
 from actors.shell.plans import TOO_LONG, plan_command
 from supervisors.actor import Child, Link
+from supervisors.keeper.bash import LONGEST_COMMAND
 from supervisors.spec import ChildFailed
 
 MOST_SHELLS = 32

@@ -3,7 +3,7 @@
 import re
 from collections import deque
 
-from actors.shell.bash import COLUMNS
+from supervisors.keeper.bash import COLUMNS
 
 # Of a longer output, the first and last halves are kept.
 MOST_CHARACTERS = 10_000_000

@@ -11,8 +11,8 @@ from actors.common.text.quantities import count
 from actors.messages import Attachment, Body, Button, Keyboard, Span
 from actors.shell.capture import GLIMPSE, Output
 from actors.shell.events import Progress
-from actors.shell.probe import Wait
 from actors.shell.transcript import MOST_CHARACTERS
+from supervisors.keeper.probe import Wait
 
 # Two messages, less what is lost by cutting them at line ends.
 MOST_IN_CHAT = 7400

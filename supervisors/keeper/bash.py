@@ -16,7 +16,6 @@ from pathlib import Path
 
 from ptyprocess import PtyProcess
 
-from actors.common.runtime.settings import SECRET_FIELDS, variable
 from supervisors.processes import Ending, signal_group, watch
 
 ROWS, COLUMNS = 24, 80
@@ -69,7 +68,7 @@ def quoted(text: str) -> str:
     )
 
 
-def start_up_script(*, owners_files: bool) -> str:
+def start_up_script(unset: list[str], *, owners_files: bool) -> str:
     steps = []
     if owners_files:
         home = Path.home()
@@ -81,7 +80,7 @@ def start_up_script(*, owners_files: bool) -> str:
         steps = [_SYSTEM_PROFILE, *(f". {quoted(str(path))}" for path in files)]
     exports = " ".join(f"{name}={value}" for name, value in _ENVIRONMENT.items())
     # Prompts are never shown, so their hooks would only cost time.
-    unwanted = " ".join(["PROMPT_COMMAND", "PS0", "TMOUT", "HISTFILE", *map(variable, SECRET_FIELDS)])
+    unwanted = " ".join(["PROMPT_COMMAND", "PS0", "TMOUT", "HISTFILE", *unset])
     tidy = rf"\builtin unset {unwanted}; PS1='$ '; \builtin export {exports}; \builtin set +H +o history"
     return "\n".join([r"\builtin cd", *steps, tidy])
 
