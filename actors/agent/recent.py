@@ -7,7 +7,7 @@ from collections import deque
 from pathlib import Path
 from typing import TypeVar
 
-from actors.common.machine.credential_stores import CredentialStores, store_by_name
+from actors.common.machine.portable.credential_stores import CredentialStores, store_by_name
 from actors.messages import Seen, Source
 
 T = TypeVar("T")

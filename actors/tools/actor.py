@@ -2,11 +2,11 @@
 
 from typing import cast
 
+from actors.common.machine.load import SAMPLE_EVERY, LoadRecord
 from actors.common.runtime.actor import Shared
 from actors.common.runtime.pool import Pool
 from actors.common.runtime.task import Task
 from actors.common.runtime.task_actor import TaskActor
-from actors.tools.load import SAMPLE_EVERY, LoadRecord
 from supervisors.actor import Link
 
 

@@ -5,7 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
-from actors.common.machine.guard import existing
+from actors.common.machine.portable.guard import existing
 from actors.common.machine.programs import output_of
 from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from actors.common.machine.credential_stores import CredentialStores
 from actors.common.machine.file_plans import plan_reading
-from actors.common.machine.guard import Guard, existing, regular
+from actors.common.machine.portable.credential_stores import CredentialStores
+from actors.common.machine.portable.guard import Guard, existing, regular
 from actors.common.runtime.settings import MTPROTO_HINT
 from actors.common.runtime.site import Site
 from actors.common.runtime.spool import spool_path

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from re import _constants as op
 from re import _parser
 
-from actors.common.machine import credential_stores
+from actors.common.machine.portable import credential_stores
 from actors.common.text import credentials
 from actors.rag import cells, table_questions
 from actors.router import rules

@@ -4,8 +4,8 @@ import os
 import stat
 from pathlib import Path
 
-from actors.common.machine.credential_stores import CredentialStores
-from actors.common.machine.guard import existing
+from actors.common.machine.portable.credential_stores import CredentialStores
+from actors.common.machine.portable.guard import existing
 from actors.common.runtime.site import Site
 from actors.common.text.wording import worded
 from actors.messages import READS_SECRETS, Body, Plan

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from actors.common.machine.file_plans import credentials_at, detours, real
-from actors.common.machine.guard import Guard
+from actors.common.machine.portable.guard import Guard
 from actors.common.machine.programs import is_program
 from actors.common.machine.systemd_units import find_unit
 from actors.common.runtime import clock
