@@ -22,7 +22,7 @@ from friday.failure import EXIT_SETTINGS, EXIT_UNREACHABLE, EXIT_USAGE, Failure
 
 if TYPE_CHECKING:
     from actors.common.runtime.actor import Mode
-    from actors.common.runtime.settings import Settings
+    from actors.common.settings import Settings
     from friday.service import Service
 
 

@@ -15,7 +15,7 @@ from typing import TextIO
 import structlog
 
 from actors.common.runtime.actor import Mode, Shared
-from actors.common.runtime.settings import SECRET_FIELDS, Settings, variable
+from actors.common.settings import SECRET_FIELDS, Settings, variable
 from actors.common.storage.store import open_store
 from actors.common.text.redaction import Redactor
 from actors.common.toolkit.catalogue import Registry

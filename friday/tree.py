@@ -17,7 +17,7 @@ from actors.channel.telegram.channel import TelegramChannel
 from actors.channel.terminal.control import ControlActor
 from actors.common.runtime.actor import FridayActor, Shared
 from actors.common.runtime.channel import Channel
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from actors.common.toolkit.catalogue import Catalogue
 from actors.common.toolkit.tool import declared_in
 from actors.messages import (

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 
 
 @dataclass(frozen=True)

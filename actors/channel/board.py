@@ -12,7 +12,7 @@ from typing import Protocol, TypeVar
 from actors.common.runtime import clock, prompts
 from actors.common.runtime.prompts import ASKER_GONE, CANCELLED, Prompts
 from actors.common.runtime.retry import backoff, retry
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from actors.common.storage.lock import Lock
 from actors.common.storage.store import Store
 from actors.common.text.answers import Hint, is_cancellation, read_answer, stands_alone

@@ -6,7 +6,7 @@ from actors.channel.board import Asking, Board
 from actors.channel.discord.board import Discord
 from actors.channel.slack.board import Slack
 from actors.common.runtime.prompts import wording
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from actors.common.storage.store import Store
 from actors.common.text.redaction import Redactor
 from actors.messages import Prompt

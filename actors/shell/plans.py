@@ -7,7 +7,7 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from actors.common.machine.file_plans import detours, identity, real
+from actors.common.runtime.file_plans import detours, identity, real
 from actors.common.runtime.site import Site
 from actors.common.text.wording import worded
 from actors.common.toolkit.refusal import Refusal

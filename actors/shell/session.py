@@ -15,7 +15,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 from functools import partial
 
-from actors.common.runtime.settings import SECRET_FIELDS, variable
+from actors.common.settings import SECRET_FIELDS, variable
 from actors.common.text.redaction import Redactor
 from actors.shell.capture import GLIMPSE, Capture, Output
 from actors.shell.events import Finished, FolderLost, Page, Progress, Replaced, SessionEvent, Typed, Warned

@@ -4,8 +4,8 @@ import re
 import zlib
 from typing import Literal
 
-from actors.common.runtime.settings import Settings
 from actors.common.runtime.spool import spool
+from actors.common.settings import Settings
 from actors.common.text.formatting import clip, code, lines, pre, units, visible
 from actors.common.text.quantities import count
 from actors.messages import Attachment, Body, Button, Keyboard, Span

@@ -10,9 +10,9 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from actors.common.machine.file_plans import credentials_at, plan_reading
 from actors.common.machine.portable.credential_stores import CredentialStores, store_by_name
 from actors.common.machine.portable.guard import Guard, existing, regular
+from actors.common.runtime.file_plans import credentials_at, plan_reading
 from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
 from actors.common.text.decoding import encoding_of

@@ -6,8 +6,8 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from actors.common.machine.file_plans import credentials_at, detours, identity, real, real_entry
 from actors.common.machine.portable.guard import Guard, regular
+from actors.common.runtime.file_plans import credentials_at, detours, identity, real, real_entry
 from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
 from actors.common.text.formatting import say

@@ -8,8 +8,8 @@ import subprocess
 import threading
 from pathlib import Path
 
-from actors.common.machine.file_plans import detours, real
 from actors.common.machine.programs import output_of
+from actors.common.runtime.file_plans import detours, real
 from actors.common.runtime.site import Site
 from actors.common.runtime.spool import spool, spool_path
 from actors.common.runtime.task import Task

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
-from actors.common.machine.file_plans import credentials_at, detours, identity, real
 from actors.common.machine.portable.guard import Guard, regular
+from actors.common.runtime.file_plans import credentials_at, detours, identity, real
 from actors.common.runtime.site import Site
 from actors.common.storage.files import replacing
 from actors.common.text.formatting import lines

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from actors.common.machine.file_plans import plan_reading
 from actors.common.machine.portable.credential_stores import CredentialStores
 from actors.common.machine.portable.guard import Guard, existing, regular
-from actors.common.runtime.settings import MTPROTO_HINT
+from actors.common.runtime.file_plans import plan_reading
 from actors.common.runtime.site import Site
 from actors.common.runtime.spool import spool_path
 from actors.common.runtime.task import Task
+from actors.common.settings import MTPROTO_HINT
 from actors.common.text.formatting import lines
 from actors.common.text.quantities import count, size
 from actors.common.toolkit.phrases import FOLDER, phrase, with_folders

@@ -9,8 +9,8 @@ import stat
 from dataclasses import replace
 from pathlib import Path
 
-from actors.common.machine.file_plans import detours, identity, real, real_entry
 from actors.common.machine.portable.guard import Guard
+from actors.common.runtime.file_plans import detours, identity, real, real_entry
 from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
 from actors.common.text.formatting import fail, say

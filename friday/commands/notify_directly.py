@@ -15,7 +15,7 @@ from actors.common.runtime import clock
 from actors.common.runtime.actor import Shared
 from actors.common.runtime.events import script_event
 from actors.common.runtime.retry import backoff, retry
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from actors.common.storage.store import open_store
 from actors.common.text.redaction import Redactor
 from actors.common.toolkit.catalogue import Registry

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from friday.failure import EXIT_SETTINGS, Failure
 
 if TYPE_CHECKING:
-    from actors.common.runtime.settings import Settings
+    from actors.common.settings import Settings
 
 
 def load_settings(exit_code: int = EXIT_SETTINGS, *, whole: bool = True) -> "Settings":

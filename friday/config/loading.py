@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from actors.agent.providers import PROVIDERS
 from actors.common.runtime.extras import install_hint, is_installed
 from actors.common.runtime.lean_imports import import_libraries
-from actors.common.runtime.settings import SECRET_FIELDS, Settings, variable
+from actors.common.settings import SECRET_FIELDS, Settings, variable
 from actors.common.text.spelling import near_matches
 from friday import paths
 from friday.config import secrets as vault

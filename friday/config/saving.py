@@ -8,7 +8,7 @@ import click
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from actors.common.runtime.settings import SECRET_FIELDS, variable
+from actors.common.settings import SECRET_FIELDS, variable
 from actors.common.storage.files import write_private
 from friday import paths
 from friday.config import secrets as vault

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from actors.common.runtime.settings import TriggerSetting
+from actors.common.settings import TriggerSetting
 from actors.common.toolkit.refusal import Refusal
 from actors.scheduler.triggers.records import MOST_TRIGGERS, understood, watcher_for
 

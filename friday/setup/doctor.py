@@ -27,7 +27,7 @@ from actors.common.runtime.clock import machines_zone
 from actors.common.runtime.extras import EXTRAS, install_hint, is_installed
 from actors.common.runtime.http import get_json, new_client, trouble
 from actors.common.runtime.models import revision_of
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from actors.common.storage.lock import Lock
 from actors.common.storage.schema import MIGRATIONS
 from actors.common.text.quantities import duration, size

@@ -12,7 +12,7 @@ from actors.channel.telegram.botapi import ApiError, BotApi
 from actors.channel.telegram.poller import SAME_OFFSET_PAUSE, cause_of
 from actors.channel.telegram.updates import WANTED_UPDATES, turn_id
 from actors.common.runtime.http import new_client
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from actors.common.storage.inbox import Inbox
 from actors.common.storage.store import open_store
 from actors.messages import Turn

@@ -15,7 +15,7 @@ from actors.channel.discord.board import Discord
 from actors.channel.slack.board import Slack
 from actors.common.runtime import prompts
 from actors.common.runtime.http import new_client
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from actors.common.storage.store import open_store
 from actors.messages import Prompt, Query
 from friday.client import is_running

@@ -11,7 +11,7 @@ import click
 import platformdirs
 
 from actors.common.machine.programs import output_of
-from actors.common.runtime.settings import variable
+from actors.common.settings import variable
 from actors.common.storage.files import replacing
 from actors.common.toolkit.refusal import Refusal
 from friday.client import is_running

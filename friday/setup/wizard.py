@@ -11,7 +11,7 @@ import click
 from actors.agent.providers import PROVIDERS, Endpoint, endpoint
 from actors.common.runtime.clock import machines_zone
 from actors.common.runtime.http import new_client
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from actors.common.storage.lock import Lock, pin_fault
 from actors.common.storage.store import open_store
 from friday import paths

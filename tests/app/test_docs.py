@@ -3,7 +3,7 @@ from dataclasses import fields
 
 import yaml
 
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from friday.cli import main
 from friday.tree import ACTORS
 from ops import tool_table

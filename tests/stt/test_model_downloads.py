@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from actors.common.runtime.models import fetch_model
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from actors.common.toolkit.refusal import Refusal
 from supervisors.timers import Timers
 from supervisors.worker import Worker

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from actors.common.runtime import control_socket
-from actors.common.runtime.settings import Settings, variable
+from actors.common.settings import Settings, variable
 from tests.support.telegram import OWNER, TOKEN
 
 ROOT = Path(__file__).parents[2]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from actors.channel.discord.markdown import DISCORD_LIMIT, discord_pieces
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from actors.messages import DISCORD, Deliver, Span
 
 

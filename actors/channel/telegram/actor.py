@@ -12,10 +12,10 @@ from actors.channel.telegram.poller import Poller, Trouble
 from actors.channel.telegram.source import LongPoll
 from actors.common.runtime.actor import Shared
 from actors.common.runtime.retry import backoff, retry
-from actors.common.runtime.settings import MTPROTO_HINT
 from actors.common.runtime.spool import spool_path
 from actors.common.runtime.task import Task
 from actors.common.runtime.task_actor import TaskActor
+from actors.common.settings import MTPROTO_HINT
 from actors.common.text.quantities import size
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import (

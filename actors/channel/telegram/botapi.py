@@ -10,7 +10,7 @@ import httpx
 
 from actors.channel.telegram.intake import Intake
 from actors.common.runtime.http import timeout, trouble
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from actors.messages import Deliver, Delivered, Keyboard
 
 UPLOAD_SECONDS = 120

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from actors.channel.telegram.markup import to_html, without_markup
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from actors.common.text.splitting import TELEGRAM_LIMIT, split
 from actors.messages import TELEGRAM, Deliver, Span, telegram_chat
 

@@ -18,7 +18,7 @@ from pyrogram.file_id import FileId
 from actors.channel.telegram.botapi import ApiError
 from actors.channel.telegram.mtproto_calls import Calls
 from actors.channel.telegram.mtproto_feed import Feed
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from actors.common.storage.store import Store
 
 T = TypeVar("T")

@@ -15,7 +15,7 @@ from actors.channel.telegram.intake import Intake, addressed_to_us, join_album
 from actors.channel.telegram.source import Source
 from actors.channel.telegram.updates import WANTED_UPDATES, read_edit, read_message, read_press
 from actors.common.runtime.retry import backoff, retry
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from actors.common.storage.serialising import Json
 from actors.common.text.quantities import duration
 from actors.messages import Incoming, Pressed

@@ -4,7 +4,7 @@ from typing import Any, Protocol
 
 from actors.channel.telegram.botapi import BotApi
 from actors.common.runtime.http import Hangup, new_client
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from supervisors.timers import Timers
 
 

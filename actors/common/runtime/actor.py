@@ -10,7 +10,7 @@ import httpx
 
 from actors.common.runtime.channel import Channel
 from actors.common.runtime.http import new_client
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from actors.common.storage.inbox import Inbox
 from actors.common.storage.store import Store
 from actors.common.text.formatting import fail

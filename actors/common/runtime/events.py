@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from actors.common.runtime import clock
-from actors.common.runtime.settings import Settings
 from actors.common.runtime.spool import spool_path
+from actors.common.settings import Settings
 from actors.common.storage.serialising import from_json, to_json
 from actors.common.storage.store import Store
 from actors.common.text.formatting import lines, pre

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from actors.common.text.formatting import one_line
 from actors.common.text.quantities import size
 from actors.common.toolkit.refusal import Refusal

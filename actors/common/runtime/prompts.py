@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from actors.common.storage.store import Store
 from actors.common.text.answers import Hint, fallback
 from actors.common.text.formatting import one_line, visible

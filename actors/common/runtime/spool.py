@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from actors.messages import Attachment, new_id
 
 

@@ -5,7 +5,7 @@ from datetime import datetime, time, timedelta, tzinfo
 
 from actors.common.runtime import clock
 from actors.common.runtime.events import Event, Events
-from actors.common.runtime.settings import Settings
+from actors.common.settings import Settings
 from actors.common.storage.store import Store
 from actors.common.text.formatting import bold, clip, code, italic, lines, paragraphs
 from actors.common.text.quantities import bar, duration

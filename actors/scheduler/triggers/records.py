@@ -9,7 +9,7 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import cast
 
-from actors.common.runtime.settings import Settings, TriggerSetting
+from actors.common.settings import Settings, TriggerSetting
 from actors.common.storage.store import Store
 from actors.common.text.formatting import clip, code, lines, visible
 from actors.common.toolkit.parameters import absolute

@@ -8,14 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from actors.common.machine.file_plans import credentials_at, detours, real
 from actors.common.machine.portable.guard import Guard
 from actors.common.machine.programs import is_program
 from actors.common.machine.systemd_units import find_unit
 from actors.common.runtime import clock
-from actors.common.runtime.settings import TriggerSetting
+from actors.common.runtime.file_plans import credentials_at, detours, real
 from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
+from actors.common.settings import TriggerSetting
 from actors.common.text.formatting import bold, code, italic, lines, say
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import MY, SHOW, Arguments, phrase
