@@ -15,7 +15,7 @@ import click
 
 from actors.common.runtime.lean_imports import hide_unwanted, import_libraries
 from friday import __version__, paths
-from friday.client import Connection, NotRunning
+from friday.client import Connection, NotRunning, stop_service
 from friday.commands import admin, ask, notify
 from friday.config.for_commands import load_settings
 from friday.failure import EXIT_SETTINGS, EXIT_UNREACHABLE, EXIT_USAGE, Failure
@@ -34,14 +34,16 @@ class Commands(click.Group):
             raise Failure("FRIDAY is not running. Start it with: friday run", EXIT_UNREACHABLE) from None
 
 
-def build_service(settings: "Settings", mode: "Mode", log_to: TextIO = sys.stderr) -> "Service":
+def build_service(
+    settings: "Settings", mode: "Mode", log_to: TextIO = sys.stderr, *, lasting: bool = True
+) -> "Service":
     gc.disable()
     import_libraries()
     from actors.common.storage.store import NewerDatabase
     from friday.service import AlreadyRunning, Service
 
     try:
-        return Service(settings, mode, log_to)
+        return Service(settings, mode, log_to, lasting=lasting)
     except AlreadyRunning:
         raise Failure("FRIDAY is already running. See: friday status") from None
     except (NewerDatabase, OSError) as error:
@@ -55,7 +57,7 @@ def own_service(settings: "Settings", mode: "Mode") -> Iterator[Connection]:
     log_path = paths.private(settings.data_dir) / "terminal.log"
     with (
         open(log_path, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as log,
-        build_service(settings, mode, log),
+        build_service(settings, mode, log, lasting=False),
         Connection() as connection,
     ):
         yield connection
@@ -134,14 +136,8 @@ def status(as_json: bool) -> None:
 
 @main.command()
 def stop() -> None:
-    """Stop the service, and wait until it has."""
-    import fcntl
-
-    with Connection() as connection:
-        connection.send(op="stop")
-        for _ in connection.events():
-            pass
-    fcntl.flock(os.open(paths.data_dir(), os.O_RDONLY), fcntl.LOCK_SH)
+    """Stop the service and end its shells, and wait until that is done."""
+    stop_service()
     click.echo("FRIDAY has stopped.")
 
 

@@ -2,12 +2,14 @@
 
 import contextlib
 import json
+import os
 import socket
 from collections.abc import Iterator
 from typing import Any
 
 from actors.common.runtime import control_socket
 from friday import paths
+from supervisors.keeper.sockets import KEEPER_SOCKET
 
 Json = dict[str, Any]
 
@@ -65,3 +67,21 @@ def is_running() -> bool:
     with contextlib.suppress(NotRunning), Connection():
         return True
     return False
+
+
+def stop_service() -> None:
+    """Shells outlive a service that was stopped in another way, so they are ended even if it raises NotRunning."""
+    import fcntl
+
+    from supervisors.keeper.relay import end_keeper
+
+    try:
+        with Connection() as connection:
+            connection.send(op="stop")
+            for _ in connection.events():
+                pass
+        folder = os.open(paths.data_dir(), os.O_RDONLY)
+        fcntl.flock(folder, fcntl.LOCK_SH)
+        os.close(folder)
+    finally:
+        end_keeper(str(paths.data_dir() / KEEPER_SOCKET))

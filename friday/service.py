@@ -14,6 +14,9 @@ from typing import TextIO
 
 import structlog
 
+from actors.common.machine.hosts import Hosts
+from actors.common.machine.load import LoadRecord
+from actors.common.runtime import clock
 from actors.common.runtime.actor import Mode, Shared
 from actors.common.settings import SECRET_FIELDS, Settings, variable
 from actors.common.storage.store import open_store
@@ -54,7 +57,8 @@ def _give_back_memory() -> None:
 
 
 class Service:
-    def __init__(self, settings: Settings, mode: Mode, log_to: TextIO = sys.stderr) -> None:
+    def __init__(self, settings: Settings, mode: Mode, log_to: TextIO = sys.stderr, *, lasting: bool = True) -> None:
+        """Without `lasting`, its shells end with it."""
         # The kernel drops this lock with the process, however that ends.
         self._instance = os.open(paths.private(settings.data_dir), os.O_RDONLY)
         try:
@@ -72,7 +76,11 @@ class Service:
         redact = Redactor(settings.secrets())
         logs.configure(log_to, settings.log_level, redact)
         registry, store = Registry(tree.catalogue()), open_store(settings.data_dir)
-        self.shared = Shared(settings, store, registry, tree.channels(settings), redact, self._give_up, mode)
+        hosts = Hosts(settings, store, redact, lasting=lasting)
+        load = LoadRecord(clock.now)
+        self.shared = Shared(
+            settings, store, registry, tree.channels(settings), redact, self._give_up, hosts, mode, load
+        )
         self.supervisor = Supervisor(tree.children(self.shared), self._escalate)
         registry.on_change = lambda: self.supervisor.send(TELEGRAM, CatalogueChanged())
 
@@ -96,6 +104,8 @@ class Service:
     def __exit__(self, *error: object) -> None:
         self._systemd.tell("STOPPING=1")
         self.supervisor.stop()
+        if self.shared.hosts.is_ending:
+            self.shared.hosts.end_local_shells()
         self.shared.store.close()
         log.info("stopped")
 

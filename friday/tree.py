@@ -6,7 +6,9 @@ from actors.agent.actor import AgentActor
 from actors.approvals.actor import GateActor
 from actors.approvals.audit import Audit
 from actors.approvals.cancelling import Cancelling
+from actors.approvals.jobs import Jobs
 from actors.approvals.locking import Locking
+from actors.approvals.placing import Placing
 from actors.approvals.questions import Questions
 from actors.approvals.remote_prompts import RemotePrompts
 from actors.channel.board_actor import BoardActor
@@ -20,12 +22,15 @@ from actors.common.runtime.channel import Channel
 from actors.common.settings import Settings
 from actors.common.toolkit.catalogue import Catalogue
 from actors.common.toolkit.tool import declared_in
+from actors.hosts import everywhere, managing
+from actors.hosts.supervisor import HostsSupervisor
 from actors.messages import (
     AGENT,
     BOARD,
     CONTROL,
     DISCORD,
     GATE,
+    HOSTS,
     NOTIFIER,
     RAG,
     ROUTER,
@@ -40,10 +45,14 @@ from actors.notifier.actor import NotifierActor
 from actors.rag.actor import RagActor
 from actors.router.about import About
 from actors.router.actor import RouterActor
+from actors.router.attaching import Attaching
 from actors.scheduler.actor import SchedulerActor
 from actors.scheduler.goals import tools as goal_tools
 from actors.scheduler.reminders import tools as reminders
 from actors.scheduler.triggers import tools as trigger_tools
+from actors.shell.following import Following
+from actors.shell.history import History
+from actors.shell.saved import SavedCommands
 from actors.shell.supervisor import ShellSupervisor
 from actors.stt.actor import SttActor
 from actors.tools import (
@@ -52,9 +61,11 @@ from actors.tools import (
     changing,
     desktop,
     development,
+    editing,
     network,
     notes,
     processes,
+    searching,
     services,
     sound,
     system,
@@ -64,6 +75,7 @@ from actors.tools import (
     weather,
 )
 from actors.tools.actor import ToolsActor
+from actors.tools.listing import Listing
 from actors.web.actor import WebActor
 from supervisors.actor import Child
 from supervisors.spec import Policy
@@ -71,6 +83,7 @@ from supervisors.spec import Policy
 # In starting order: the wires come last, so that nothing arrives before it can be answered.
 ACTORS: dict[str, type[FridayActor]] = {
     NOTIFIER: NotifierActor,
+    HOSTS: HostsSupervisor,
     SHELL: ShellSupervisor,
     TOOLS: ToolsActor,
     AGENT: AgentActor,
@@ -89,16 +102,27 @@ ACTORS: dict[str, type[FridayActor]] = {
 # No message can be answered without these, so their mail waits for them and they are retried sooner.
 ESSENTIAL = {NOTIFIER, GATE, ROUTER, TELEGRAM}
 
-REMOTE_CONTROL = (SHELL, TOOLS, AGENT, RAG, STT, WEB, SCHEDULER)
+REMOTE_CONTROL = (HOSTS, SHELL, TOOLS, AGENT, RAG, STT, WEB, SCHEDULER)
 
 # Where tools are declared, the actor that runs them, and their heading in /help.
 DECLARATIONS: tuple[tuple[object, str, str], ...] = (
     (ShellSupervisor, SHELL, "Shell"),
+    (Jobs, GATE, "Shell"),
+    (History, SHELL, "Shell"),
+    (SavedCommands, SHELL, "Shell"),
+    (Attaching, ROUTER, "Shell"),
+    (managing, HOSTS, "Machines"),
+    (everywhere, HOSTS, "Machines"),
+    (Placing, GATE, "Machines"),
     (system, TOOLS, "System"),
     (processes, TOOLS, "System"),
     (services, TOOLS, "System"),
     (network, TOOLS, "System"),
+    (Listing, TOOLS, "Files"),
     (browsing, TOOLS, "Files"),
+    (searching, TOOLS, "Files"),
+    (editing, TOOLS, "Files"),
+    (Following, SHELL, "Files"),
     (changing, TOOLS, "Files"),
     (trash, TOOLS, "Files"),
     (transfer, TOOLS, "Files"),

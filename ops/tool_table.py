@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from actors.common.toolkit.tool import Reach
 from actors.messages import Origin, Reads
 from friday.tree import catalogue
 
 PAGE = Path(__file__).parents[1] / "docs/commands.md"
-HEADER = "| Tool | Command | Does | Effects | Model | For example |\n|---|---|---|---|---|---|\n"
+HEADER = "| Tool | Command | Does | Effects | Model | Hosts | For example |\n|---|---|---|---|---|---|---|\n"
 
 
 def effects(tool):
@@ -34,6 +35,7 @@ def page():
                 tool.summary,
                 effects(tool),
                 "yes" if Origin.MODEL in tool.origins else "",
+                {Reach.ANY_HOST: "any", Reach.THIS_MACHINE: "here only"}.get(tool.reach, ""),
                 tool.example,
             )
             rows.append(f"| {' | '.join(cells)} |\n")

@@ -1,11 +1,12 @@
-"""Watching and ending child processes."""
+"""Watching child processes."""
 
-import contextlib
 import os
 import signal
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+
+from supervisors.keeper.endings import ending_of
 
 
 @dataclass(frozen=True)
@@ -25,16 +26,7 @@ def watch(pid: int, ended: Callable[[Ending], None]) -> None:
             os.kill(pid, signal.SIGKILL)
             os.waitpid(pid, 0)
             ended(Ending(128 + signal.SIGKILL, "was frozen"))
-        elif os.WIFSIGNALED(status):
-            number = os.WTERMSIG(status)
-            ended(Ending(128 + number, f"was killed by signal {number}"))
         else:
-            ended(Ending(os.WEXITSTATUS(status), f"exited with status {os.WEXITSTATUS(status)}"))
+            ended(Ending(*ending_of(status)))
 
     threading.Thread(target=wait, name=f"watch-{pid}", daemon=True).start()
-
-
-def signal_group(group: int, number: int = signal.SIGKILL) -> None:
-    if group > 1:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(group, number)

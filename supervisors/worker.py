@@ -10,7 +10,8 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from supervisors.processes import Ending, signal_group, watch
+from supervisors.keeper.endings import signal_group
+from supervisors.processes import Ending, watch
 from supervisors.side_work import waiting
 from supervisors.timers import Timer, Timers
 

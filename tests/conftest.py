@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.hosts import Lab
 from tests.support.model import Model
 from tests.support.process import Friday
 from tests.support.telegram import Telegram
@@ -45,7 +46,7 @@ def telegram():
 
 def supervised(process):
     yield process
-    process.stop()
+    process.close()
     print(process.log()[-3000:])
     assert process.unplanned_crashes() == []
 
@@ -78,3 +79,19 @@ def model():
 def smart(stopped, model):
     """FRIDAY with a model, started."""
     return stopped.start(**model.settings())
+
+
+@pytest.fixture
+def lab(root):
+    if not os.path.exists("/usr/sbin/sshd"):
+        pytest.skip("needs sshd")
+    with Lab() as hosts:
+        yield hosts
+
+
+@pytest.fixture
+def vps(lab, stopped):
+    """Another host, and FRIDAY started with it."""
+    host = lab.add("vps")
+    stopped.start(**lab.settings())
+    return host

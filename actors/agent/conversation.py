@@ -1,6 +1,8 @@
 """One turn with the model: what it is shown, and the calls that it makes."""
 
+import functools
 import json
+import operator
 import os
 import re
 import time
@@ -14,7 +16,9 @@ from actors.agent.memory import Entry, Memory, shorten
 from actors.agent.model import Attempt, ask_model
 from actors.agent.recent import Recent
 from actors.agent.toolbox import MORE, Toolbox
+from actors.common.machine.destinations import HERE
 from actors.common.machine.programs import user_name
+from actors.common.machine.whereabouts import Whereabouts
 from actors.common.runtime.clock import local
 from actors.common.runtime.task import Task
 from actors.common.storage.serialising import Json
@@ -70,7 +74,7 @@ class Conversation:
         request = [Entry("user", text, task.call.source)] if text else []
         # Masked before anything is cut, since half a key is not recognised.
         self._now = [replace(entry, text=self._mask(entry.text)) for entry in (*given, *request)]
-        self._toolbox = Toolbox(task.shared.catalogue, text, tools)
+        self._toolbox = Toolbox(task.shared.catalogue, text, tools, with_hosts=bool(task.shared.hosts.destinations))
         self._steps: list[Step] = []
         self._learned: list[Entry] = []
         # Of all that the model has been shown, and so of all that it writes.
@@ -80,12 +84,20 @@ class Conversation:
         self._request_words = _owners_words(self._now)
         self._page_links: set[str] = set()
         self._refused = False
+        # What other hosts have returned in this turn is kept apart from that.
+        self._from_hosts: dict[str, Source] = {}
+
+    @property
+    def _whole_source(self) -> Source:
+        return functools.reduce(operator.or_, self._from_hosts.values(), self._source)
 
     def _vouched(self) -> Vouched:
         links = self._recent.links(self._task.call.chat)
-        if Source.PRIVATE not in self._source:
+        if Source.PRIVATE not in self._whole_source:
             links |= self._page_links
-        return Vouched(self._request_words, _owners_words((*self._facts, *self._earlier)), links)
+        private = [host for host, source in {"": self._source, **self._from_hosts}.items() if Source.PRIVATE in source]
+        earlier = _owners_words((*self._facts, *self._earlier))
+        return Vouched(self._request_words, earlier, links, private[0] if len(private) == 1 else "")
 
     def run(self) -> Reply:
         answer = f"I stopped after {MOST_STEPS} steps without finishing. Tell me to go on if you want more."
@@ -95,7 +107,7 @@ class Conversation:
                 requests = dialects.requests_in(message, {*self._toolbox.usable, MORE}, native=attempt.native)
                 if not requests:
                     answer = dialects.visible_text(message.get("content", "")) or "The model gave an empty answer."
-                    self._learned.append(Entry("assistant", self._mask(answer), self._source))
+                    self._learned.append(Entry("assistant", self._mask(answer), self._whole_source))
                     break
                 step = Step(message, (attempt.endpoint, attempt.native), requests)
                 step.results = [self._perform(request) for request in requests[:MOST_CALLS_A_STEP]]
@@ -129,7 +141,7 @@ class Conversation:
         self._toolbox.offer([tool.name])
         self._task.progress("💭 ", italic(tool.summary), is_placeholder=True)
         origin = Origin.SCHEDULE if self._task.call.origin is Origin.SCHEDULE else Origin.MODEL
-        reply = self._task.ask(tool.name, request.args, origin, source=self._source, vouched=self._vouched())
+        reply = self._task.ask(tool.name, request.args, origin, source=self._whole_source, vouched=self._vouched())
         if reply.status is Status.CANCELLED:
             raise Stopped
         if reply.files:
@@ -145,20 +157,26 @@ class Conversation:
             self._refused = True
         else:
             source = tool.effects.source | reply.source
-        self._source |= source
+        if reply.host:
+            self._from_hosts[reply.host] = source | self._from_hosts.get(reply.host, source)
+        else:
+            self._source |= source
         self._request_words += f"\n{reply.owners_words}"
         self._recent.add_links(self._task.call.chat, reply.links)
         self._page_links.update(reply.page_links)
         result = self._mask(("" if reply.ok else "Failed: ") + (reply.for_model or plain(reply.body) or "Done."))
         label = f"You called {tool.name} {one_line(self._mask(json.dumps(args, ensure_ascii=False)), 300)}"
         kept = "It may hold secrets, so it was not kept." if Source.SECRET in source else result
-        self._learned.append(Entry("user", as_data(label, shorten(kept, REMEMBERED_OF_A_RESULT)), self._source))
+        self._learned.append(Entry("user", as_data(label, shorten(kept, REMEMBERED_OF_A_RESULT)), self._whole_source))
         return result
 
     def _system(self) -> str:
         task = self._task
         now = f"{local(task.shared, time.time()):%A %Y-%m-%d %H:%M %Z}"
         persona = _PERSONA.format(system=os.uname().sysname, user=user_name(), cwd=task.cwd, now=now)
+        if hosts := task.shared.hosts.destinations:
+            current = Whereabouts(task.store).host_of(task.call.chat) if task.call.host is None else task.call.host
+            persona += f" A tool's host is one of: {', '.join([HERE, *hosts])}. Left out, it is {current or HERE}."
         words = set(re.findall(r"\w{4,}", " ".join(entry.text for entry in self._now).lower()))
         # When there are too many facts to send, those that share a word with the request come first, then the newest.
         facts = sorted(

@@ -5,7 +5,7 @@ from typing import Any
 
 from actors.common.toolkit.catalogue import Catalogue
 from actors.common.toolkit.search_words import nearest
-from actors.common.toolkit.tool import Offer, Tool
+from actors.common.toolkit.tool import Offer, Reach, Tool
 from actors.messages import Origin
 
 MORE = "more_tools"
@@ -18,14 +18,19 @@ def _function(name: str, description: str, properties: dict[str, Any], required:
     return {"type": "function", "function": {"name": name, "description": description, "parameters": parameters}}
 
 
-def schema(tool: Tool) -> dict[str, Any]:
+def schema(tool: Tool, *, with_hosts: bool = False) -> dict[str, Any]:
     parameters = [parameter for parameter in tool.parameters.values() if parameter.name != "choice"]
     properties = {parameter.name: parameter.schema() for parameter in parameters}
+    if with_hosts and tool.reach is Reach.ANY_HOST and tool.fixed_host is None:
+        properties["host"] = {"type": "string"}
     return _function(tool.name, tool.hint or tool.summary, properties, [p.name for p in parameters if p.required])
 
 
 class Toolbox:
-    def __init__(self, catalogue: Catalogue, request: str, also: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, catalogue: Catalogue, request: str, also: tuple[str, ...] = (), *, with_hosts: bool = False
+    ) -> None:
+        self._with_hosts = with_hosts
         self.usable = {tool.name: tool for tool in catalogue if Origin.MODEL in tool.origins}
         likely = [tool.name for tool in nearest(self.usable.values(), request)[:6]]
         always = [name for name, tool in self.usable.items() if tool.offer is Offer.ALWAYS]
@@ -33,7 +38,7 @@ class Toolbox:
         room = FIRST_OFFER_BYTES - sum(len(name) + 1 for name in self.usable) - 250
         self._offered: set[str] = set()
         for name in dict.fromkeys(name for name in (*also, *always, *likely, *if_room) if name in self.usable):
-            room -= len(json.dumps(schema(self.usable[name]), separators=(",", ":"))) - len(name)
+            room -= len(json.dumps(schema(self.usable[name], with_hosts=with_hosts), separators=(",", ":"))) - len(name)
             if room < 0:
                 break
             self._offered.add(name)
@@ -47,4 +52,7 @@ class Toolbox:
     def schemas(self) -> list[dict[str, Any]]:
         rest = " ".join(name for name in self.usable if name not in self._offered)
         more = _function(MORE, f"Load any of these tools: {rest}", {"names": _NAMES}, ["names"])
-        return [*(schema(tool) for name, tool in self.usable.items() if name in self._offered), more]
+        return [
+            *(schema(tool, with_hosts=self._with_hosts) for name, tool in self.usable.items() if name in self._offered),
+            more,
+        ]

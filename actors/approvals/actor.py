@@ -1,7 +1,6 @@
 """The gate. Every call passes here, whoever made it. This wires its parts, and hands each its messages."""
 
 import contextlib
-from pathlib import Path
 
 from actors.approvals.admission import Admission
 from actors.approvals.audit import Audit
@@ -9,8 +8,10 @@ from actors.approvals.cancelling import Cancelling
 from actors.approvals.confirmation_texts import Decision
 from actors.approvals.confirmations import Confirmations
 from actors.approvals.echoes import echo
+from actors.approvals.jobs import Jobs
 from actors.approvals.live_calls import LiveCalls
 from actors.approvals.locking import Locking
+from actors.approvals.placing import Placing
 from actors.approvals.planner import Planner
 from actors.approvals.questions import Questions, Stage
 from actors.approvals.remote_prompts import RemotePrompts
@@ -26,12 +27,15 @@ from actors.messages import (
     BOARD,
     NOTIFIER,
     ROUTER,
+    SHELL,
+    Adopted,
     Answer,
     AskOwner,
     Call,
     CatchUp,
     CaughtUp,
     ForCall,
+    LastLine,
     LeftLine,
     Moved,
     Offline,
@@ -57,7 +61,7 @@ class GateActor(FridayActor):
         self._lock = lock = Lock(self.settings.data_dir)
         self._audit = Audit(shared)
         self._live = LiveCalls()
-        self._home = str(Path.home())
+        self._placing = Placing(self)
         self._questions = Questions(self, lock)
         self._remote = RemotePrompts(self, self._questions, self._audit, lock)
         self._confirmations = Confirmations(self, self._questions, self._remote)
@@ -66,9 +70,17 @@ class GateActor(FridayActor):
         self._cancelling = Cancelling(self, self._live, self._questions, planner)
         overtaken = self._cancelling.stopped_early.add
         self._admission = Admission(
-            self, self._live, lock, self._audit, planner, self._confirmations, self._folder_of, overtaken
+            self, self._live, lock, self._audit, planner, self._confirmations, self._placing, overtaken
         )
-        parts = (self._audit, self._questions, self._remote, self._locking, self._cancelling)
+        parts = (
+            self._audit,
+            self._questions,
+            self._remote,
+            self._locking,
+            self._cancelling,
+            self._placing,
+            Jobs(shared, self._live),
+        )
         self.holders = {type(part): part for part in parts}
 
     def open(self) -> None:
@@ -79,6 +91,7 @@ class GateActor(FridayActor):
         self._remote.close_leftovers()
         if self.restarted:
             self._find_running_calls()
+            self.supervisor.send(SHELL, CatchUp())
             self._questions.tell_router()
         else:
             self._audit.abandon_running()
@@ -117,15 +130,21 @@ class GateActor(FridayActor):
                 self._questions.offline = ""
             case Offline(cause):
                 self._questions.offline = cause
-            case LeftLine(call_id, new_line):
+            case LeftLine(call_id, new_line, in_background):
                 if live := self._live.get(call_id):
                     live.line = new_line
+                    live.in_background = in_background
+            case LastLine(call_id, text):
+                if live := self._live.get(call_id):
+                    live.last_line = text
+            case Adopted():
+                self._adopt(message)
             case StoppedEarly(chat):
                 self._cancelling.stopped_early.add(chat)
-            case Moved(chat, folder):
-                self.store.set(f"cwd:{chat}", folder or None)
+            case Moved(chat, folder, host):
+                self._placing.whereabouts.enter(chat, host, folder)
             case Reset(chat):
-                self.store.set(f"cwd:{chat}", None)
+                self._placing.whereabouts.reset(chat)
             case CatchUp():
                 self._questions.tell_router()
                 self.send(ROUTER, CaughtUp(self.name))
@@ -151,9 +170,17 @@ class GateActor(FridayActor):
         self._cancelling.stop_children(call.id)
         if live := self._live.remove(call.id):
             echo(self, live.tool, call, reply)
+            self._placing.offer_trust(call, reply)
 
-    def _folder_of(self, chat: str) -> str:
-        return self.store.get(f"cwd:{chat}") or self._home
+    def _adopt(self, adopted: Adopted) -> None:
+        call = adopted.call
+        if not self._live.get(call.id):
+            live = self._live.add(call, self.tool_of(call))
+            live.running = True
+            live.in_background = adopted.in_background
+            live.line = "" if adopted.is_apart else live.line
+            live.started_at = adopted.started_at
+            self._audit.reopen(call.id)
 
     def _find_running_calls(self) -> None:
         """What the gate before this one passed on can still be cancelled."""

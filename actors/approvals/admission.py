@@ -9,13 +9,14 @@ from actors.approvals.audit import Audit
 from actors.approvals.confirmation_texts import CHANGED, OUTCOMES, Decision, action_of
 from actors.approvals.confirmations import Confirmations
 from actors.approvals.live_calls import LiveCalls
+from actors.approvals.placing import Placing
 from actors.approvals.planner import Planner
-from actors.approvals.policy import effects_of, may_reach, rule_on, stored_source
+from actors.approvals.policy import effects_of, may_reach, rule_on, stored_source, would_tell_host
 from actors.common.runtime.actor import FridayActor
 from actors.common.storage.lock import Lock
 from actors.common.text.formatting import code, fail, one_line, visible
 from actors.common.toolkit.refusal import Refusal, Stopped
-from actors.common.toolkit.tool import BY_OWNERS_WORD, Tool
+from actors.common.toolkit.tool import BY_OWNERS_WORD, Reach, Tool
 from actors.messages import (
     NOTIFIER,
     TERMINAL,
@@ -36,6 +37,11 @@ from actors.messages.record import record
 _RELIES = "An earlier command that this may rely on is still waiting for your answer."
 
 
+def _is_plain(plan: Plan) -> bool:
+    """A plan that could only be made after the yes needs no second question if it shows no more than a folder."""
+    return not (plan.warning or plan.effects or plan.facts[1 if plan.folder else 0 :])
+
+
 @record
 class Admission:
     gate: FridayActor
@@ -44,8 +50,7 @@ class Admission:
     audit: Audit
     planner: Planner
     confirmations: Confirmations
-    # Where a chat's shell is.
-    folder_of: Callable[[str], str]
+    placing: Placing
     # Told the chat of a call that a later /cancel has stopped.
     overtaken: Callable[[str], None]
 
@@ -56,13 +61,13 @@ class Admission:
             raise Refusal("This FRIDAY only passes on notifications and questions.")
         if self.live.is_orphan(call):
             raise Stopped
-        cwd = call.cwd if call.cwd and not tool.follows_shell else self.folder_of(call.chat)
+        call = self.placing.placed(tool, call)
         caution = call.extra_caution or (_RELIES if self._may_rely_on_unanswered(tool, call) else None)
-        args = tool.checked(call.args, cwd)
-        call = replace(call, args=args, cwd=cwd, extra_caution=caution, approved=False, plan=Plan())
+        args = tool.checked(call.args, call.cwd, is_here=not call.host or tool.reach is Reach.NONE)
+        call = replace(call, args=args, extra_caution=caution, approved=False, plan=Plan())
         self.gate.hold(call.id)
         self.live.add(call, tool)
-        self._decide(tool, call, prepared=tool.prepare is None)
+        self._decide(tool, call, prepared=tool.prepare is None or would_tell_host(tool, call))
 
     def _may_rely_on_unanswered(self, tool: Tool, call: Call) -> bool:
         earlier = self.confirmations.unseen_before(call) if tool.sets_scene else []
@@ -112,7 +117,7 @@ class Admission:
         if call.origin in BY_OWNERS_WORD:
             self.gate.release(call.id)
             self.gate.inbox.park(call.turn, "asked")
-        self.confirmations.ask(call, action, reason, partial(self._decided, tool, call, action))
+        self.confirmations.ask(call, action, reason, tool.yes, partial(self._decided, tool, call, action))
 
     def _decided(
         self, tool: Tool, call: Call, shown: Body | None, decision: Decision, who: str, by: Turn | None
@@ -135,7 +140,9 @@ class Admission:
             return
         if call.watched:
             self.gate.send(NOTIFIER, Working(call.chat, call.turn, by.id if by else None))
-        now = replace(call, cwd=self.folder_of(call.chat)) if tool.follows_shell else call
+        now = (
+            replace(call, cwd=self.placing.whereabouts.folder_of(call.chat, call.host)) if tool.follows_shell else call
+        )
 
         def compare(plan: Plan | Reply) -> None:
             if call.chat != TERMINAL and self.lock.state().locked:
@@ -143,11 +150,13 @@ class Admission:
             elif isinstance(plan, Reply):
                 show(Decision.REFUSED)
                 self._prepared(tool, call, plan)
-            elif plan != call.plan:
+            elif plan != call.plan and not (call.plan == Plan() and would_tell_host(tool, call) and _is_plain(plan)):
                 self._ask(tool, replace(now, plan=plan), CHANGED)
             else:
                 show(Decision.APPROVED)
-                self._forward(tool, replace(call, approved=True), f"{decision} by {who}" if who else decision)
+                self._forward(
+                    tool, replace(call, plan=plan, approved=True), f"{decision} by {who}" if who else decision
+                )
 
         if tool.prepare:
             self.planner.prepare(tool, now, compare)
@@ -180,6 +189,5 @@ class Admission:
 
     def _record(self, tool: Tool, call: Call, decision: str) -> str:
         # Whatever is sent to a locked FRIDAY may hold the PIN.
-        return self.audit.record(
-            call, tool.summary if decision == Decision.LOCKED else tool.recorded(call.args), decision
-        )
+        action = tool.summary if decision == Decision.LOCKED else tool.recorded(call.args)
+        return self.audit.record(call, f"on {call.host}: {action}" if call.host else action, decision)

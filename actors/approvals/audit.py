@@ -38,6 +38,9 @@ class Audit:
     def abandon_running(self) -> None:
         self._store.execute("UPDATE audit SET result = 'interrupted' WHERE result IS NULL")
 
+    def reopen(self, call_id: str) -> None:
+        self._store.execute("UPDATE audit SET result = NULL WHERE call = ?", (call_id,))
+
     @tool(
         READS_PRIVATE, "What ran, who asked, and the result", command="audit [count]", origins=BY_OWNER, audited=False
     )

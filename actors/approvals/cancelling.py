@@ -53,6 +53,10 @@ class Cancelling:
             return self._stop_picked(call, [live for live in roots if live.call.id == choice])
         triggers = [live for live in roots if live.call.origin is Origin.SCHEDULE]
         own = [live for live in roots if live not in triggers]
+        # These are stopped only when they are picked, or with "all".
+        jobs = [] if choice.lower() == "all" else [live for live in own if live.in_background]
+        own = [live for live in own if live not in jobs]
+        others = self._live.first_of_each_line(jobs) + triggers
         pieces = self._live.first_of_each_line([live for live in own if live.running])
         if pieces:
             # The owner may mean only to dismiss a question.
@@ -68,14 +72,15 @@ class Cancelling:
             everything = (Button("Stop all of mine", "cancel", "all"),)
             return Reply(
                 ("Several things are running. Which shall I stop?",),
-                buttons=(*self._buttons(pieces + triggers), everything),
+                buttons=(*self._buttons(pieces + others), everything),
             )
         if pieces:
             return self._stop_picked(call, pieces)
         if unstarted or stopped_early or self._close_jobs_questions(call.chat):
             return say("🛑 Cancelled.")
-        if triggers:
-            return Reply(("Nothing of yours is running, but a trigger is.",), buttons=self._buttons(triggers))
+        if others:
+            said = "Only background work is running." if jobs else "Nothing of yours is running, but a trigger is."
+            return Reply((said,), buttons=self._buttons(others))
         return say("Nothing is running.")
 
     def _stop_picked(self, call: Call, pieces: list[LiveCall]) -> Reply | None:
@@ -99,4 +104,5 @@ class Cancelling:
 
     def _label(self, live: LiveCall) -> str:
         action = one_line(visible(self._gate.shared.redact.strictly(live.tool.recorded(live.call.args))), 40)
+        action += f" on {live.call.host}" if live.call.host else ""
         return f"Stop the trigger: {action}" if live.call.origin is Origin.SCHEDULE else f"Stop: {action}"

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from enum import StrEnum
 
+from actors.common.machine.labels import label_of
 from actors.common.text.formatting import bold, clip, lines, plain, units
 from actors.common.text.wording import worded
 from actors.common.toolkit.tool import Tool
@@ -47,6 +48,7 @@ OUTCOMES = {
 def action_of(tool: Tool, call: Call) -> Body:
     plan = call.plan
     rows: tuple[Body | str, ...] = (
+        label_of(call),
         worded(tool.template(call.args), **call.args),
         *plan.facts,
         plan.remark,

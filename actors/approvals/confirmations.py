@@ -36,10 +36,10 @@ class Confirmations:
         self._questions = questions
         self._remote = remote
 
-    def ask(self, call: Call, action: Body, reason: str | None, decided: Decided) -> None:
+    def ask(self, call: Call, action: Body, reason: str | None, yes: str, decided: Decided) -> None:
         """Each asking has buttons of its own, so that a second tap approves nothing new."""
         prompt = approval("", self._gate.settings.approval_seconds)
-        buttons = ((button("✅ Approve", prompt, 0), button("❌ Deny", prompt, 1)),)
+        buttons = ((button(f"✅ {yes}", prompt, 0), button("❌ Deny", prompt, 1)),)
         body = question_body(call, action, reason)
         show = Show(call.chat, body, _key(call.id), "open", call.turn, buttons, awaits="decision")
         if is_long(action):

@@ -22,7 +22,7 @@ def _for_the_agent(tool: Tool, call: Call, reply: Reply) -> Seen | None:
     if is_about_friday or tool.secret or reply.status is Status.NOT_RUN or reply.for_model == "":
         return None
     effects = effects_of(tool, call)
-    action = tool.recorded(call.args)
+    action = tool.recorded(call.args) + (f" (on {call.host})" if call.host else "")
     text = reply.for_model or plain(reply.body)
     source = effects.source | reply.source
     if effects.stores:

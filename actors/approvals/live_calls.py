@@ -1,6 +1,7 @@
 """The calls that have come to the gate and have no result yet, as a tree."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 
 from actors.common.toolkit.tool import Tool
 from actors.messages import Call, Origin
@@ -17,6 +18,9 @@ class LiveCall:
     cancelled: bool = False
     # The gate has answered it, and the result is on its way round.
     ended: bool = False
+    in_background: bool = False
+    started_at: float = field(default_factory=time.time)
+    last_line: str = ""
 
 
 class LiveCalls:
@@ -24,7 +28,7 @@ class LiveCalls:
         self._by_id: dict[str, LiveCall] = {}
 
     def add(self, call: Call, tool: Tool) -> LiveCall:
-        self._by_id[call.id] = live = LiveCall(call, tool, tool.line)
+        self._by_id[call.id] = live = LiveCall(call, tool, f"{tool.line}@{call.host or ''}" if tool.line else "")
         return live
 
     def get(self, call_id: str | None) -> LiveCall | None:
@@ -41,15 +45,18 @@ class LiveCalls:
         parent = self.get(call.parent)
         return call.parent is not None and (parent is None or parent.cancelled)
 
+    def roots(self) -> list[LiveCall]:
+        return [live for live in self._by_id.values() if live.call.parent is None and not live.ended]
+
     def roots_in(self, chat: str) -> list[LiveCall]:
-        roots = (live for live in self._by_id.values() if live.call.parent is None and not live.ended)
-        return [live for live in roots if live.call.chat == chat]
+        return [live for live in self.roots() if live.call.chat == chat]
 
     @staticmethod
     def first_of_each_line(calls: list[LiveCall]) -> list[LiveCall]:
         firsts: dict[str, LiveCall] = {}
         for live in calls:
-            firsts.setdefault(live.line or live.call.id, live)
+            is_in_line = live.line and live.call.origin is not Origin.SCHEDULE
+            firsts.setdefault(live.line if is_in_line else live.call.id, live)
         return list(firsts.values())
 
     def with_its_line(self, live: LiveCall) -> list[LiveCall]:

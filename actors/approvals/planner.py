@@ -47,7 +47,8 @@ class Planner:
             except (Exception, Cancelled) as error:  # noqa: BLE001 - reported in the reply and the log
                 return failure(tool.name, error)
 
-        late = fail(f"I could not check that in {PREPARE_WITHIN} s: a disk may not be answering. Nothing was run.")
+        suspect = call.host or "a disk"
+        late = fail(f"I could not check that in {PREPARE_WITHIN} s: {suspect} may not be answering. Nothing was run.")
         timer = self._gate.later(PREPARE_WITHIN, lambda: self._abandon(call.id, late))
         self._pending[call.id] = _Pending(site, then, timer)
         self._gate.beside(work, lambda outcome: self._conclude(call.id, outcome), patrolled)

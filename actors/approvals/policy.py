@@ -5,7 +5,7 @@ from typing import Literal
 from actors.approvals.own_words import is_given, made_of
 from actors.common.runtime.actor import Mode
 from actors.common.text.quantities import duration
-from actors.common.toolkit.tool import Tool
+from actors.common.toolkit.tool import Reach, Tool
 from actors.messages import TERMINAL, Call, Changes, Effects, Origin, Reads, Source
 from actors.messages.record import record
 
@@ -51,6 +51,19 @@ def rule_on(tool: Tool, call: Call, *, locked: bool, now: float) -> Ruling:
     return Ruling("ask", reason) if reason or call.plan.warning else Ruling("run")
 
 
+def would_tell_host(tool: Tool, call: Call) -> bool:
+    """Whether a model's arguments might carry private data to another host. Even making a plan would send them.
+
+    A host learns nothing new if all the private data that the model has read is that host's own.
+    """
+    if not call.host or tool.reach is not Reach.ANY_HOST or call.host == call.vouched.private_only_from:
+        return False
+    texts = tuple(
+        name for name, value in call.args.items() if isinstance(value, str) and not tool.parameters[name].choices
+    )
+    return Source.MODEL | Source.PRIVATE in call.source and _of_its_making(call, texts)
+
+
 def stored_source(tool: Tool, call: Call) -> Source:
     """Text that a model only passed on is still the owner's."""
     stores = effects_of(tool, call).stores
@@ -81,7 +94,7 @@ def _doubt_of_model(tool: Tool, call: Call) -> str | None:
     strange_address = any(not is_given(call.args[name], call.vouched) for name in effects.contacts)
     if effects.reads is Reads.SECRETS:
         return "This may hold secrets, and what the model reads goes to its provider."
-    if knows_private and (strange_address or _of_its_making(call, effects.sends)):
+    if knows_private and (strange_address or _of_its_making(call, effects.sends) or would_tell_host(tool, call)):
         read = "private data and text from outside" if steered else "private data"
         return f"The model has read {read}, and this text of its own would leave the machine."
     changes_unbidden = effects.changes is not Changes.NOTHING and not _was_requested(tool, call)

@@ -16,6 +16,19 @@ class TriggerSetting:
     command: str = ""
     prompt: str = ""
     notify_remote: bool = True
+    host: str = ""
+
+
+@dataclass(frozen=True)
+class SavedCommand:
+    name: str
+    run: str
+    # Each is a name, or a name and its choices: "target:staging|prod".
+    args: tuple[str, ...] = ()
+    # Where it runs. With none, that is wherever the chat is.
+    host: str = ""
+    confirm: bool = False
+    about: str = ""
 
 
 @dataclass(frozen=True)
@@ -42,6 +55,11 @@ class Settings:
     approval_seconds: float = 180
     password_seconds: float = 300
     auto_lock_minutes: float = 0
+
+    hosts: tuple[str, ...] = ()
+    ssh_config: str = ""
+    commands: tuple[SavedCommand, ...] = ()
+    unclaimed_shell_minutes: float = 10
 
     discord_webhook_url: str = field(default="", repr=False)
     quiet_hours: str = ""

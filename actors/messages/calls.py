@@ -7,7 +7,7 @@ from typing import Any
 
 from actors.messages.arguments import frozen_arguments
 from actors.messages.chat import Origin, Turn, Upload
-from actors.messages.content import Attachment, Body, Keyboard
+from actors.messages.content import Attachment, Body, Bookmark, Keyboard
 from actors.messages.effects import Plan, Source, Vouched
 from actors.messages.names import NOTIFIER, new_id
 from actors.messages.record import record
@@ -34,6 +34,10 @@ class Call:
     # Someone is waiting in the chat, so progress is worth showing.
     watched: bool = True
     uploads: tuple[Upload, ...] = ()
+    # Where it acts: another host's name, or "" for this machine. With None, the gate puts in the chat's host.
+    host: str | None = None
+    # The owner may have another machine in mind, so even this one is named.
+    names_host: bool = False
     # These are set by the gate. Relative paths start in `cwd`, where the chat's shell was.
     cwd: str = ""
     approved: bool = False
@@ -58,6 +62,7 @@ class Status(StrEnum):
     CANCELLED = "cancelled"
     # The actor that had it was replaced.
     INTERRUPTED = "interrupted"
+    UNKNOWN_HOST = "host key unknown"
     MODEL_FAILED = "the model failed"
     REPLY_LOST = "reply lost"
 
@@ -76,7 +81,10 @@ class Reply:
     key: str | None = None
     # Leave what the turn has shown so far, and send this below it.
     as_new_message: bool = False
+    # Send it anew, in place of what the turn has shown, so that the phone rings.
+    rings: bool = False
     keep_message: bool = False
+    bookmark: Bookmark | None = None
     # The buttons of the message that was pressed have had their use.
     removes_buttons: bool = False
     # What a model is told instead of the body; empty if it need not be told.
@@ -87,6 +95,8 @@ class Reply:
     page_links: tuple[str, ...] = ()
     # Where its text came from, beyond what the tool declares.
     source: Source = Source.OWNER
+    # The other host that it came from, if any.
+    host: str = ""
     # The words of a command as paths, wildcards and all, which its output may have come from.
     named_paths: tuple[str, ...] = ()
     # What the owner said: in answer to the tool's question, or in a voice note.
@@ -142,6 +152,27 @@ class LeftLine:
 
     id: str
     new_line: str = ""
+    # It is now a background job, which is stopped only when it is picked.
+    in_background: bool = False
+
+
+@record
+class Adopted:
+    """A command is running that the gate has not passed in its present life."""
+
+    call: Call
+    in_background: bool
+    # It runs in a shell of its own, not in turn with the chat's commands.
+    is_apart: bool
+    started_at: float
+
+
+@record
+class LastLine:
+    """Of the output of a running command."""
+
+    id: str
+    text: str = field(repr=False)
 
 
 @record
@@ -155,3 +186,4 @@ class Scheduled:
     event: str
     reply_to: str
     source: Source
+    host: str = ""

@@ -79,11 +79,13 @@ class Incoming:
     # The terminal knows what a message replies to by its key.
     replied_to_key: str | None = None
     forwarded: bool = False
-    # An edit never runs. One is passed on only if it may hold the PIN, so that it gets deleted.
+    # An edit never runs by itself. One is passed on if it is a command, or may hold the PIN.
     edited: bool = False
     # The language of the sender's app.
     language: str = ""
     uploads: tuple[Upload, ...] = ()
+    # The files of the message that it replies to.
+    quoted_uploads: tuple[Upload, ...] = ()
 
 
 @record

@@ -30,6 +30,12 @@ class Button:
     label: str
     tool: str
     choice: str
+    # Stands for the host that the tool is to act on, if not this machine.
+    host_tag: str = ""
+
+    @property
+    def data(self) -> str:
+        return f"{self.tool}@{self.host_tag}:{self.choice}" if self.host_tag else f"{self.tool}:{self.choice}"
 
 
 Keyboard = tuple[tuple[Button, ...], ...]
@@ -43,3 +49,12 @@ class Attachment:
     name: str
     photo: bool = False
     voice: bool = False
+
+
+@record
+class Bookmark:
+    """How far a command's log has been passed on. The notifier stores it along with the message that it came with."""
+
+    command: str
+    # None once the command has ended.
+    number: int | None

@@ -4,9 +4,13 @@ from dataclasses import field
 from typing import Literal
 
 from actors.messages.chat import Turn
-from actors.messages.content import Attachment, Body, Keyboard, Span
+from actors.messages.content import Attachment, Body, Bookmark, Keyboard, Span
 from actors.messages.names import new_id
 from actors.messages.record import record
+
+PLACEHOLDER = "💭"
+# An edit makes no sound, and after this many seconds the owner has put the phone away.
+RING_AFTER = 10
 
 
 @record
@@ -53,6 +57,7 @@ class Show:
     receipt_to: str | None = None
     # It only holds a place, and is not worth keeping if its turn is interrupted.
     is_placeholder: bool = False
+    bookmark: Bookmark | None = None
 
 
 @record

@@ -86,6 +86,8 @@ class Vouched:
     earlier: str = field(default="", repr=False)
     # Addresses exactly as a search gave them.
     links: frozenset[str] = frozenset()
+    # The one other host that all the private data which it has read came from, if so.
+    private_only_from: str = ""
 
 
 @record

@@ -43,6 +43,12 @@ class Prompting:
     awaits: Literal["input", "secret"] | None = None
     key: str | None = None
     message: int | None = None
+    # The id of its call; empty once it has ended.
+    command: str = ""
+    # It stands for another machine or terminal, as ssh does.
+    is_relayed: bool = False
+    # It was running before a restart, and how it stands is not known yet.
+    is_catching_up: bool = False
 
 
 @record
@@ -65,6 +71,21 @@ class Moved:
 
     chat: str
     folder: str
+    host: str = ""
+
+
+@record
+class HostRemoved:
+    host: str
+
+
+@record
+class Editing:
+    """A file was sent to the chat for the owner to change."""
+
+    chat: str
+    host: str
+    path: str
 
 
 @record

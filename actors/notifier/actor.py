@@ -115,6 +115,7 @@ class NotifierActor(FridayActor):
         elif show.awaits:
             self._print(show, "waiting")
         else:
+            self._turns.mark(show.bookmark)
             self._print(show, "working" if show.stage == "preview" else None)
 
     def _answer(self, response: Response) -> None:
@@ -123,6 +124,7 @@ class NotifierActor(FridayActor):
         show = Show(response.chat, body, reply.key or turn.id, turn=turn, buttons=reply.buttons, files=reply.files)
         channel = self.shared.channel_for(response.chat)
         if channel is None:
+            self._turns.mark(reply.bookmark)
             self._print(show, "done" if reply.ok else "failed")
             return
         if self.settings.has_model and AGENT in self.supervisor:

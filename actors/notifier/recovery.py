@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from actors.common.storage.commands import Commands
 from actors.common.storage.inbox import Inbox
 from actors.common.storage.store import Store
 from actors.common.text.formatting import code
@@ -13,7 +14,8 @@ def interrupted_turns(store: Store, awaits_password: Callable[[str], object]) ->
     """A report for each turn that got no answer. Call it before any actor starts."""
     Outbox(store).ground_all()
     inbox = Inbox(store)
-    for row in inbox.unfinished():
+    still_running = Commands(store).open_turns()
+    for row in (row for row in inbox.unfinished() if row["turn"] not in still_running):
         what = code(row["text"]) if row["text"] else "this"
         started = row["state"] == "started"
         body: Body = (

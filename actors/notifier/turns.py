@@ -5,18 +5,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from actors.common.runtime.actor import FridayActor
+from actors.common.storage.commands import Commands
 from actors.common.text.quantities import duration
-from actors.messages import Deliver, Delivered, Response, Show, Turn, Working, new_id
+from actors.messages import PLACEHOLDER, RING_AFTER, Bookmark, Deliver, Delivered, Response, Show, Turn, Working, new_id
 from actors.notifier.outbox import Lane
 from actors.notifier.render import flatten
 from actors.notifier.send_queue import SendQueue
 from supervisors.timers import Timer
 
-PLACEHOLDER = "💭"
 # An answer that is ready sooner is one API call.
 SLOW_AFTER = 0.3
 TYPING_EVERY = 4
-RING_AFTER = 45
+# Showing that FRIDAY types costs a request each time, and says little once a job is known to be long.
+MOST_TYPING = 60
 
 
 @dataclass
@@ -59,7 +60,7 @@ class Turns:
             opened.shown |= show.key == opened.key
             opened.buried |= opened.shown and show.key != opened.key
         if show.stage != "preview":
-            self._notifier.store.transact(lambda: self._queue(show))
+            self._notifier.store.transact(lambda: self._queue_and_mark(show))
         elif pieces := self._pieces(show):
             self._open_keys.add(show.key)
             request = Deliver(
@@ -89,15 +90,23 @@ class Turns:
             if reply.as_new_message:
                 self._queue(self._below(replace(show, key=opened.key) if opened else show), quote=True)
             else:
-                self._queue(replace(show, ring=True) if opened and opened.buried else show)
-            took = time.monotonic() - opened.slow_at if opened and not opened.buried else 0
-            # An edit makes no sound, and by now the owner has put the phone away.
-            if took > RING_AFTER and not reply.as_new_message:
+                self._queue(replace(show, ring=True) if reply.rings or (opened and opened.buried) else show)
+            took = time.monotonic() - opened.slow_at + SLOW_AFTER if opened and not opened.buried else 0
+            if took > RING_AFTER and reply.body and not (reply.as_new_message or reply.rings):
                 ending = f"{'✅ Finished' if reply.ok else '❌ Ended'} after {duration(took)}."
                 self._queue(Show(chat, (ending,), turn=turn), quote=True)
             self._notifier.inbox.finish(turn.id)
+            self.mark(reply.bookmark)
 
         self._notifier.store.transact(record)
+
+    def mark(self, bookmark: Bookmark | None) -> None:
+        if bookmark:
+            Commands(self._notifier.store).move(bookmark)
+
+    def _queue_and_mark(self, show: Show) -> None:
+        self._queue(show)
+        self.mark(show.bookmark)
 
     def delivered(self, report: Delivered) -> None:
         self._send_queue.settle(report, time.monotonic(), self._open_keys.__contains__)
@@ -122,7 +131,8 @@ class Turns:
     def _keep_typing(self, opened: _OpenTurn) -> None:
         if not opened.waiting and time.monotonic() - self._typed_at.get(opened.chat, 0) > TYPING_EVERY / 2:
             self._type(opened.chat)
-        opened.timer = self._notifier.later(TYPING_EVERY, lambda: self._keep_typing(opened))
+        if time.monotonic() - opened.slow_at < MOST_TYPING:
+            opened.timer = self._notifier.later(TYPING_EVERY, lambda: self._keep_typing(opened))
 
     def _type(self, chat: str) -> None:
         self._typed_at[chat] = now = time.monotonic()

@@ -3,14 +3,16 @@
 import re
 from dataclasses import replace
 
+from actors.common.machine.destinations import ALL
 from actors.common.runtime.actor import FridayActor, Shared, part_failed
 from actors.common.storage.lock import Lock
 from actors.common.text.formatting import fail, say
-from actors.common.toolkit.tool import BY_OWNER, tool
+from actors.common.toolkit.tool import BY_OWNER, Reach, tool
 from actors.messages import (
     AGENT,
     CHANGES_RECORDS,
     GATE,
+    NO_EFFECTS,
     RAG,
     SHELL,
     Answered,
@@ -20,6 +22,7 @@ from actors.messages import (
     CatchUp,
     CaughtUp,
     Documents,
+    Editing,
     Incoming,
     OpenQuestions,
     Origin,
@@ -31,8 +34,11 @@ from actors.messages import (
     Reset,
     Result,
     Scheduled,
+    Turn,
+    new_id,
 )
 from actors.router.about import About
+from actors.router.attaching import Attaching
 from actors.router.chat_state import Chats
 from actors.router.dispatch import Dispatch
 from actors.router.rules import Found
@@ -48,7 +54,8 @@ class RouterActor(FridayActor):
         super().__init__(link, shared)
         self._chats = Chats(self.store)
         self._dispatch = Dispatch(self, self._chats, Lock(self.settings.data_dir))
-        self.holders[About] = About(self)
+        self._attaching = Attaching(self, self._chats)
+        self.holders |= {About: About(self), Attaching: self._attaching}
         self._not_caught_up: set[str] = set()
 
     def open(self) -> None:
@@ -87,6 +94,7 @@ class RouterActor(FridayActor):
                 self._take_early()
             case Prompting():
                 self._chats.note_prompt(news)
+                self._attaching.note_prompt(news)
                 if news.awaits == "secret":
                     self.send(SHELL, PasswordWatched(news.shell))
                 self._take_early()
@@ -94,6 +102,8 @@ class RouterActor(FridayActor):
                 self._chats.stop_watching_password(chat)
             case AskedFor(call):
                 self._chats[call.chat].follow_up = news
+            case Editing(chat):
+                self._chats[chat].editing = news if news.path else None
             case Documents(chat, present):
                 self._chats[chat].has_documents = present
                 self._chats[chat].just_uploaded = False
@@ -118,11 +128,14 @@ class RouterActor(FridayActor):
 
     def _press(self, pressed: Pressed) -> None:
         name, _, choice = pressed.data.partition(":")
-        wanted = self.shared.catalogue.by_name.get(name)
+        name, _, tag = name.partition("@")
+        wanted, host = self.shared.catalogue.by_name.get(name), self.shared.hosts.tagged(tag) if tag else ""
         if pressed.turn.guest and not (wanted and wanted.for_guests):
             self.respond(pressed, Reply())
-        elif wanted and wanted.button:
-            self.send(GATE, Call(name, {"choice": choice}, Origin.BUTTON, pressed.chat, pressed.turn))
+        elif wanted and wanted.button and host is not None:
+            # A button acts where it was made, wherever the chat is by now.
+            host = None if wanted.reach is Reach.NONE else host
+            self.send(GATE, Call(name, {"choice": choice}, Origin.BUTTON, pressed.chat, pressed.turn, host=host))
         else:
             self.respond(pressed, replace(fail("That button does nothing any more."), removes_buttons=True))
 
@@ -130,18 +143,42 @@ class RouterActor(FridayActor):
         found = self._schedulable(asked.text)
         found = found or Found(self.shared.catalogue.by_name["converse"], {"text": asked.text, "event": asked.event})
         call = Call(found.tool.name, found.args, Origin.SCHEDULE, asked.chat, asked.turn, asked.reply_to, asked.call_id)
-        self.send(GATE, replace(call, source=asked.source, watched=False))
+        self.send(
+            GATE,
+            replace(call, source=asked.source, watched=False, host=asked.host if found.host is None else found.host),
+        )
 
     def _schedulable(self, text: str) -> Found | None:
         rules = self._dispatch.rules
         found = rules.match(text) or rules.match(re.sub(r"(?i)^send me ", "show me ", text))
         found = found or (rules.decide(text) if text.startswith("/") else None)
-        return found if found and Origin.SCHEDULE in found.tool.origins and not found.tool.missing(found.args) else None
+        return (
+            found
+            if found
+            and found.host != ALL
+            and Origin.SCHEDULE in found.tool.origins
+            and not found.tool.missing(found.args)
+            else None
+        )
 
     @tool(CHANGES_RECORDS, "Start afresh: a new conversation and shell", command="new", origins=BY_OWNER)
     def new(self, call: Call) -> Reply:
         self._chats[call.chat].has_documents = self._chats[call.chat].just_uploaded = False
+        self._chats[call.chat].attached = self._chats[call.chat].editing = None
         self._dispatch.drop_behind_voice(call.chat)
         for actor in (GATE, SHELL, AGENT, RAG):
             self.send(actor, Reset(call.chat))
         return say("🆕 Started afresh.")
+
+    @tool(NO_EFFECTS, "Answer a question about a missing argument", origins=BY_OWNER, button=True, audited=False)
+    def choose(self, call: Call, *, choice: str) -> Reply | None:
+        chat = self._chats[call.chat]
+        asked, (call_id, _, number) = chat.follow_up_at(call.turn), choice.partition(":")
+        wanted = self.shared.catalogue.by_name.get(asked.call.tool) if asked and asked.call.id == call_id else None
+        if not (asked and wanted and asked.argument in wanted.parameters):
+            return replace(fail("That question is over. Send the command again."), removes_buttons=True)
+        choices = {str(at): text for at, text in enumerate(wanted.parameters[asked.argument].choices)}
+        chat.follow_up = None
+        args = {**asked.call.args, asked.argument: choices.get(number)}
+        self._dispatch.submit(wanted, replace(asked.call, args=args, id=new_id(), turn=Turn()))
+        return Reply(removes_buttons=True)

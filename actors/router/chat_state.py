@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from actors.common.storage.store import Store
-from actors.messages import AskedFor, Incoming, OpenQuestion, Prompting, Turn
+from actors.messages import AskedFor, Editing, Incoming, OpenQuestion, Prompting, Turn
 
 # How long a question about a missing argument waits for its answer.
 ANSWER_WITHIN = 300
@@ -29,6 +29,11 @@ class ChatState:
     password: PasswordWatch | None = None
     # By shell, the commands that take input.
     prompts: dict[str, Prompting] = field(default_factory=dict)
+    # Shells whose commands may turn out to take input.
+    catching_up: set[str] = field(default_factory=set)
+    # The shell whose program gets every plain message.
+    attached: str | None = None
+    editing: Editing | None = None
     follow_up: AskedFor | None = None
     has_documents: bool = False
     # A file has been sent, and the documents actor may not have heard yet.
@@ -78,6 +83,9 @@ class Chats:
     def note_prompt(self, news: Prompting) -> None:
         state = self[news.chat]
         before = state.prompts.pop(news.shell, None)
+        state.catching_up.discard(news.shell)
+        if news.is_catching_up:
+            state.catching_up.add(news.shell)
         if news.listening:
             state.prompts[news.shell] = news
         if news.awaits == "secret" and not (before and before.awaits == "secret"):

@@ -2,10 +2,13 @@
 
 from dataclasses import replace
 
+from actors.common.machine.destinations import ALL
 from actors.common.runtime.actor import FridayActor
 from actors.common.storage.lock import Lock
 from actors.common.text.answers import verdict_of
 from actors.common.text.formatting import code, fail, say
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import Tool
 from actors.messages import (
     GATE,
     NOTIFIER,
@@ -14,6 +17,7 @@ from actors.messages import (
     Answer,
     AskedFor,
     Body,
+    Button,
     Call,
     Incoming,
     Origin,
@@ -24,8 +28,9 @@ from actors.messages import (
     Working,
 )
 from actors.router import drafts
-from actors.router.chat_state import Chats, PasswordWatch
+from actors.router.chat_state import Chats, ChatState, PasswordWatch
 from actors.router.drafts import DirectReply, Draft
+from actors.router.elsewhere import after_host
 from actors.router.help import small_talk, suggestions
 from actors.router.recipients import Route, Scene, To, route
 from actors.router.rules import Rules
@@ -38,13 +43,13 @@ class Dispatch:
         self._router = router
         self._chats = chats
         self._lock = lock
-        self._rules = Rules(router.shared.catalogue)
+        self._rules = Rules(router.shared.catalogue, router.shared.hosts)
 
     @property
     def rules(self) -> Rules:
         """Those of the tools that there are now."""
         if self._rules.catalogue is not self._router.shared.catalogue:
-            self._rules = Rules(self._router.shared.catalogue)
+            self._rules = Rules(self._router.shared.catalogue, self._router.shared.hosts)
         return self._rules
 
     def take(self, incoming: Incoming, *, is_due: bool = False) -> None:
@@ -63,6 +68,8 @@ class Dispatch:
         decided = route(scene)
         if not self._passed_on(scene, decided):
             outcome = self._draft(scene, decided)
+            if isinstance(outcome, Draft) and outcome.host is not None:
+                outcome = drafts.on_host(router.shared.catalogue, outcome)
             if decided.to not in (To.NOWHERE_PIN, To.NOWHERE_EDIT, To.NOWHERE_PASSWORD):
                 chat.follow_up = None
             self._submit(incoming, outcome)
@@ -88,7 +95,7 @@ class Dispatch:
     def _draft(self, scene: Scene, decided: Route) -> Draft | DirectReply:
         incoming, chat, text = scene.incoming, scene.chat, scene.incoming.text.strip()
         catalogue = self._router.shared.catalogue
-        tools = catalogue.by_name
+        tools, hosts = catalogue.by_name, self._router.shared.hosts
         match decided.to:
             case To.NOWHERE_PIN | To.NOWHERE_EDIT | To.NOWHERE_PASSWORD:
                 return DirectReply(self._explain_deletion(scene, decided.to), secret=True)
@@ -101,12 +108,18 @@ class Dispatch:
             case To.SLASH:
                 if scene.follow_up and scene.parsed.command == "cancel":
                     self._router.send(GATE, StoppedEarly(incoming.chat))
-                return drafts.from_slash(catalogue, incoming, scene.parsed)
+                return self._for_named_host(scene) or drafts.from_slash(catalogue, hosts, incoming, scene.parsed)
             case To.SHELL:
-                return drafts.from_command(tools["shell"], incoming, scene.parsed.start)
+                return drafts.from_bang(catalogue, incoming, scene.parsed.start)
+            case To.EDITOR if chat.editing:
+                return Draft(
+                    tools["take_edit"], {"path": chat.editing.path, "text": incoming.text}, host=chat.editing.host
+                )
+            case To.PROMPT if decided.is_bare and not decided.prompts:
+                return DirectReply(fail("It is busy, so I sent that nowhere. /detach gives you the chat back."))
             case To.PROMPT:
                 is_over = len(decided.prompts) < 2 and self._chats.stop_watching_password(incoming.chat)
-                start = scene.parsed.start
+                start = 0 if decided.is_bare else scene.parsed.start
                 return drafts.from_answer(
                     tools["answer_prompt"], incoming, start, decided.prompts, password_is_over=is_over
                 )
@@ -123,7 +136,7 @@ class Dispatch:
             case To.RULE if found := decided.found:
                 if "command" in found.args:
                     found = self.rules.match(drafts.as_meant(incoming, 0)) or found
-                return Draft(found.tool, found.args)
+                return Draft(found.tool, found.args, host=found.host)
             case To.FOLLOW_UP if scene.follow_up:
                 return drafts.from_follow_up(catalogue, scene.follow_up, incoming)
             case To.PROMPT_HINT:
@@ -137,6 +150,28 @@ class Dispatch:
                 courtesy = small_talk(catalogue, text)
                 return DirectReply(Reply(courtesy) if courtesy else fail(*suggestions(catalogue, text)))
         return DirectReply(Reply())
+
+    def _for_named_host(self, scene: Scene) -> Draft | DirectReply | None:
+        """/on with a request: that is routed as if nothing else were going on in the chat."""
+        name, request = after_host(scene.incoming, scene.parsed.start) if scene.parsed.command == "on" else ("", None)
+        if request is None:
+            return None
+        try:
+            host = ALL if name.lower() == ALL else self._router.shared.hosts.known(name)
+        except Refusal as refusal:
+            return DirectReply(refusal.as_reply())
+        inner = replace(
+            scene,
+            incoming=request,
+            chat=ChatState(),
+            questions=(),
+            locked=False,
+            has_model=scene.has_model and host != ALL,
+        )
+        if inner.parsed.command == "on":
+            return DirectReply(fail("Name one host, or all."))
+        draft = self._draft(inner, route(inner))
+        return replace(draft, host=host) if isinstance(draft, Draft) else draft
 
     def _explain_deletion(self, scene: Scene, why: To) -> Reply:
         if why is To.NOWHERE_EDIT:
@@ -169,13 +204,25 @@ class Dispatch:
             incoming.turn,
             extra_caution=draft.extra_caution,
             secret=wanted.secret,
-            uploads=incoming.uploads,
+            uploads=incoming.uploads or (incoming.quoted_uploads if wanted.takes_quoted_files else ()),
+            host=draft.host,
+            # The owner may take the program in front, such as ssh, to be where this goes.
+            names_host=not wanted.takes_command
+            and any(p.is_relayed for p in self._chats[incoming.chat].prompts.values()),
         )
-        if missing := wanted.missing(draft.args):
-            self._chats[incoming.chat].follow_up = AskedFor(call, missing[0])
-            router.respond(incoming, say(wanted.asks.get(missing[0], f"What is the {missing[0]}?")))
-        else:
-            router.send(GATE, call)
+        self.submit(wanted, call)
+
+    def submit(self, wanted: Tool, call: Call) -> None:
+        """To the gate, or else ask for what it lacks."""
+        missing = wanted.missing(call.args)
+        if not missing:
+            self._router.send(GATE, call)
+            return
+        self._chats[call.chat].follow_up = AskedFor(call, missing[0])
+        choices = enumerate(wanted.parameters[missing[0]].choices)
+        buttons = tuple((Button(choice, "choose", f"{call.id}:{number}"),) for number, choice in choices)
+        question = wanted.asks.get(missing[0], f"What is the {missing[0]}?")
+        self._router.send(NOTIFIER, Response(call.chat, call.turn, Reply((question,), buttons=buttons)))
 
     def _transcribe(self, incoming: Incoming) -> None:
         # A forwarded note or an audio file may be someone else's speech.

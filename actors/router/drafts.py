@@ -1,14 +1,19 @@
 """From what was typed to a tool and its arguments."""
 
+import json
 from typing import Any
 
+from actors.common.machine.destinations import ALL
+from actors.common.machine.hosts import Hosts
 from actors.common.text.formatting import clip, code, fail, units
 from actors.common.text.spelling import near_matches
 from actors.common.toolkit.catalogue import Catalogue
-from actors.common.toolkit.tool import Tool
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import Reach, Tool
 from actors.messages import TERMINAL, AskedFor, Incoming, Prompting, Reply
 from actors.messages.record import record
 from actors.router import grammar
+from actors.router.elsewhere import split_off_host
 from actors.router.typography import Repair, repair, repair_command
 
 # Telegram Desktop cuts a long text somewhere past this length, and the first piece looks complete.
@@ -20,6 +25,7 @@ class Draft:
     tool: Tool
     args: dict[str, Any]
     extra_caution: str | None = None
+    host: str | None = None
 
 
 @record
@@ -38,14 +44,39 @@ def as_meant(incoming: Incoming, start: int) -> str:
     return repair(incoming.text, incoming.entities, start).text
 
 
-def from_slash(catalogue: Catalogue, incoming: Incoming, parsed: grammar.Parsed) -> Draft | DirectReply:
+def from_slash(catalogue: Catalogue, hosts: Hosts, incoming: Incoming, parsed: grammar.Parsed) -> Draft | DirectReply:
     wanted, rest = catalogue.by_command.get(parsed.command), incoming.text[parsed.start :].strip()
     if wanted is None:
         return _unknown(catalogue, parsed.command, rest)
     if wanted.takes_command:
         return from_command(wanted, incoming, parsed.start)
-    args = wanted.slash_arguments(rest)
-    return Draft(wanted, wanted.slash_arguments(as_meant(incoming, parsed.start)) if "command" in args else args)
+    host = None
+    if wanted.reach is not Reach.NONE and not wanted.keeps_words and (split := split_off_host(rest, hosts)):
+        rest, host = split
+    try:
+        args = wanted.slash_arguments(rest)
+        if "command" in args:
+            meant = as_meant(incoming, parsed.start)
+            args = wanted.slash_arguments(
+                split[0] if host is not None and (split := split_off_host(meant, hosts)) else meant
+            )
+    except Refusal as refusal:
+        return DirectReply(refusal.as_reply())
+    return Draft(wanted, args, host=host)
+
+
+def on_host(catalogue: Catalogue, draft: Draft) -> Draft | DirectReply:
+    """For a draft that names its host."""
+    wanted = draft.tool
+    if wanted.reach is Reach.NONE and not (wanted.effects.converses and draft.host != ALL):
+        return DirectReply(fail("That is not about one machine, so leave the host out."))
+    if draft.host != ALL:
+        return draft
+    if wanted.takes_command:
+        return Draft(catalogue.by_name["command_on_all"], {"command": draft.args["command"]}, draft.extra_caution)
+    if missing := wanted.missing(draft.args):
+        return DirectReply(fail(f"For all hosts, say the {missing[0]} too."))
+    return Draft(catalogue.by_name["request_on_all"], {"tool": wanted.name, "arguments": json.dumps(draft.args)})
 
 
 def _unknown(catalogue: Catalogue, typed: str, rest: str) -> DirectReply:
@@ -67,7 +98,9 @@ def from_command(wanted: Tool, incoming: Incoming, start: int) -> Draft | Direct
         example = f"/{wanted.slash} df -h" if wanted.slash else "!df -h"
         return DirectReply(fail("Add a command, like this: ", code(example)))
     caution = None
-    if from_phone and units(incoming.text) >= MAY_BE_CUT:
+    if incoming.edited:
+        caution = "You edited this message. An edit never runs by itself."
+    elif from_phone and units(incoming.text) >= MAY_BE_CUT:
         caution = "This is long enough for your Telegram app to have cut it in two. Check that it is whole."
     elif repaired.guess:
         caution = (
@@ -77,6 +110,12 @@ def from_command(wanted: Tool, incoming: Incoming, start: int) -> Draft | Direct
     if repaired.text != typed and "repaired" in wanted.parameters:
         args["repaired"] = True
     return Draft(wanted, args, caution)
+
+
+def from_bang(catalogue: Catalogue, incoming: Incoming, start: int) -> Draft | DirectReply:
+    if incoming.text[start:].strip() in ("!", "！") and not incoming.edited:
+        return Draft(catalogue.by_name["again"], {})
+    return from_command(catalogue.by_name["shell"], incoming, start)
 
 
 def from_answer(
@@ -115,4 +154,4 @@ def from_follow_up(catalogue: Catalogue, asked: AskedFor, incoming: Incoming) ->
         return DirectReply(fail("What that was for is no longer available."))
     text = incoming.text.strip()
     answer = asked.so_far + (text.rstrip(".") if incoming.turn.heard else text)
-    return Draft(catalogue.by_name[asked.call.tool], {**asked.call.args, asked.argument: answer})
+    return Draft(catalogue.by_name[asked.call.tool], {**asked.call.args, asked.argument: answer}, host=asked.call.host)

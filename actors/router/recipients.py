@@ -1,12 +1,14 @@
 """Who gets the next message. This is the one place that decides, and it changes nothing."""
 
 import math
+import os
+import re
 from collections.abc import Collection
 from enum import Enum, auto
 from functools import cached_property
 
 from actors.common.text.answers import Verdict
-from actors.messages import AskedFor, Incoming, OpenQuestion, Prompting
+from actors.messages import AskedFor, Incoming, OpenQuestion, Origin, Prompting
 from actors.messages.record import record
 from actors.router import grammar
 from actors.router.chat_state import ChatState, PasswordWatch
@@ -30,6 +32,8 @@ class To(Enum):
     SLASH = auto()
     SHELL = auto()
     PROMPT = auto()
+    # The changed text of a file that /edit sent.
+    EDITOR = auto()
     TRANSCRIBER = auto()
     BEHIND_VOICE = auto()
     UPLOADS = auto()
@@ -50,6 +54,8 @@ class Route:
     claim: Claim | None = None
     found: Found | None = None
     prompts: tuple[Prompting, ...] = ()
+    # All of its text is the answer: it has no ">".
+    is_bare: bool = False
 
 
 @record
@@ -84,12 +90,14 @@ class Scene:
 
 
 def route(scene: Scene) -> Route:
-    """In this order: a secret, an open question, a prefix, the rules, a follow-up, the documents, the model."""
+    """In this order: a secret, an open question, a reply to a prompt, an attached program, a prefix, the rules,
+    a follow-up, the documents, the model.
+    """
     incoming, kind = scene.incoming, scene.parsed.kind
     if scene.is_due:
         return _route_plain(scene)
     if incoming.edited:
-        return Route(To.NOWHERE_EDIT)
+        return Route(To.SHELL if kind == "bang" and not _may_be_pin(scene) else To.NOWHERE_EDIT)
     if _may_be_pin(scene):
         return Route(To.NOWHERE_PIN)
     # While a password is awaited, a question can claim only a yes, a no or a reply to itself.
@@ -97,12 +105,16 @@ def route(scene: Scene) -> Route:
         return Route(To.QUESTION, claim) if claim.prompts or claim.complaint else Route(To.LATER)
     if incoming.turn.guest:
         return Route(To.NOBODY)
+    if bare := _route_bare_answer(scene):
+        return bare
     if scene.verdict != "cancel" and _may_be_password(scene):
         return Route(To.NOWHERE_PASSWORD)
     if scene.verdict in ("deny", "cancel") and scene.follow_up:
         return Route(To.NEVER_MIND)
     if scene.verdict == "cancel":
         return Route(To.CANCEL)
+    if _is_edited_file(scene):
+        return Route(To.EDITOR)
     if kind == "answer":
         return _route_answer(scene)
     if kind != "plain":
@@ -132,8 +144,54 @@ def _route_plain(scene: Scene) -> Route:
     return Route(To.MODEL if scene.has_model else To.SUGGESTIONS)
 
 
+def _route_bare_answer(scene: Scene) -> Route | None:
+    """A reply to a prompt answers it, and so does a plain message while the chat is attached."""
+    incoming, chat, parsed = scene.incoming, scene.chat, scene.parsed
+    is_own_text = (
+        incoming.origin is Origin.TYPED and incoming.text.strip() and not (incoming.forwarded or incoming.uploads)
+    )
+    if not is_own_text or parsed.kind == "answer" or (parsed.kind == "slash" and parsed.command in scene.commands):
+        return None
+    replied_to = incoming.turn.replied_to
+    if replied := tuple(prompt for prompt in chat.prompts.values() if replied_to and prompt.message == replied_to):
+        # A command sent as a reply to a running one is still a command, unless a password is wanted.
+        is_command = parsed.kind == "bang" and replied[0].awaits != "secret"
+        return None if is_command or scene.verdict == "cancel" else Route(To.PROMPT, prompts=replied, is_bare=True)
+    if replied_to and any(prompt.message is None and prompt.awaits for prompt in chat.prompts.values()):
+        return Route(To.LATER)
+    attached = chat.prompts.get(chat.attached or "")
+    # With a password awaited elsewhere in the chat, this may be that password.
+    if not chat.attached or (chat.password and not (attached and attached.awaits == "secret")):
+        return None
+    if parsed.kind == "bang" and not (attached and attached.awaits == "secret"):
+        return None
+    return Route(To.PROMPT, prompts=(attached,) if attached else (), is_bare=True)
+
+
+def _is_edited_file(scene: Scene) -> bool:
+    """A file of its name, a code block, or a reply to the file or to the message that came with it."""
+    incoming, editing = scene.incoming, scene.chat.editing
+    if (
+        editing is None
+        or incoming.origin is not Origin.TYPED
+        or incoming.forwarded
+        or scene.parsed.command in scene.commands
+    ):
+        return False
+    name = os.path.basename(editing.path)
+    stem = os.path.splitext(name)[0]
+    if any(upload.name == name for upload in incoming.quoted_uploads) or editing.path in incoming.turn.quoted:
+        return scene.parsed.kind != "bang"
+    if incoming.uploads:
+        return bool(re.fullmatch(rf"{re.escape(stem)}(?: ?\(\d+\)|[-_ ]\d+)?(?:\..*)?", incoming.uploads[0].name))
+    is_code = any(e.kind == "pre" and e.start == 0 and e.end >= len(incoming.text.rstrip()) for e in incoming.entities)
+    return is_code and scene.parsed.kind != "bang"
+
+
 def _route_answer(scene: Scene) -> Route:
     prompts, incoming = list(scene.chat.prompts.values()), scene.incoming
+    if scene.chat.catching_up:
+        return Route(To.LATER)
     if incoming.turn.replied_to is not None:
         replied = [prompt for prompt in prompts if prompt.message == incoming.turn.replied_to]
         if not replied and any(prompt.message is None for prompt in prompts):

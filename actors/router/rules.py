@@ -1,13 +1,16 @@
 """Plain-language requests that need no model. A rule fires only when it understood the whole request."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
+from actors.common.machine.hosts import Hosts
 from actors.common.toolkit.catalogue import Catalogue
-from actors.common.toolkit.tool import Tool
+from actors.common.toolkit.tool import Reach, Tool
 from actors.messages import TERMINAL, Incoming, Turn
 from actors.messages.record import record
 from actors.router import grammar
+from actors.router.elsewhere import split_off_host
 
 # No phrasing is this long, apart from the text of a note.
 LONGEST_REQUEST = 300
@@ -36,6 +39,8 @@ _JOINT = re.compile(r"(?:,? (?:and then|and also|and|then)|[.;?]) ", re.IGNORECA
 class Found:
     tool: Tool
     args: dict[str, Any]
+    # The host that the request names, or ALL.
+    host: str | None = None
 
 
 def _bare(text: str) -> str:
@@ -55,7 +60,8 @@ def _readings(text: str) -> list[str]:
 
 
 class Rules:
-    def __init__(self, catalogue: Catalogue) -> None:
+    def __init__(self, catalogue: Catalogue, hosts: Hosts | None = None) -> None:
+        self._hosts = hosts
         self.catalogue = catalogue
         self._phrases = [(tool, phrase) for tool in catalogue for phrase in tool.phrases]
 
@@ -64,6 +70,13 @@ class Rules:
             _ = phrase.compiled
 
     def match(self, text: str) -> Found | None:
+        if self._hosts and (split := split_off_host(text, self._hosts)):
+            found = self._match_one_request(split[0])
+            if found and found.tool.reach is not Reach.NONE:
+                return replace(found, host=split[1])
+        return self._match_one_request(text)
+
+    def _match_one_request(self, text: str) -> Found | None:
         found = self._match(text)
         # Free text would swallow a second request: "note that it rains and take a screenshot".
         for value in map(str, found.args.values() if found else ()):

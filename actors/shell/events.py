@@ -1,60 +1,102 @@
-"""What a session reports."""
+"""What a keeper reports of a shell. It may be on another host, so each event is checked."""
 
-from collections.abc import Callable
-from dataclasses import field
+from typing import Annotated, Literal
 
-from actors.messages.record import record
-from actors.shell.capture import Output
+import msgspec
+
 from supervisors.keeper.probe import Wait
 
-
-@record
-class Progress:
-    text: str = field(default="", repr=False)
-    last_line: str = field(default="", repr=False)
-    wait: Wait | None = None
-    on_screen: bool = False
+_Words = Annotated[str, msgspec.Meta(max_length=5000)]
+# What typing does to the output so far: it stays, or becomes a page, perhaps with its last line on the next one too.
+Paging = Literal["same", "new", "keep_line"]
 
 
-@record
-class Page:
-    """The output so far is complete; what follows belongs in a new message."""
-
-    output: Output
+class _Event(msgspec.Struct, tag_field="is", kw_only=True, frozen=True):
+    # Its place in the shell's log; 0 for an answer to attaching.
+    number: int = 0
 
 
-@record
-class Typed:
-    accepted: bool
-    then: Callable[[bool], None]
+class OfCommand(_Event, frozen=True):
+    command: str
 
 
-@record
-class Finished:
-    output: Output
-    status: int
+class Printed(OfCommand, tag="output", frozen=True):
+    text: str
+    # How many characters came before it.
+    at: int
+    raw: bool
 
 
-@record
-class Replaced:
-    """Comes before the Finished of a command that it ended."""
+class Stray(OfCommand, tag="stray", frozen=True):
+    """What background jobs printed before the command."""
 
-    cause: str
-    cwd: str
-    was_killed: bool
-
-
-@record
-class Warned:
     text: str
 
 
-@record
-class FolderLost:
+class Waiting(OfCommand, tag="waiting", frozen=True):
+    wait: Wait | None
+    raw: bool
+    program: Annotated[str, msgspec.Meta(max_length=64)]
+
+
+class Typed(OfCommand, tag="typed", frozen=True):
+    ticket: str
+    accepted: bool
+    page: Paging
+
+
+class Resized(OfCommand, tag="resized", frozen=True):
+    columns: Annotated[int, msgspec.Meta(ge=20, le=200)]
+
+
+class Finished(OfCommand, tag="finished", frozen=True):
+    status: int
+    folder: _Words
+    # Why it did not run.
+    text: _Words = ""
+    # How many it has left in the background.
+    jobs: int = 0
+
+
+class Started(_Event, tag="started", frozen=True):
+    pid: int
+
+
+class Replaced(_Event, tag="replaced", frozen=True):
+    """Comes before the Finished of a command that it ended."""
+
+    cause: _Words
+    folder: _Words
+    was_killed: bool
+    # The command that had begun in it, if any.
+    ended: str
+
+
+class Warned(_Event, tag="warned", frozen=True):
+    text: _Words
+
+
+class FolderLost(_Event, tag="folder_lost", frozen=True):
     """The shell cannot enter its folder. It runs nothing more."""
 
-    folder: str
-    cause: str
+    folder: _Words
+    cause: _Words
 
 
-SessionEvent = FolderLost | Progress | Page | Typed | Finished | Replaced | Warned
+class Expired(_Event, tag="expired", frozen=True):
+    """It was ended while nobody claimed it, and only its log is left."""
+
+
+class Attached(_Event, tag="attached", frozen=True):
+    """All that was missed has been sent. `commands` are the latest that reached it."""
+
+    commands: list[str]
+    pid: int | None
+
+
+class Unknown(_Event, tag="unknown", frozen=True):
+    """The keeper has no such shell."""
+
+
+CommandEvent = Printed | Stray | Waiting | Typed | Resized | Finished
+Event = CommandEvent | Started | Replaced | Warned | FolderLost | Expired | Attached | Unknown

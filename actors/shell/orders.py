@@ -13,6 +13,15 @@ class RunCommand(ForCall):
     heading: str | None = None
     # It has been in a queue, so the chat shows it already.
     was_queued: bool = False
+    in_background: bool = False
+    # Exported for it, as data.
+    variables: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    # The shell whose variables a new one for it starts with.
+    like: str = ""
+    # The owner typed it, so it belongs in the history.
+    is_typed: bool = False
+    # It stands for jobs that an earlier command left in the background.
+    awaits_jobs: bool = False
 
 
 @record
@@ -36,6 +45,31 @@ class MoveOut(ForCall):
     """Give up a queued command, for a second shell."""
 
     token: str
+
+
+@record
+class TypeInstead(ForCall):
+    """Give a queued command to the program that is in front."""
+
+    token: str
+
+
+@record
+class SendToBackground(ForCall):
+    token: str
+
+
+@record
+class ShowOutput(ForCall):
+    command: str
+    as_file: bool
+
+
+@record
+class SetAside:
+    """From a shell to its supervisor: its command is now a job, so the chat needs another shell like it."""
+
+    shell: str
 
 
 @record

@@ -1,5 +1,6 @@
-"""The screen of a full-screen program."""
+"""The screen of a full-screen program or a menu, with its selection and cursor marked."""
 
+import itertools
 import re
 
 import pyte
@@ -11,6 +12,9 @@ from supervisors.keeper.bash import COLUMNS, ROWS
 _MOST_UNDRAWN = 100_000
 # Queries and private modes that pyte stumbles over, none of which draw anything.
 _UNKNOWN_TO_PYTE = re.compile(r"\x1b\[[?>=][0-9;]*[ -/]*[a-gi-km-zA-Z]|\x1b\[[0-9;]*[ -/]+[@-~]|\x1bP[^\x1b\n]*+\x1b\\")
+CURSOR, SELECTED, DESELECTED = "▮", "⟦", "⟧"
+# A look that more stretches of text have than this is decoration.
+MOST_SELECTED = 2
 _REPEAT = re.compile(r"(.)\x1b\[(\d{1,3})b")
 
 
@@ -37,28 +41,62 @@ class _Stream(pyte.Stream):
 
 
 class Screen:
-    def __init__(self) -> None:
-        self._display = _Display(COLUMNS, ROWS)
+    def __init__(self, columns: int = COLUMNS) -> None:
+        self._display = _Display(columns, ROWS)
         self._stream = _Stream(self._display)
         self._undrawn = ""
 
     def feed(self, output: str) -> None:
         self._undrawn = (self._undrawn + output)[-_MOST_UNDRAWN:]
 
-    def text(self, redact: Redactor) -> str:
-        output = _REPEAT.sub(lambda found: found[1] * (int(found[2]) + 1), _UNKNOWN_TO_PYTE.sub("", self._undrawn))
-        self._undrawn = ""
-        try:
-            self._stream.feed(redact(output, keep_width=True))
-        except (TypeError, ValueError, IndexError):
-            self._stream = _Stream(self._display)
+    def resize(self, columns: int, redact: Redactor) -> None:
+        self._draw(redact)
+        self._display.resize(ROWS, columns)
+
+    def text(self, redact: Redactor, *, with_marks: bool = False) -> str:
+        self._draw(redact)
+        columns = self._display.columns
+        cells = [self._display.buffer[row][column].data for row in range(ROWS) for column in range(columns)]
         # Masked once more as one run of text, because a secret may have been drawn across two rows.
-        cells = [self._display.buffer[row][column].data for row in range(ROWS) for column in range(COLUMNS)]
-        masked = redact("".join(cell[:1] or "\0" for cell in cells), keep_width=True)
-        rows = (masked[at : at + COLUMNS].replace("\0", "").rstrip() for at in range(0, len(masked), COLUMNS))
+        masked = list(redact("".join(cell[:1] or "\0" for cell in cells), keep_width=True))
+        if with_marks:
+            self._mark(masked)
+        rows = ["".join(masked[at : at + columns]).replace("\0", "").rstrip() for at in range(0, len(masked), columns)]
         return re.sub(r"\n(~?\n)\1+", r"\n\1", "\n".join(rows)).strip("\n")
 
     def last_line(self) -> str:
         """What stands before the cursor."""
         cursor = self._display.cursor
         return "".join(self._display.buffer[cursor.y][column].data for column in range(cursor.x))
+
+    def _draw(self, redact: Redactor) -> None:
+        output = _REPEAT.sub(lambda found: found[1] * (int(found[2]) + 1), _UNKNOWN_TO_PYTE.sub("", self._undrawn))
+        self._undrawn = ""
+        try:
+            self._stream.feed(redact(output, keep_width=True))
+        except (TypeError, ValueError, IndexError):
+            self._stream = _Stream(self._display)
+
+    def _mark(self, cells: list[str]) -> None:
+        """A chat shows no colours in code, so signs stand for them."""
+        cursor, selected = self._display.cursor, self._selected()
+        at = cursor.y * self._display.columns + min(cursor.x, self._display.columns - 1)
+        if not cursor.hidden and not any(first <= at <= last for first, last in selected):
+            cells[at] = CURSOR + cells[at].strip()
+        for first, last in selected:
+            cells[first] = SELECTED + cells[first]
+            cells[last] += DESELECTED
+
+    def _selected(self) -> list[tuple[int, int]]:
+        """The first and last cells of each stretch of text whose background stands out."""
+        columns = self._display.columns
+        stretches: dict[tuple[str, bool], list[tuple[int, int]]] = {}
+        # The last row is where programs put their status.
+        for row in range(ROWS - 1):
+            line = self._display.buffer[row]
+            looks = [(line[column].bg, line[column].reverse) for column in range(columns)]
+            for look, run in itertools.groupby(range(columns), looks.__getitem__):
+                if written := [row * columns + column for column in run if line[column].data.strip()]:
+                    stretches.setdefault(look, []).append((written[0], written[-1]))
+        stretches.pop(("default", False), None)
+        return [stretch for alike in stretches.values() if len(alike) <= MOST_SELECTED for stretch in alike]

@@ -51,6 +51,16 @@ class Transcript:
     def last_line(self) -> str:
         return self._lines[-1]
 
+    def has_lines_below(self) -> bool:
+        return any(self._lines[self._row + 1 :])
+
+    def skip(self, characters: int) -> None:
+        """They were left out before they came here, so all that follows belongs to the end."""
+        self._commit("\n".join(self._lines))
+        self._lines, self._row, self._column = [""], 0, 0
+        self.dropped += characters + self._tail_size
+        self._tail, self._tail_size = deque([""]), 0
+
     def ending(self, length: int) -> str:
         """At least the last `length` characters, if there are that many."""
         parts = ["\n".join(self._lines)]

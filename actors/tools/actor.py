@@ -2,11 +2,12 @@
 
 from typing import cast
 
-from actors.common.machine.load import SAMPLE_EVERY, LoadRecord
+from actors.common.machine.load import SAMPLE_EVERY
 from actors.common.runtime.actor import Shared
 from actors.common.runtime.pool import Pool
 from actors.common.runtime.task import Task
 from actors.common.runtime.task_actor import TaskActor
+from actors.tools.listing import Listing
 from supervisors.actor import Link
 
 
@@ -15,7 +16,7 @@ class ToolsActor(TaskActor):
 
     def __init__(self, link: Link, shared: Shared) -> None:
         super().__init__(link, shared)
-        self.load = LoadRecord()
+        self.holders |= {Listing: Listing()}
         self.painter = Pool(self, "actors.tools.chart:Chart", 1)
 
     def open(self) -> None:
@@ -26,12 +27,8 @@ class ToolsActor(TaskActor):
         self.painter.close()
 
     def _sample(self) -> None:
-        self.load.sample()
+        self.shared.load.sample()
         self.later(SAMPLE_EVERY, self._sample)
-
-
-def load_of(task: Task) -> LoadRecord:
-    return cast(ToolsActor, task.actor).load
 
 
 def painter_of(task: Task) -> Pool:

@@ -8,8 +8,9 @@ import subprocess
 import threading
 from pathlib import Path
 
+from actors.common.machine.portable.findings import detours
+from actors.common.machine.portable.paths import real
 from actors.common.machine.programs import output_of
-from actors.common.runtime.file_plans import detours, real
 from actors.common.runtime.site import Site
 from actors.common.runtime.spool import spool, spool_path
 from actors.common.runtime.task import Task
@@ -17,7 +18,7 @@ from actors.common.text.formatting import clip, pre, say
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import MY, NOW, SHOW, phrase
 from actors.common.toolkit.refusal import Refusal
-from actors.common.toolkit.tool import tool
+from actors.common.toolkit.tool import Reach, tool
 from actors.messages import CHANGES_MACHINE, READS_SECRETS, Attachment, Changes, Effects, Plan, Reply
 
 _SESSION_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")
@@ -77,6 +78,7 @@ def _wayland_picture(task: Task, session: dict[str, str]) -> Attachment:
 @tool(
     READS_SECRETS,
     "A picture of the screen",
+    reach=Reach.THIS_MACHINE,
     first_step=True,
     action="Take a picture of the screen",
     command="screenshot",
@@ -117,6 +119,7 @@ def _clipboard() -> tuple[tuple[str, ...], tuple[str, ...]]:
 @tool(
     READS_SECRETS,
     "Read the clipboard",
+    reach=Reach.THIS_MACHINE,
     example="what's on my clipboard?",
     phrases=(phrase(rf"(?:{SHOW}|what is (?:on|in) |paste ){MY}clipboard(?: contents?)?{NOW}"),),
 )
@@ -128,6 +131,7 @@ def read_clipboard(task: Task) -> Reply:
 @tool(
     Effects(stores=("text",), changes=Changes.DESKTOP),
     "Put text on the clipboard",
+    reach=Reach.THIS_MACHINE,
     action="Put this on the clipboard:\n{text:block}",
     example='copy "hello" to the clipboard',
     phrases=(
@@ -171,6 +175,7 @@ def _plan_opening(site: Site, *, target: str) -> Plan:
 @tool(
     CHANGES_MACHINE,
     "Open a URL or an application on the desktop",
+    reach=Reach.THIS_MACHINE,
     prepare=_plan_opening,
     action="Open {target} on the desktop",
     example="open firefox",

@@ -5,18 +5,19 @@ import re
 import shutil
 from pathlib import Path
 
-from actors.common.machine.portable.guard import existing
+from actors.common.machine.portable import reading
 from actors.common.machine.programs import output_of
+from actors.common.runtime.file_plans import text_of
 from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
 from actors.common.text.credentials import is_secret_name
 from actors.common.text.formatting import clip, pre, say
-from actors.common.text.redaction import MASK
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import FOLDER, HERE, MY, SHOW, phrase, with_folders
 from actors.common.toolkit.refusal import Refusal
-from actors.common.toolkit.tool import tool
+from actors.common.toolkit.tool import Reach, tool
 from actors.messages import READS_FILES, READS_PRIVATE, READS_SECRETS, RUNS_PROGRAMS, Plan, Reply
+from supervisors.keeper.masking import MASK
 
 _REPOSITORY = rf"(?: (?:in|of|for) (?P<path>{FOLDER}))?"
 _SECRET_NAME = re.compile(r"(?i)key|token|secret|pass|pwd.|.pwd|credential|auth(?!ority)|cookie|dsn|webhook|private")
@@ -29,11 +30,11 @@ def _may_be_secret(variable: str) -> bool:
 
 def _git(task: Task, path: Path | None, *arguments: str) -> Reply:
     """A repository's own settings can name programs to run, and these calls are not confirmed."""
-    git = ("git", "-C", str(existing(task, path)), "--no-optional-locks", "--no-pager")
+    git = ("git", "-C", task.machine.do(reading.find, text_of(path)).path, "--no-optional-locks", "--no-pager")
     # Fetching a missing object would run the repository's choice of transport. Older gits know only the second name.
-    env = {**os.environ, "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+    env = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
     listing = ("config", "--null", "--name-only", "--list")
-    names = output_of(*git, *listing, env=env, errors="surrogateescape").split("\0")
+    names = task.machine.output_of(*git, *listing, added_variables=env, errors="surrogateescape").split("\0")
     # Only a filter's exact name switches it off, and a control character or a stray byte may not survive decoding.
     if any(name.startswith("filter.") and not name.isprintable() for name in names):
         raise Refusal("That repository names a filter in a way that I cannot switch off, so I ran nothing in it.")
@@ -42,12 +43,13 @@ def _git(task: Task, path: Path | None, *arguments: str) -> Reply:
     env["GIT_CONFIG_COUNT"] = str(len(overrides))
     for number, (name, value) in enumerate(overrides.items()):
         env |= {f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": value}
-    return say(pre(clip(output_of(*git, *arguments, env=env).rstrip(), 7000)))
+    return say(pre(clip(task.machine.output_of(*git, *arguments, added_variables=env).rstrip(), 7000)))
 
 
 @tool(
     READS_FILES,
     "A git repository's branch and changed files",
+    reach=Reach.ANY_HOST,
     example="git status",
     phrases=(
         phrase(
@@ -64,6 +66,7 @@ def git_status(task: Task, *, path: Path | None = None) -> Reply:
 @tool(
     READS_FILES,
     "A git repository's last commits",
+    reach=Reach.ANY_HOST,
     example="show the last 5 commits",
     phrases=(
         phrase(
@@ -90,6 +93,7 @@ def _plan_install(site: Site, *, package: str) -> Plan:
 @tool(
     READS_PRIVATE,
     "The machine's Python version and location",
+    reach=Reach.THIS_MACHINE,
     example="which python version is installed?",
     phrases=(
         phrase(rf"{SHOW}{MY}python (?:version|info){HERE}"),
@@ -106,6 +110,7 @@ def python_info(task: Task) -> Reply:
 @tool(
     READS_FILES,
     "Installed Python packages",
+    reach=Reach.THIS_MACHINE,
     example="list pip packages",
     phrases=(
         phrase(rf"pip (?:list|freeze)|{SHOW}(?:all )?{MY}(?:installed )?(?:pip|python) packages{HERE}"),
@@ -125,6 +130,7 @@ def pip_list(task: Task) -> Reply:
 @tool(
     RUNS_PROGRAMS,
     "Install a Python package with pip",
+    reach=Reach.THIS_MACHINE,
     prepare=_plan_install,
     action="Install the Python package {package}",
     example="pip install requests",
@@ -144,6 +150,7 @@ def pip_install(task: Task, *, package: str) -> Reply:
 @tool(
     READS_SECRETS,
     "Environment variables, with secrets masked",
+    reach=Reach.THIS_MACHINE,
     action=lambda name="": "Read the value of the variable {name}" if name else "Read the environment's variables",
     example="show environment variables",
     phrases=(

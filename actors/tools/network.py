@@ -14,10 +14,11 @@ from actors.common.text.formatting import bold, code, lines, pre, say
 from actors.common.text.quantities import size
 from actors.common.toolkit.phrases import HERE, MACHINE, MY, NOW, SHOW, phrase
 from actors.common.toolkit.refusal import Refusal
-from actors.common.toolkit.tool import tool
-from actors.messages import NO_EFFECTS, READS_PRIVATE, Body, Effects, Reply, status_of
+from actors.common.toolkit.tool import Reach, tool
+from actors.messages import NO_EFFECTS, READS_FILES, READS_PRIVATE, Body, Effects, Reply, status_of
 
 SPEED_TEST_SECONDS = 6
+MOST_PORTS = 100
 _IP = rf"(?:ip|i\.p\.?)(?: address(?:es)?)?{HERE}"
 _WHOSE = rf"{SHOW}{MY}(?:{MACHINE}'s )?(?:current )?"
 _LINE = r"(?:internet|network|connection|download|wi-?fi|internet connection)"
@@ -47,6 +48,7 @@ def _public_address(task: Task) -> Body:
 @tool(
     READS_PRIVATE,
     "Local and public IP addresses",
+    reach=Reach.THIS_MACHINE,
     command="ip",
     example="what's my public IP?",
     phrases=(
@@ -69,6 +71,7 @@ def ip_address(task: Task, *, which: str = "local and public") -> Reply:
 @tool(
     NO_EFFECTS,
     "Data sent and received on each network interface",
+    reach=Reach.THIS_MACHINE,
     example="show network usage",
     phrases=(
         phrase(rf"{SHOW}{MY}(?:network|bandwidth) (?:usage|stats|statistics|traffic|counters|activity){HERE}"),
@@ -102,6 +105,45 @@ def ping(task: Task, *, host: str) -> Reply:
     return Reply((f"{'🟢' if answered else '🔴'} {host}\n", pre(summary)), status_of(answered))
 
 
+@tool(
+    READS_FILES,
+    "What listens on a port, or on each",
+    reach=Reach.ANY_HOST,
+    command="ports [port]",
+    example="what is listening on port 8080?",
+    phrases=(
+        phrase(
+            r"(?:what|who|which (?:process|program)) "
+            rf"(?:is (?:listening|running) on|listens on|is using|uses|is on) port (?P<port>\d+){HERE}"
+        ),
+        phrase(
+            rf"is (?:anything|something) (?:listening|running) on port (?P<port>\d+){HERE}"
+            rf"|is port (?P<port2>\d+) (?:in use|taken|free){HERE}"
+        ),
+        phrase(
+            rf"(?:{SHOW}(?:all )?{MY}(?:open|listening) ports"
+            rf"|(?:what|which) ports are (?:open|listening|in use)|what is listening){HERE}"
+        ),
+    ),
+)
+def ports(task: Task, *, port: int | None = None) -> Reply:
+    groups: dict[tuple[int, str, int, str], set[str]] = {}
+    for found in task.machine.gauges.listeners():
+        if port in (None, found.port):
+            groups.setdefault((found.port, found.protocol, found.pid, found.name), set()).add(found.address)
+    if not groups:
+        return say("Nothing is listening." if port is None else f"Nothing is listening on port {port}.")
+    rows = []
+    for (number, protocol, pid, name), addresses in sorted(groups.items())[:MOST_PORTS]:
+        where = "all addresses" if addresses & {"0.0.0.0", "::"} else ", ".join(sorted(addresses))
+        rows.append(f"{number}/{protocol} {f'{name} ({pid})' if pid else '?'}\n   {where}")
+    more = f"… and {len(groups) - MOST_PORTS:,} more." if len(groups) > MOST_PORTS else None
+    hidden = (
+        ("? is another user's; ", code("!sudo ss -tulnp"), " names it.") if any(not key[2] for key in groups) else None
+    )
+    return Reply(lines(pre("\n".join(rows)), more, hidden))
+
+
 def _megabits(amount: int, since: float) -> str:
     return f"{amount * 8 / 1e6 / (time.monotonic() - since):,.1f} Mbit/s"
 
@@ -109,6 +151,7 @@ def _megabits(amount: int, since: float) -> str:
 @tool(
     NO_EFFECTS,
     "Measure the internet connection's speed",
+    reach=Reach.THIS_MACHINE,
     example="run a speed test",
     phrases=(
         phrase(rf"(?:(?:run|do|start) )?(?:an? )?(?:{_LINE} )?speed ?test{NOW}|how fast is {MY}{_LINE}{NOW}"),

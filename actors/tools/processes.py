@@ -1,10 +1,12 @@
 """What is running, and ending it."""
 
-import contextlib
 import os
 import signal
-from typing import TYPE_CHECKING, Literal
+import time
+from typing import Literal
 
+from actors.common.machine.portable import programs
+from actors.common.machine.portable.readings import Process
 from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
 from actors.common.text.formatting import bold, clip, pre, say
@@ -12,7 +14,7 @@ from actors.common.text.quantities import size
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import HERE, MY, NOW, SHOW, Arguments, phrase
 from actors.common.toolkit.refusal import Refusal
-from actors.common.toolkit.tool import Offer, tool
+from actors.common.toolkit.tool import Offer, Reach, tool
 from actors.messages import (
     CHANGES_MACHINE,
     READS_FILES,
@@ -20,12 +22,9 @@ from actors.messages import (
     Reply,
     status_of,
 )
-from actors.tools.actor import load_of
-
-if TYPE_CHECKING:
-    import psutil
 
 SHOWN = 10
+ENDING_SECONDS = 3
 _RESOURCE = r"(?P<by>cpu|processor|memory|ram)"
 _PROGRAMS = r"(?:process(?:es)?|programs?|apps?|applications?)"
 
@@ -37,6 +36,7 @@ def _by(args: Arguments) -> Arguments:
 @tool(
     READS_FILES,
     "The busiest processes",
+    reach=Reach.ANY_HOST,
     offer=Offer.IF_ROOM,
     command="ps [memory]",
     example="what's using all my CPU?",
@@ -58,58 +58,30 @@ def _by(args: Arguments) -> Arguments:
     ),
 )
 def processes(task: Task, *, by: Literal["cpu", "memory"] = "cpu") -> Reply:
-    import psutil
-
-    cpu, memory, rows = load_of(task).cpu_by_process(), {}, []
-    for pid in cpu if by == "memory" else sorted(cpu, key=lambda pid: -cpu[pid])[: 2 * SHOWN]:
-        with contextlib.suppress(psutil.Error):
-            process = psutil.Process(pid)
-            memory[process] = process.memory_info().rss
-    for process in (sorted(memory, key=lambda found: -memory[found]) if by == "memory" else list(memory))[:SHOWN]:
-        with contextlib.suppress(psutil.Error):
-            rows.append(
-                f"{process.pid:>7} {cpu[process.pid]:3.0f}% {size(memory[process]):>6} {clip(process.name(), 15)}"
-            )
+    busiest = task.machine.gauges.busiest(by == "memory", SHOWN)
+    rows = [f"{each.pid:>7} {each.cpu:3.0f}% {size(each.memory):>6} {clip(each.name, 15)}" for each in busiest]
     heading = bold(f"Top processes by {'CPU' if by == 'cpu' else by}")
     return say(heading, "\n", pre("\n".join([f"{'PID':>7}  CPU    RAM NAME", *rows])))
 
 
-def _matching(target: str) -> list["psutil.Process"]:
-    import psutil
-
-    if target.isdecimal():
-        with contextlib.suppress(psutil.Error, OverflowError, ValueError):
-            return [psutil.Process(int(target))]
-        return []
-    return [found for found in psutil.process_iter(["name"]) if (found.info["name"] or "").lower() == target.lower()]
-
-
-def _birth(process: "psutil.Process") -> str:
-    """With its start, an id names one process for good."""
-    import psutil
-
-    return f"{process.pid}:{round(process.create_time() - psutil.boot_time(), 1)}"
+def _birth(process: Process) -> str:
+    return f"{process.pid}:{round(process.started, 1)}"
 
 
 def _plan_ending(site: Site, *, process: str, force: bool = False) -> Plan:
-    import psutil
-
-    found = _matching(process)
-    names, births = [], []
-    for target in found:
-        with contextlib.suppress(psutil.Error):
-            if target.pid not in (0, 1, os.getpid()):
-                name, birth = target.name(), _birth(target)
-                names.append(f"{name} ({target.pid})")
-                births.append(birth)
-    if not names:
+    found = site.machine.gauges.running(process)
+    own = (os.getpid(), site.shared.hosts.link("").keeper_pid) if not site.call.host else ()
+    targets = [target for target in found if target.pid not in (0, 1, *own)]
+    if not targets:
         raise Refusal("That is FRIDAY itself, or the system." if found else f"No process {process} is running.")
-    return Plan((worded(f"That is {len(names)} now: {{names}}", names=names),), evidence=tuple(births))
+    names = [f"{target.name} ({target.pid})" for target in targets]
+    return Plan((worded(f"That is {len(names)} now: {{names}}", names=names),), evidence=tuple(map(_birth, targets)))
 
 
 @tool(
     CHANGES_MACHINE,
     "End a process, by its id or exact name",
+    reach=Reach.ANY_HOST,
     prepare=_plan_ending,
     action=lambda force=False, **_: "Kill {process} at once" if force else "End the process {process}",
     example="kill process 1234",
@@ -129,29 +101,23 @@ def _plan_ending(site: Site, *, process: str, force: bool = False) -> Plan:
     ),
 )
 def kill_process(task: Task, *, process: str, force: bool = False) -> Reply:
-    import psutil
-
-    signalled, denied = [], []
-    for target in _matching(process):
+    machine, signalled, denied = task.machine, [], []
+    for target in machine.gauges.running(process):
         try:
             if _birth(target) in task.call.plan.evidence:
-                target.send_signal(signal.SIGKILL if force else signal.SIGTERM)
+                machine.do(programs.signal_process, target.pid, signal.SIGKILL if force else signal.SIGTERM)
                 signalled.append(target)
-        except psutil.AccessDenied:
+        except PermissionError:
             denied.append(target.pid)
-        except psutil.NoSuchProcess:
+        except ProcessLookupError:
             pass
-
-    def lives(target: psutil.Process) -> bool:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            return target.is_running() and target.status() != psutil.STATUS_ZOMBIE
-        return False
-
-    # Not psutil's wait, which would reap a child that another actor is watching.
-    for _ in range(300):
-        if not (alive := [target.pid for target in signalled if lives(target)]):
+    deadline = time.monotonic() + ENDING_SECONDS
+    while True:
+        living = set(map(_birth, machine.gauges.running(process)))
+        alive = [target.pid for target in signalled if _birth(target) in living]
+        if not alive or time.monotonic() > deadline:
             break
-        task.pause(0.01)
+        task.pause(0.02)
     groups = {
         "Ended": [target.pid for target in signalled if target.pid not in alive],
         "Still running (“force kill” insists)": alive,

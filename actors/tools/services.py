@@ -1,16 +1,15 @@
 """systemd's services."""
 
-import os
 import shlex
 
-from actors.common.machine.programs import output_of
+from actors.common.machine.portable import programs
 from actors.common.machine.systemd_units import failed_in, find_unit
 from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
 from actors.common.text.formatting import bold, pre, say
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import HERE, MY, NOW, SHOW, phrase
-from actors.common.toolkit.tool import tool
+from actors.common.toolkit.tool import Reach, tool
 from actors.messages import READS_FILES, RUNS_PROGRAMS, Plan, Reply
 
 _UNIT = r"(?!(?:the|my|this|that|a|customer|web|it)\b)(?P<name%d>[\w@.:-]+)"
@@ -23,7 +22,7 @@ _ASKS = {"name": "Which service?"}
 
 
 def _plan_restart(site: Site, *, name: str) -> Plan:
-    scope, unit = find_unit(name)
+    scope, unit = find_unit(site.machine, name)
     whose = "your own" if scope else "the system's"
     return Plan((worded(f"That is {whose} {{unit}}.", unit=unit["Id"]),))
 
@@ -31,6 +30,7 @@ def _plan_restart(site: Site, *, name: str) -> Plan:
 @tool(
     READS_FILES,
     "A systemd service's state; with no name, the failed ones",
+    reach=Reach.ANY_HOST,
     example="is the nginx service running?",
     phrases=(
         phrase(
@@ -47,8 +47,8 @@ def _plan_restart(site: Site, *, name: str) -> Plan:
 )
 def service_status(task: Task, *, name: str = "") -> Reply:
     if not name:
-        return say("\n".join(f"🔴 {unit}" for unit in failed_in()) or "No service has failed.")
-    _, unit = find_unit(name)
+        return say("\n".join(f"🔴 {unit}" for unit in failed_in(task.machine)) or "No service has failed.")
+    _, unit = find_unit(task.machine, name)
     mark = {"active": "🟢", "failed": "🔴"}.get(unit["ActiveState"], "⚪")
     since = f" since {unit['StateChangeTimestamp']}" if unit.get("StateChangeTimestamp") else ""
     return say(
@@ -59,6 +59,7 @@ def service_status(task: Task, *, name: str = "") -> Reply:
 @tool(
     READS_FILES,
     "A systemd service's last log lines",
+    reach=Reach.ANY_HOST,
     example="show the nginx logs",
     asks=_ASKS,
     phrases=(
@@ -67,15 +68,18 @@ def service_status(task: Task, *, name: str = "") -> Reply:
     ),
 )
 def service_logs(task: Task, *, name: str, lines: int = 30) -> Reply:
-    scope, unit = find_unit(name)
+    scope, unit = find_unit(task.machine, name)
     amount = str(max(1, min(lines, 200)))
-    log = output_of("journalctl", *scope, "-u", unit["Id"], "-n", amount, "--no-pager", "--no-hostname", "-q").strip()
+    log = task.machine.output_of(
+        "journalctl", *scope, "-u", unit["Id"], "-n", amount, "--no-pager", "--no-hostname", "-q"
+    ).strip()
     return say(pre(task.shared.redact(log)[-7000:])) if log else say(f"{unit['Id']} has no log lines that I may read.")
 
 
 @tool(
     RUNS_PROGRAMS,
     "Restart a systemd service",
+    reach=Reach.ANY_HOST,
     prepare=_plan_restart,
     action="Restart the service {name}",
     example="restart the nginx service",
@@ -83,10 +87,11 @@ def service_logs(task: Task, *, name: str, lines: int = 30) -> Reply:
     phrases=(phrase(rf"restart {_SERVICE}{NOW}|restart (?:a|the) service"),),
 )
 def restart_service(task: Task, *, name: str) -> Reply:
-    scope, unit = find_unit(name)
+    scope, unit = find_unit(task.machine, name)
     command = ["systemctl", *scope, "restart", unit["Id"]]
-    if scope or os.geteuid() == 0:
-        output_of(*command, seconds=100)
+    needs_no_sudo = bool(scope) or task.machine.do(programs.is_root)
+    if needs_no_sudo:
+        task.machine.output_of(*command, seconds=100)
         return say(f"Restarted {unit['Id']}.")
     # Through a terminal, so that sudo can ask the owner for the password.
     reply: Reply = task.ask("run_approved", {"command": shlex.join(["sudo", *command])})

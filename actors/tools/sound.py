@@ -9,7 +9,7 @@ from actors.common.text.formatting import say
 from actors.common.text.numbers import with_digits
 from actors.common.toolkit.phrases import MY, NOW, SHOW, Arguments, any_order, phrase
 from actors.common.toolkit.refusal import Refusal
-from actors.common.toolkit.tool import Offer, tool
+from actors.common.toolkit.tool import Offer, Reach, tool
 from actors.messages import NO_EFFECTS, Changes, Effects, Plan, Reply
 from actors.messages.record import record
 
@@ -106,6 +106,7 @@ def _level(args: Arguments) -> Arguments | None:
 @tool(
     Effects(changes=Changes.DESKTOP),
     "Show or set the volume: 0-100, up, down, mute or unmute",
+    reach=Reach.THIS_MACHINE,
     offer=Offer.IF_ROOM,
     prepare=lambda site, level="": Plan(effects=None if level else NO_EFFECTS),
     action=lambda level="": "Set the volume: {level}" if level else "Look at the volume",

@@ -1,21 +1,18 @@
 """How the machine is doing."""
 
-import contextlib
-import os
-import socket
 import time
 
-from actors.common.machine.gauges import battery, hottest
+from actors.common.machine.portable.readings import Health
 from actors.common.runtime.clock import local
 from actors.common.runtime.spool import spool
 from actors.common.runtime.task import Task
-from actors.common.text.formatting import bold, code, lines, say
+from actors.common.text.formatting import bold, code, lines, one_line, say
 from actors.common.text.quantities import bar, count, duration, size
 from actors.common.toolkit.phrases import HERE, MACHINE, MY, NOW, SHOW, phrase
 from actors.common.toolkit.refusal import Refusal
-from actors.common.toolkit.tool import Offer, tool
+from actors.common.toolkit.tool import Offer, Reach, tool
 from actors.messages import NO_EFFECTS, Body, Button, Reply
-from actors.tools.actor import load_of, painter_of
+from actors.tools.actor import painter_of
 
 _PARTS = r"(?:cpu|processor|ram|memory|swap|battery)"
 _SPACE = r"(?:(?:disk|drive|hard drive|storage|ssd) space|space|storage|disk)"
@@ -25,19 +22,20 @@ def _gauge(name: str, percent: float, detail: str = "") -> Body:
     return (code(f"{name:<5}{bar(percent)} {percent:3.0f}%"), f" {detail}" if detail else "")
 
 
-def _sensors() -> list[str]:
+def _sensors(health: Health) -> list[str]:
     found = []
-    if charge := battery():
-        left = f", {duration(charge.secsleft)} left" if charge.secsleft > 0 else ""
-        found.append(f"🔋 Battery {charge.percent:.0f}%{', plugged in' if charge.power_plugged else left}")
-    if (degrees := hottest()) is not None:
-        found.append(f"🌡 Hottest sensor {degrees:.0f} °C")
+    if charge := health.battery:
+        left = f", {duration(charge.seconds_left)} left" if charge.seconds_left > 0 else ""
+        found.append(f"🔋 Battery {charge.percent:.0f}%{', plugged in' if charge.is_plugged else left}")
+    if health.hottest is not None:
+        found.append(f"🌡 Hottest sensor {health.hottest:.0f} °C")
     return found or ["No battery or temperature sensor."]
 
 
 @tool(
     NO_EFFECTS,
     "CPU, memory, disk, battery and temperature",
+    reach=Reach.ANY_HOST,
     first_step=True,
     offer=Offer.IF_ROOM,
     command="health",
@@ -72,29 +70,29 @@ def _sensors() -> list[str]:
     ),
 )
 def system_health(task: Task) -> Reply:
-    import psutil
-
-    memory, swap, disk = psutil.virtual_memory(), psutil.swap_memory(), psutil.disk_usage("/")
+    health = task.machine.gauges.health()
     rows = [
-        (bold(socket.gethostname()), f" · up {duration(time.time() - psutil.boot_time())}"),
-        _gauge("CPU", load_of(task).cpu_percent()),
-        _gauge("RAM", memory.percent, f"{size(memory.available)} free"),
-        _gauge("Swap", swap.percent) if swap.total else None,
-        _gauge("Disk", disk.percent, f"{size(disk.free)} free"),
+        (bold(one_line(health.hostname, 64)), f" · up {duration(max(time.time() - health.booted_at, 0))}"),
+        _gauge("CPU", health.cpu),
+        _gauge("RAM", health.memory, f"{size(health.memory_free)} free"),
+        None if health.swap is None else _gauge("Swap", health.swap),
+        _gauge("Disk", health.disk, f"{size(health.disk_free)} free"),
     ]
-    load = f"Load {' '.join(f'{value:.2f}' for value in os.getloadavg())} on {count(os.cpu_count() or 1, 'core')}"
-    return Reply(lines(*rows, load, *_sensors()), buttons=((Button("📈 Last hours", "health_chart", ""),),))
+    load = f"Load {' '.join(f'{value:.2f}' for value in health.load)} on {count(health.cores, 'core')}"
+    buttons = () if task.call.host else ((Button("📈 Last hours", "health_chart", ""),),)
+    return Reply(lines(*rows, load, *_sensors(health)), buttons=buttons)
 
 
 @tool(
     NO_EFFECTS,
     "A picture of the last hours' CPU, memory and disk",
+    reach=Reach.THIS_MACHINE,
     button=True,
     example="show a cpu graph",
     phrases=(phrase(rf"{SHOW}(?:an? |{MY})(?:{_PARTS}|health|load|usage) (?:graph|chart|history)"),),
 )
 def health_chart(task: Task, *, choice: str = "") -> Reply:
-    minutes = list(load_of(task).history)
+    minutes = list(task.shared.load.history)
     if len(minutes) < 2:
         raise Refusal("I take a reading each minute, and have run too briefly to draw one. Try in two minutes.")
     first, last = (f"{local(task.shared, minute.at):%H:%M}" for minute in (minutes[0], minutes[-1]))
@@ -108,6 +106,7 @@ def health_chart(task: Task, *, choice: str = "") -> Reply:
 @tool(
     NO_EFFECTS,
     "Time since the machine started",
+    reach=Reach.ANY_HOST,
     example="what's the uptime?",
     phrases=(
         phrase(rf"{SHOW}{MY}(?:{MACHINE}(?:'s)? )?up ?time{HERE}"),
@@ -116,15 +115,14 @@ def health_chart(task: Task, *, choice: str = "") -> Reply:
     ),
 )
 def uptime(task: Task) -> Reply:
-    import psutil
-
-    booted = psutil.boot_time()
+    booted = task.machine.gauges.health().booted_at
     return say(f"Up {duration(time.time() - booted)}, since {local(task.shared, booted):%a %d %b %H:%M}.")
 
 
 @tool(
     NO_EFFECTS,
     "Free space on each disk",
+    reach=Reach.ANY_HOST,
     command="disk",
     example="how much disk space is left?",
     phrases=(
@@ -143,15 +141,8 @@ def uptime(task: Task) -> Reply:
     ),
 )
 def disks(task: Task) -> Reply:
-    import psutil
-
     rows: list[Body] = []
-    # A device is listed once, at its shortest mount point; snaps and other images are always full.
-    mounts = sorted(psutil.disk_partitions(), key=lambda mount: -len(mount.mountpoint))
-    points = {mount.device: mount.mountpoint for mount in mounts if mount.fstype not in ("squashfs", "iso9660")}
-    for point in sorted({"/", *points.values()}):
-        with contextlib.suppress(OSError):
-            usage = psutil.disk_usage(point)
-            gauge = code(f"{bar(usage.percent)} {usage.percent:3.0f}%")
-            rows.append((bold(point), "\n", gauge, f" {size(usage.free)} free of {size(usage.total)}"))
+    for disk in task.machine.gauges.disks():
+        gauge = code(f"{bar(disk.percent)} {disk.percent:3.0f}%")
+        rows.append((bold(disk.point), "\n", gauge, f" {size(disk.free)} free of {size(disk.total)}"))
     return Reply(lines(*rows))

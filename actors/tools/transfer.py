@@ -1,121 +1,116 @@
 """Files to and from the chat."""
 
+import contextlib
 import os
-import shutil
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from actors.common.machine.portable.credential_stores import CredentialStores
-from actors.common.machine.portable.guard import Guard, existing, regular
-from actors.common.runtime.file_plans import plan_reading
+from actors.common.machine.portable import reading, saving, searching
+from actors.common.runtime.file_plans import plan_from, reading_plan
 from actors.common.runtime.site import Site
 from actors.common.runtime.spool import spool_path
-from actors.common.runtime.task import Task
-from actors.common.settings import MTPROTO_HINT
-from actors.common.text.formatting import lines
+from actors.common.runtime.task import Task, failure
+from actors.common.text.formatting import lines, plain
 from actors.common.text.quantities import count, size
+from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import FOLDER, phrase, with_folders
 from actors.common.toolkit.refusal import Refusal
-from actors.common.toolkit.tool import BY_OWNER, BY_TYPING, tool
-from actors.messages import CHANGES_MACHINE, READS_FILES, Attachment, Call, Plan, Reply, Upload
-from actors.tools.saving import plan_saving, save
+from actors.common.toolkit.tool import BY_OWNER, BY_TYPING, Reach, tool
+from actors.messages import CHANGES_MACHINE, READS_FILES, Attachment, Plan, Reply, Upload, status_of
+from actors.tools.archives import check_size, copy_unless_secret, readable_name, zip_up
+from actors.tools.saving import save
 
-_BLOCK = 1 << 20
-# Longer than any secret, so that one across two blocks is found.
-_OVERLAP = 1024
-
-
-def _holds_secret(task: Task, path: Path | str) -> bool:
-    with open(path, "rb") as file:
-        carried = b""
-        while block := file.read(_BLOCK):
-            task.check()
-            if task.shared.redact.found_in(carried + block):
-                return True
-            carried = block[-_OVERLAP:]
-    return False
+# More files than this go as one archive.
+MOST_SINGLE_FILES = 5
 
 
-def _check_size(task: Task, path: Path, amount: int) -> None:
-    if amount > task.settings.largest_upload:
-        too_large = f"{path} comes to more than the {size(task.settings.largest_upload)} that Telegram takes from me."
-        raise Refusal(too_large if task.settings.uses_mtproto else f"{too_large} {MTPROTO_HINT}")
+def _plan_sending(site: Site, *, path: Path) -> Plan:
+    found = site.machine.do(reading.check_matching, str(path))
+    names = [Path(target).name for target in found.targets]
+    listed = [worded(f"That is {count(len(names), 'file')}: {{names}}", names=names[:20])] if names else []
+    plan = reading_plan(found)
+    return replace(plan, facts=(*listed, *plan.facts), targets=found.targets)
 
 
-def _zip(task: Task, folder: Path, target: Path) -> list[str]:
-    import zipfile
-
-    guard, root, left_out = Guard(task), os.path.realpath(folder), []
-    # The model gets the stores inside a folder only if the owner approved that very folder.
-    stores = CredentialStores() if task.by_model and not task.call.approved else None
-    with (
-        target.open("wb") as raw,
-        zipfile.ZipFile(raw, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
-    ):
-        for entry in guard.walk(folder):
-            name = os.fsencode(os.path.relpath(entry.path, os.path.dirname(root))).decode(errors="replace")
-            try:
-                if is_file := entry.is_file(follow_symlinks=False):
-                    # Nothing shrinks so much that it is worth trying.
-                    _check_size(task, folder, entry.stat().st_size // 20)
-                secret = is_file and (guard.is_own_file(entry.stat()) or _holds_secret(task, entry.path))
-                if (
-                    secret
-                    or (stores and stores.held_in(Path(entry.path)))
-                    or not (is_file or entry.is_dir(follow_symlinks=False))
-                ):
-                    left_out.append(name)
-                else:
-                    archive.write(entry.path, name)
-            except (PermissionError, FileNotFoundError):
-                left_out.append(name)
-            _check_size(task, folder, raw.tell())
-            task.progress(f"🗜 {size(raw.tell())} so far", after=1)
-    notes = [f"Left out (links, unreadable, or holding secrets): {', '.join(left_out[:10])}"] if left_out else []
-    if len(left_out) > 10:
-        notes.append(f"… and {len(left_out) - 10:,} more.")
-    if guard.unreadable:
-        notes.append(f"{count(guard.unreadable, 'folder')} could not be read.")
-    return notes
+@contextlib.contextmanager
+def _new_file(task: Task) -> Iterator[Path]:
+    target = spool_path(task.settings)
+    try:
+        yield target
+    except BaseException:
+        target.unlink()
+        raise
 
 
-def _snapshot(task: Task, path: Path, target: Path) -> list[str]:
+def copy_of(task: Task, path: str, length: int) -> Attachment:
     """A copy, so that a retry sends the same bytes even if the file has grown since."""
-    _check_size(task, path, regular(path).stat().st_size)
-    shutil.copyfile(path, target)
-    if not target.stat().st_size:
-        raise Refusal(f"{path} is empty, and Telegram takes no empty file.")
-    if _holds_secret(task, target):
-        raise Refusal(f"{path} holds one of FRIDAY's own secrets, so I will not send it.")
-    return []
+    check_size(task, path, length)
+    with _new_file(task) as target, target.open("wb") as file:
+        if not copy_unless_secret(task, path, file):
+            raise Refusal(f"{path} holds one of FRIDAY's own secrets, so I will not send it.")
+        if not file.tell():
+            raise Refusal(f"{path} is empty, and Telegram takes no empty file.")
+    return Attachment(str(target), readable_name(Path(path).name))
+
+
+def _sent(files: list[Attachment], notes: list[str]) -> Reply:
+    rows = [f"📎 {file.name} · {size(Path(file.path).stat().st_size)}" for file in files]
+    return Reply(lines(*rows, *notes), status_of(bool(files)), files=tuple(files))
+
+
+def _as_archive(task: Task, what: str, name: str, members: list[searching.Member], unreadable: int = 0) -> Reply:
+    with _new_file(task) as target:
+        notes = zip_up(task, what, members, target)
+    notes += [f"{count(unreadable, 'folder')} could not be read."] if unreadable else []
+    return _sent([Attachment(str(target), readable_name(f"{name}.zip"))], notes)
+
+
+def _send_matches(task: Task, pattern: Path, paths: list[str]) -> Reply:
+    members = task.machine.do(searching.members_for, paths)
+    if len(members) > MOST_SINGLE_FILES:
+        return _as_archive(task, str(pattern), f"{len(members)}-files", members)
+    files, notes = [], []
+    for member in members:
+        try:
+            files.append(copy_of(task, member.path, member.size))
+        except (Refusal, OSError) as error:
+            notes.append(plain(failure(task.call.tool, error).body))
+    return _sent(files, notes)
 
 
 @tool(
     READS_FILES,
-    "Send a file, or a folder as a zip",
-    prepare=plan_reading,
+    "Send a file, files that match a glob, or a folder as a zip",
+    reach=Reach.ANY_HOST,
+    prepare=_plan_sending,
     action="Send {path} to this chat",
     command="get <path>",
     example="send me ~/report.pdf",
     asks={"path": "Which file or folder?"},
-    phrases=(phrase(rf"send(?: me)? (?:the )?(?:file |folder )?(?P<path>{FOLDER})|send me a file", with_folders),),
+    phrases=(
+        phrase(
+            rf"send(?: me)? (?:the )?(?:file |folder )?(?P<path>{FOLDER}|\*\.\w{{1,9}})|send me a file", with_folders
+        ),
+    ),
 )
 def send_file(task: Task, *, path: Path) -> Reply:
-    path, target = existing(task, path), spool_path(task.settings)
-    pack: Callable[[Task, Path, Path], list[str]] = _zip if path.is_dir() else _snapshot
-    try:
-        notes = pack(task, path, target)
-    except BaseException:
-        target.unlink()
-        raise
-    name = os.fsencode(path.resolve().name + ".zip" if path.is_dir() else path.name).decode(errors="replace")
-    return Reply(lines(f"📎 {name} · {size(target.stat().st_size)}", *notes), files=(Attachment(str(target), name),))
+    has_wildcards = any(wildcard in str(path) for wildcard in "*?[")
+    if paths := list(task.call.plan.targets) or (has_wildcards and task.machine.do(reading.matching, str(path))):
+        return _send_matches(task, path, paths)
+    found = task.machine.do(reading.find, str(path))
+    if not found.is_folder:
+        return _sent([copy_of(task, found.path, found.size)], [])
+    # The model gets the stores inside a folder only if the owner approved that very folder.
+    with_credentials = not task.by_model or task.call.approved
+    members, unreadable = task.machine.do(searching.inventory, found.path, with_credentials=with_credentials)
+    return _as_archive(task, found.path, Path(os.path.normpath(found.path)).name or "root", members, unreadable)
 
 
-def _destinations(call: Call, path: Path, folder: bool) -> list[tuple[Upload, Path]]:
+def _destinations(site: Site, path: Path, folder: bool) -> list[tuple[Upload, Path]]:
     """In a folder a file keeps its sender's name, cut down to a name: it is never a path."""
-    if len(call.uploads) == 1 and not (path.is_dir() or folder):
+    call, status = site.call, site.machine.do(reading.status_of, str(path))
+    if len(call.uploads) == 1 and not (folder or (status and status.is_folder)):
         return [(call.uploads[0], path)]
     found: dict[str, Upload] = {}
     for number, upload in enumerate(call.uploads, 1):
@@ -126,18 +121,21 @@ def _destinations(call: Call, path: Path, folder: bool) -> list[tuple[Upload, Pa
 
 def _plan_putting(site: Site, *, path: Path, folder: bool = False) -> Plan:
     if not site.call.uploads:
-        raise Refusal("Attach a file, with /put <path> as its caption.")
-    paths = [destination for _, destination in _destinations(site.call, path, folder)]
-    plan = plan_saving(site, *paths)
+        raise Refusal("Attach a file, with /put <path> as its caption, or send /put as a reply to one.")
+    paths = [str(destination) for _, destination in _destinations(site, path, folder)]
+    found = site.machine.do(saving.check_saving, paths)
+    plan = plan_from(found)
     # A file's sender chose its name, so a link under that name is not where the owner said to put it.
-    if not plan.warning and any(destination.is_symlink() for destination in paths):
+    if not plan.warning and found.link_to:
         return replace(plan, warning=("It would be written through a link.",))
     return plan
 
 
 @tool(
     CHANGES_MACHINE,
-    "As a file's caption: save it there",
+    "As a file's caption, or a reply to one: save it there",
+    reach=Reach.ANY_HOST,
+    takes_quoted_files=True,
     prepare=_plan_putting,
     always_prepared=True,
     approved_by=BY_TYPING,
@@ -148,7 +146,7 @@ def _plan_putting(site: Site, *, path: Path, folder: bool = False) -> Plan:
 )
 def put_file(task: Task, *, path: Path, folder: bool = False) -> Reply:
     saved = []
-    for upload, destination in _destinations(task.call, path, folder):
-        with task.downloaded(upload) as source, source.open("rb") as content:
-            saved.append(save(task, destination, lambda file: shutil.copyfileobj(content, file)))
+    for upload, destination in _destinations(task, path, folder):
+        with task.downloaded(upload) as source:
+            saved.append(save(task, destination, source))
     return Reply(lines(*saved))

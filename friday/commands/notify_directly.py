@@ -11,6 +11,7 @@ from actors.channel.telegram.botapi import BotApi, deliver
 from actors.channel.telegram.channel import TelegramChannel
 from actors.channel.telegram.intake import Intake
 from actors.channel.telegram.markup import without_markup
+from actors.common.machine.hosts import Hosts
 from actors.common.runtime import clock
 from actors.common.runtime.actor import Shared
 from actors.common.runtime.events import script_event
@@ -29,14 +30,15 @@ LONGEST_WAIT = 30
 
 def alone(settings: Settings) -> Shared:
     """The shared parts, for a command that runs no actors."""
-    store = open_store(settings.data_dir)
+    store, redact = open_store(settings.data_dir), Redactor(settings.secrets())
     return Shared(
         settings,
         store,
         Registry(()),
         (TelegramChannel(settings), WebhookChannel(settings)),
-        Redactor(settings.secrets()),
+        redact,
         lambda _: None,
+        Hosts(settings, store, redact, lasting=False),
         "chat",
     )
 

@@ -18,7 +18,11 @@ from actors.common.text.spelling import near_matches
 from friday import paths
 from friday.config import secrets as vault
 
-_KINDS = {setting.name: setting.type for setting in fields(Settings) if not setting.name.endswith(("_dir", "triggers"))}
+_KINDS = {
+    setting.name: setting.type
+    for setting in fields(Settings)
+    if not setting.name.endswith(("_dir", "triggers", "commands"))
+}
 _CHOICES = {
     "log_level": ("debug", "info", "warning", "error"),
     "speech_engine": ("whisper", "vosk"),
@@ -52,15 +56,24 @@ def setting_name(prefix: str, key: str) -> str:
 def _from_yaml(path: Path) -> Iterator[Found]:
     import yaml
 
+    from friday.config.nodes import BadSetting
+
     def walk(node: yaml.Node, prefix: str, line: int) -> Iterator[Found]:
         where = f"{path}, line {line}"
         if prefix == "triggers" and not node.tag.endswith(":null"):
             import_libraries()
-            from friday.config.trigger_settings import BadTrigger, read_triggers
+            from friday.config.trigger_settings import read_triggers
 
             try:
                 yield prefix, read_triggers(node), where
-            except BadTrigger as error:
+            except BadSetting as error:
+                raise SettingsError(f"{path}, {error}") from None
+        elif prefix == "commands" and not node.tag.endswith(":null"):
+            from friday.config.command_settings import read_commands
+
+            try:
+                yield prefix, read_commands(node), where
+            except BadSetting as error:
                 raise SettingsError(f"{path}, {error}") from None
         elif isinstance(node, yaml.MappingNode) and prefix not in _KINDS and prefix.count("_") < 4:
             for key, value in node.value:
@@ -123,6 +136,22 @@ def _times(text: str, wanted: int) -> str:
     return "-".join(f"{int(time[1]) % 24:02}:{time[2] or '00'}" for time in found if time)
 
 
+def _hosts(text: str) -> tuple[str, ...]:
+    from actors.common.machine.destinations import MOST_HOSTS, read_host
+    from actors.common.toolkit.refusal import Refusal
+
+    entries = tuple(dict.fromkeys(re.findall(r"[^\s,;]+", text)))
+    try:
+        names = {read_host(entry)[0] for entry in entries}
+    except Refusal:
+        raise ValueError(
+            "aliases from your SSH config, user@address or name=user@address, but not here or all"
+        ) from None
+    if len(names) < len(entries) or len(entries) > MOST_HOSTS:
+        raise ValueError(f"at most {MOST_HOSTS} hosts, each with a name of its own, as in name=user@address")
+    return entries
+
+
 def convert(name: str, text: str) -> Any:
     """Raises ValueError with what the setting takes."""
     kind = _KINDS[name]
@@ -138,6 +167,10 @@ def convert(name: str, text: str) -> Any:
         if not re.fullmatch(r"(?:-?\d++[,;\s]*+)++", text := text.replace("−", "-").strip("[] ")):
             raise ValueError("numeric ids, separated by commas (not a @name)")
         return tuple(dict.fromkeys(map(int, re.findall(r"-?\d+", text))))
+    if name == "hosts":
+        return _hosts(text)
+    if name == "ssh_config":
+        return os.path.abspath(os.path.expanduser(text))
     if name == "web_private_hosts":
         return tuple(re.findall(r"[^\s,;]+", text))
     if name == "telegram_mtproto_address" and not re.fullmatch(r"\S+:\d{1,5}", text):

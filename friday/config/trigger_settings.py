@@ -10,39 +10,32 @@ import yaml
 from actors.common.settings import TriggerSetting
 from actors.common.toolkit.refusal import Refusal
 from actors.scheduler.triggers.records import MOST_TRIGGERS, understood, watcher_for
+from friday.config.nodes import TRUTHS, BadSetting, text_of
 
 _KEYS = [field.name for field in fields(TriggerSetting)]
-_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-
-
-class BadTrigger(Exception):
-    def __init__(self, node: yaml.Node, problem: str) -> None:
-        super().__init__(f"line {node.start_mark.line + 1}: {problem}")
 
 
 def _trigger(node: yaml.Node) -> TriggerSetting:
     if not isinstance(node, yaml.MappingNode):
-        raise BadTrigger(node, "a trigger needs `when:`, and may have `message:`, `command:` or `prompt:`.")
+        raise BadSetting(node, "a trigger needs `when:`, and may have `message:`, `command:` or `prompt:`.")
     given: dict[str, Any] = {}
     for key, value in node.value:
         name = str(key.value).lower().replace("-", "_")
         if name not in _KEYS or name in given or not isinstance(value, yaml.ScalarNode):
-            raise BadTrigger(key, f"a trigger takes plain values, once each, for: {', '.join(_KEYS)}.")
-        if value.tag.startswith("!"):
-            raise BadTrigger(key, "YAML reads a leading ! as a tag. Leave it out, or put the value in quotes.")
-        given[name] = _TRUTHS.get(value.value.lower()) if name == "notify_remote" else value.value.strip()
+            raise BadSetting(key, f"a trigger takes plain values, once each, for: {', '.join(_KEYS)}.")
+        given[name] = TRUTHS.get(text_of(value).lower()) if name == "notify_remote" else text_of(value)
         if given[name] is None:
-            raise BadTrigger(key, "notify_remote must be true or false.")
+            raise BadSetting(key, "notify_remote must be true or false.")
     if not given.get("when") or (given.get("command") and given.get("prompt")):
-        raise BadTrigger(node, "a trigger needs `when:`, and takes a command or a prompt, not both.")
+        raise BadSetting(node, "a trigger needs `when:`, and takes a command or a prompt, not both.")
     try:
-        for condition, due in understood(given["when"], time.time(), UTC, "/"):
+        for condition, due in understood(given["when"], time.time(), UTC, "/", is_here=True):
             if due and not condition.subject:
                 raise Refusal("A time here must repeat, like “every day at 07:00”.")
             if not due:
                 watcher_for(condition, {})
     except Refusal as refusal:
-        raise BadTrigger(node, str(refusal)) from None
+        raise BadSetting(node, str(refusal)) from None
     # A message is there to be sent; a job's output is sent only if asked for.
     return TriggerSetting(
         **{"notify_remote": bool(given.get("message")) or not given.keys() & {"command", "prompt"}, **given}
@@ -51,5 +44,5 @@ def _trigger(node: yaml.Node) -> TriggerSetting:
 
 def read_triggers(node: yaml.Node) -> tuple[TriggerSetting, ...]:
     if not isinstance(node, yaml.SequenceNode) or len(node.value) > MOST_TRIGGERS:
-        raise BadTrigger(node, f"triggers must be a list of at most {MOST_TRIGGERS}, each beginning with a dash.")
+        raise BadSetting(node, f"triggers must be a list of at most {MOST_TRIGGERS}, each beginning with a dash.")
     return tuple(map(_trigger, node.value))

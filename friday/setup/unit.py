@@ -1,5 +1,6 @@
 """`friday service`: the systemd user unit."""
 
+import contextlib
 import getpass
 import os
 import shutil
@@ -14,11 +15,14 @@ from actors.common.machine.programs import output_of
 from actors.common.settings import variable
 from actors.common.storage.files import replacing
 from actors.common.toolkit.refusal import Refusal
-from friday.client import is_running
+from friday import paths
+from friday.client import NotRunning, is_running, stop_service
 from friday.config.for_commands import load_settings
 from friday.config.loading import overriding
 from friday.config.saving import save
 from friday.failure import Failure
+from supervisors.keeper.relay import scope_of
+from supervisors.keeper.sockets import KEEPER_SOCKET
 
 NAME = "friday.service"
 # Without these the service would look for its settings, or the owner's programs, somewhere else.
@@ -88,7 +92,11 @@ def install() -> None:
 def uninstall() -> None:
     if not unit_path().exists():
         raise Failure("The service is not installed.")
+    with contextlib.suppress(NotRunning):
+        stop_service()
     systemctl("disable", "--now", NAME)
+    # With it go the jobs that have outlived their shells.
+    systemctl("stop", f"{scope_of(str(paths.data_dir() / KEEPER_SOCKET))}*.scope")
     unit_path().unlink()
     systemctl("daemon-reload")
     click.echo("The service is removed. Your settings and data are kept, and so is lingering.")

@@ -5,6 +5,7 @@ import sys
 
 SECTIONS = (
     "core",
+    "machines",
     "phrases",
     "requests",
     "documents",

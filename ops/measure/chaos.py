@@ -13,6 +13,7 @@ from collections import Counter
 
 import psutil
 
+from tests.support.hosts import Lab
 from tests.support.process import Friday, eventually
 from tests.support.telegram import OWNER, Refused, Telegram
 
@@ -20,8 +21,8 @@ CHATS = (OWNER, 77, 88)
 
 
 class Storm:
-    def __init__(self, friday, telegram, seed):
-        self.friday, self.telegram = friday, telegram
+    def __init__(self, friday, telegram, host, seed):
+        self.friday, self.telegram, self.host = friday, telegram, host
         self.random, self.network = random.Random(seed), random.Random(seed + 1)
         self.outage_until = 0
         self.faults = Counter()
@@ -52,6 +53,8 @@ class Storm:
             f"/remind in 1 second {mark}",
         ]
         text = self.random.choices(kinds, [45, 10, 2, 8, 20, 15])[0]
+        if self.host and "echo" in text and self.random.random() < 0.4:
+            text = f"/on {self.host.name} {text}"
         self.sent[mark] = self.telegram.say(text, chat=self.random.choice(CHATS))
 
     def approve(self):
@@ -63,7 +66,17 @@ class Storm:
                     self.telegram.press(message, data=message.buttons.get("✅ Approve", "gone"))
 
     def strike(self):
-        kind = self.random.choices(["kill", "kill child", "freeze child", "crash", "outage"], [3, 2, 1, 4, 1])[0]
+        kinds = {
+            "kill": 3,
+            "kill child": 2,
+            "freeze child": 1,
+            "crash": 4,
+            "outage": 1,
+            "kill keeper": 1,
+            ("freeze keeper"): 0.5,
+        }
+        kinds |= {"cut link": 3, "kill keeper there": 1} if self.host else {}
+        kind = self.random.choices(list(kinds), list(kinds.values()))[0]
         time.sleep(self.random.random() * 0.012)
         self.faults[kind] += 1
         if kind == "kill":
@@ -73,10 +86,23 @@ class Storm:
             self.outage_until = time.monotonic() + self.random.random()
         elif kind == "crash":
             self.friday.inject_crash(self.random.choice(sorted(eventually(self.friday.status))))
+        elif kind == "cut link":
+            self.host.cable.cut()
         else:
-            for child in psutil.Process(self.friday.process.pid).children():
-                with contextlib.suppress(ProcessLookupError):
-                    os.kill(child.pid, signal.SIGKILL if kind == "kill child" else signal.SIGSTOP)
+            for victim in self.victims(kind):
+                with contextlib.suppress(psutil.Error):
+                    victim.send_signal(signal.SIGKILL if kind.startswith("kill") else signal.SIGSTOP)
+
+    def victims(self, kind):
+        """Children are shells, and also ssh unless they are to be frozen."""
+        if kind.endswith("there"):
+            return self.host.keepers()
+        names = {"kill child": ("bash", "ssh"), "freeze child": ("bash",)}.get(kind, ("friday-keeper",))
+        found = []
+        for process in processes_of(self.friday):
+            with contextlib.suppress(psutil.Error):
+                found += [process] if set(names) & set(process.cmdline()) else []
+        return found
 
     def answers(self):
         """How many final messages each turn got: its result, or a report that quotes it."""
@@ -90,6 +116,13 @@ class Storm:
             elif re.search(r"\[exit \d+\]|no command|I will remind you", message.text):
                 results[mark] += 1
         return results, reports
+
+    def said_not_run(self):
+        marks = {message.id: mark for mark, message in self.sent.items()}
+        for message in self.shown():
+            if "Nothing was run" in message.text:
+                quoted = message.fields.get("reply_parameters", {}).get("message_id")
+                yield from {marks.get(quoted), *re.findall(r"t\d+x", message.text)} - {None}
 
     def unanswered(self):
         results, reports = self.answers()
@@ -113,24 +146,31 @@ class Storm:
                 self.telegram.changed.wait(0.05)
 
 
-def leftovers(friday):
+def processes_of(friday):
     mine = []
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):
             if process.environ().get("FRIDAY_HOME") == str(friday.data):
                 mine.append(process)
-    return psutil.wait_procs(mine, timeout=3)[1]
+    return mine
 
 
-def start(folder, telegram):
-    return Friday(folder, telegram).start(telegram_chat_id=",".join(map(str, CHATS)))
+def leftovers(friday, host):
+    return psutil.wait_procs(processes_of(friday) + (host.processes() if host else []), timeout=5)[1]
+
+
+def start(folder, telegram, **settings):
+    return Friday(folder, telegram).start(telegram_chat_id=",".join(map(str, CHATS)), **settings)
 
 
 def storm(turns, seed):
-    with tempfile.TemporaryDirectory() as folder, Telegram() as telegram:
-        friday = start(folder, telegram)
+    with tempfile.TemporaryDirectory() as folder, Telegram() as telegram, Lab() as lab:
+        host = lab.add("vps") if os.geteuid() == 0 and os.path.exists("/usr/sbin/sshd") else None
+        if not host:
+            print("No second host, which needs root and sshd.")
+        friday = start(folder, telegram, **lab.settings())
         try:
-            run = Storm(friday, telegram, seed)
+            run = Storm(friday, telegram, host, seed)
             telegram.meddle = run.meddle
             for number in range(turns):
                 run.send(number)
@@ -142,16 +182,24 @@ def storm(turns, seed):
             run.wait_for_answers(60)
             with telegram.changed:
                 telegram.changed.wait_for(lambda: not run.lost_reminders(), 60)
+            if host:
+                # Only a host that is connected can be told to end its shells.
+                telegram.ask("/on vps /disk", "free of")
+            friday.cli("stop")
         finally:
-            friday.stop()
-        runs = Counter((friday.home / "runs").read_text().split())
+            friday.close()
+        records = [home / "runs" for home in (friday.home, *([host.home] if host else []))]
+        runs = Counter(mark for record in records if record.exists() for mark in record.read_text().split())
         results, reports = run.answers()
         failures = {
             "commands run twice": sum(times > 1 for times in runs.values()),
             "messages neither answered nor reported": len(run.unanswered()),
+            "commands that ran, though FRIDAY said that they had not": sum(
+                bool(runs[mark]) for mark in run.said_not_run()
+            ),
             "answers in the wrong chat": len(run.misdirected()),
             "reminders lost": len(run.lost_reminders()),
-            "leftover processes": len(leftovers(friday)),
+            "leftover processes": len(leftovers(friday, host)),
             "unplanned crashes": len(friday.unplanned_crashes()),
         }
         print(f"{turns} turns, seed {seed}; faults: {dict(sorted(run.faults.items()))}")
@@ -215,7 +263,7 @@ def isolation(rounds, seed):
                 harm(friday, telegram, victim, kinds[number % len(kinds)])
                 touched += sum(not is_untouched(telegram, chat, questions[chat], mark) for chat in others)
         finally:
-            friday.stop()
+            friday.close()
         crashes = friday.unplanned_crashes()
     print(
         f"{rounds} faults in one chat of three\n  other chats touched: {touched}\n  unplanned crashes: {len(crashes)}"
@@ -243,7 +291,7 @@ def soak(turns):
                     samples.append((process.memory_full_info().pss / 2**20, process.num_threads(), process.num_fds()))
                     print(f"  after {number + 1} turns: %.1f MB, %d threads, %d descriptors" % samples[-1])
         finally:
-            friday.stop()
+            friday.close()
     # The slack is for pooled connections.
     return all(last - first <= slack for first, last, slack in zip(samples[0], samples[-1], (2, 1, 4), strict=True))
 

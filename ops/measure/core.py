@@ -8,6 +8,7 @@ from ops.measure.tools import (
     cli_seconds,
     doit_fm,
     idle_cpu_percent,
+    keeper_pss_mb,
     median_ms,
     reply_seconds,
     report,
@@ -52,7 +53,9 @@ def run():
         for text, expected in (("/help", "/status"), ("!true", "[exit 0]"), ("/status", "FRIDAY is")):
             beyond = median_ms(lambda: reply_seconds(telegram, text, expected), 100) - trip
             report(f"{text}, beyond that", beyond, "ms", "" if text == "/status" else "goal 5")
-        report("idle memory, with a shell (PSS)", tree_pss_mb(friday.process.pid), "MB", "goal 40")
+        whole, keeper = tree_pss_mb(friday.process.pid), keeper_pss_mb(friday)
+        report("idle memory, with a shell and without its keeper (PSS)", whole - keeper, "MB", "goal 40")
+        report("  the keeper", keeper, "MB", "goal 8")
         report("idle CPU", idle_cpu_percent(friday.process.pid), "%", "goal 0.2")
         report("password prompt relayed", median_ms(lambda: prompt(telegram), 15), "ms", "goal 300")
         for name, number, goal in (("killed", signal.SIGKILL, 200), ("frozen", signal.SIGSTOP, 3000)):

@@ -27,7 +27,7 @@ def running(start=True, **settings):
         try:
             yield friday.start(entry="friday", **settings) if start else friday, telegram
         finally:
-            friday.stop()
+            friday.close()
 
 
 def reply_seconds(telegram, text, expected, **extra):
@@ -69,9 +69,18 @@ def tree_pss_mb(pid):
     return sum(member.memory_full_info().pss for member in (process, *process.children(recursive=True))) / 2**20
 
 
+def keeper_pss_mb(friday):
+    children = psutil.Process(friday.process.pid).children()
+    return sum(child.memory_full_info().pss for child in children if "friday-keeper" in child.cmdline()) / 2**20
+
+
 def idle_cpu_percent(pid, seconds=30):
+    """Of the whole process tree."""
+    pids = [pid, *(child.pid for child in psutil.Process(pid).children(recursive=True))]
+
     def used():
-        return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+        paths = (path for member in pids for path in Path(f"/proc/{member}/task").glob("*/schedstat"))
+        return sum(int(path.read_text().split()[0]) for path in paths) / 1e9
 
     before = used()
     time.sleep(seconds)

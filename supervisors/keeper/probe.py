@@ -1,7 +1,8 @@
 """Whether a command is waiting for input, read from the kernel's view of its terminal."""
 
+from __future__ import annotations
+
 import array
-import contextlib
 import fcntl
 import os
 import re
@@ -11,7 +12,8 @@ import sys
 import termios
 from collections.abc import Iterator
 from enum import Enum
-from pathlib import Path
+
+from supervisors.keeper.procfs import fact, members_of, name_of, threads_of
 
 
 class Wait(Enum):
@@ -40,8 +42,8 @@ def is_raw(slave: int) -> bool:
     return not termios.tcgetattr(slave)[3] & termios.ICANON
 
 
-def probe(slave: int, group: int) -> Wait | None:
-    """`slave` is the terminal, opened without blocking; `group` is its foreground process group."""
+def probe(slave: int, group: int, leader: int) -> Wait | None:
+    """`slave` is the terminal, opened without blocking. `group` is in front on it, and `leader` leads its session."""
     modes = termios.tcgetattr(slave)[3]
     kind = Wait.KEYS if not modes & termios.ICANON else Wait.LINE if modes & termios.ECHO else Wait.PASSWORD
     if _SYSCALLS is None:
@@ -56,9 +58,9 @@ def probe(slave: int, group: int) -> Wait | None:
     except BlockingIOError:
         return kind
     terminal, opaque = os.fstat(slave).st_rdev, False
-    for pid in _members(group):
+    for pid in members_of(group, leader):
         try:
-            if Path(f"/proc/{pid}/comm").read_bytes() == b"sudo\n":
+            if name_of(pid) == "sudo":
                 opaque = True
             elif any(_is_terminal(pid, descriptor, terminal) for descriptor in _awaited(pid)):
                 return kind
@@ -69,13 +71,6 @@ def probe(slave: int, group: int) -> Wait | None:
     if opaque and kind is not Wait.LINE:
         return Wait.UNKNOWN if kind is Wait.KEYS else kind
     return None
-
-
-def _members(group: int) -> Iterator[int]:
-    for name in os.listdir("/proc"):
-        with contextlib.suppress(OSError):
-            if name.isdigit() and os.getpgid(int(name)) == group:
-                yield int(name)
 
 
 def _is_terminal(pid: int, descriptor: int, terminal: int) -> bool:
@@ -93,8 +88,8 @@ def _memory(pid: int, address: int, length: int) -> bytes:
 def _awaited(pid: int) -> Iterator[int]:
     """The descriptors that a process's threads are sleeping on, in select, poll or epoll, until they can be read."""
     assert _SYSCALLS
-    for thread in os.listdir(f"/proc/{pid}/task")[:64]:
-        fields = Path(f"/proc/{pid}/task/{thread}/syscall").read_text().split()
+    for thread in threads_of(pid):
+        fields = fact(pid, f"task/{thread}/syscall").split()
         if len(fields) < 7:
             continue
         number, first, second = int(fields[0]), int(fields[1], 16), int(fields[2], 16)
@@ -106,5 +101,5 @@ def _awaited(pid: int) -> Iterator[int]:
             entries = struct.iter_unpack("ihh", _memory(pid, first, 8 * min(second, _MOST_DESCRIPTORS)))
             yield from (descriptor for descriptor, events, _ in entries if events & select.POLLIN and descriptor >= 0)
         elif number in _SYSCALLS["epoll"]:
-            watched = re.findall(r"tfd:\s*(\d+) events:\s*(\w+)", Path(f"/proc/{pid}/fdinfo/{first}").read_text())
+            watched = re.findall(r"tfd:\s*(\d+) events:\s*(\w+)", fact(pid, f"fdinfo/{first}"))
             yield from (int(descriptor) for descriptor, events in watched if int(events, 16) & select.POLLIN)

@@ -86,6 +86,7 @@ def test_the_service_is_installed_restarted_watched_and_removed(manager, telegra
     installed = manager.cli("service", "install")
     assert installed.returncode == 0, installed.stderr
     first = pid_after(manager, 0)
+    telegram.ask("!V=kept; cat /proc/self/cgroup", "/friday-keeper-")
     telegram.ask("!id -un; grep NoNewPrivs /proc/self/status", "nobody\nNoNewPrivs:")
 
     manager.add_to_unit("WatchdogSec=3\nWatchdogSignal=SIGKILL")
@@ -96,6 +97,12 @@ def test_the_service_is_installed_restarted_watched_and_removed(manager, telegra
     assert manager.show("MainPID") == str(second)
     os.kill(second, signal.SIGSTOP)
     third = pid_after(manager, second)
+
+    telegram.ask("!echo begun; until [ -e go ]; do sleep 0.02; done; echo $V", "begun")
+    assert manager.run("systemctl", "--user", "restart", "friday").returncode == 0
+    third = pid_after(manager, third)
+    (manager.friday.home / "go").touch()
+    telegram.expect("begun\nkept\n[exit 0]")
 
     telegram.ask("!nohup sleep 100 & echo $! > job; disown", "[exit 0]")
     job = int((manager.friday.home / "job").read_text())

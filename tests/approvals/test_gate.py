@@ -115,6 +115,7 @@ def test_the_lock(stopped, telegram):
     typo, right = telegram.say("/unlok my pin 4821"), telegram.say("/unlock my pin 4821")
     telegram.expect("Unlocked", right)
     telegram.until(lambda: typo.deleted and right.deleted)
+    telegram.ask("/cancel", "[exit 130]")
     telegram.ask("!true", "[exit 0]")
     assert made(friday) == []
     assert b"pin 4821" not in friday.stored() + telegram.everything_sent().encode()

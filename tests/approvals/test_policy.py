@@ -25,7 +25,8 @@ def test_what_may_run_unasked(case):
     if rule_on(tool, call, locked=locked, now=10_000).decision != "run":
         return
     if tool.effects.changes is Changes.MACHINE:
-        assert tool.name in ("shell", "put_file", "answer_prompt", "press_key", "second_shell", "run_approved")
+        typed = ("shell", "background", "put_file", "answer_prompt", "add_host", "remove_host")
+        assert tool.name in (*typed, "press_key", "second_shell", "type_instead", "undo_edit", "run_approved")
         assert origin not in (Origin.MODEL, Origin.VOICE)
         assert age < 120 or origin is not Origin.TYPED or tool.secret
     if locked and chat != TERMINAL and origin not in (Origin.SCHEDULE, Origin.PART, Origin.SCRIPT):

@@ -8,11 +8,11 @@ import pytest
 from tests.support.process import eventually, is_alive
 
 
-def test_a_command_that_kills_friday_runs_once_and_is_reported(friday, telegram):
+def test_a_command_that_kills_friday_and_its_keeper_runs_once_and_is_reported(friday, telegram):
     # No poll gets through after the one that delivers it, so the update is never acknowledged.
     telegram.until(lambda: telegram.polls_open and telegram.counts["getUpdates"] > 1)
     telegram.meddle = lambda method, fields: "reset" if method == "getUpdates" else None
-    sent = telegram.say("!echo x >> runs; kill -9 $PPID")
+    sent = telegram.say(f"!echo x >> runs; kill -9 {friday.process.pid} $PPID")
     friday.process.wait(20)
     assert telegram.updates
     telegram.meddle = lambda method, fields: None
@@ -23,14 +23,14 @@ def test_a_command_that_kills_friday_runs_once_and_is_reported(friday, telegram)
     telegram.ask("!wc -l < runs", "1\n[exit 0]")
 
 
-def test_a_killed_service_leaves_no_process_and_keeps_what_was_shown(friday, telegram):
+def test_friday_stop_leaves_no_process_and_keeps_what_was_shown(friday, telegram):
     live = telegram.ask("!echo partial; sh -c 'echo $$ > pid; exec sleep 600'", "partial")
     eventually(lambda: (friday.home / "pid").exists() and (friday.home / "pid").read_text())
     pids = [friday.status()["shell"]["pid"], int((friday.home / "pid").read_text())]
     telegram.ask("!touch queued", "Queued")
     telegram.ask("/help", "/status")
-    friday.kill()
-    eventually(lambda: not any(map(is_alive, pids)))
+    friday.cli("stop")
+    assert not any(map(is_alive, pids))
     friday.start()
     telegram.until(lambda: sum("Interrupted" in message.text for message in telegram.sent()) == 2 and not live.buttons)
     assert "partial" in live.text
@@ -67,7 +67,7 @@ def test_a_password_that_arrives_after_a_crash_is_deleted(friday, telegram, late
     friday.kill()
     sent = telegram.say(late)
     friday.start()
-    telegram.expect("deleted")
+    telegram.expect("[exit 0]" if late.startswith(">") else "deleted")
     telegram.until(lambda: sent.deleted)
     assert b"unter2" not in friday.stored()
     assert "unter2" not in telegram.everything_sent()
@@ -77,7 +77,8 @@ def test_files_are_private(friday, telegram):
     telegram.ask("!true", "[exit 0]")
     assert stat.S_IMODE(friday.data.stat().st_mode) == 0o700
     modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in friday.data.iterdir() if not path.is_dir()}
-    assert modes == dict.fromkeys(["friday.db", "friday.db-wal", "friday.lock", "friday.db-shm", "control.sock"], 0o600)
+    sockets = ["control.sock", "keeper.sock", "keeper.sock.lock"]
+    assert modes == dict.fromkeys(["friday.db", "friday.db-wal", "friday.lock", "friday.db-shm", *sockets], 0o600)
 
 
 def test_a_damaged_database_is_set_aside_and_old_commands_ask(friday, telegram):
@@ -105,7 +106,7 @@ def small_disk(stopped, root):
     stopped.data.mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2m", "none", stopped.data], check=True)
     yield stopped
-    stopped.stop()
+    stopped.close()
     subprocess.run(["umount", "-l", stopped.data], check=True)
 
 
@@ -127,7 +128,7 @@ def test_on_a_full_disk_commands_work_and_are_acknowledged_first(small_disk, tel
     telegram.ask("/status", "the disk is full")
     telegram.expect("Commands and /status still work")
     telegram.ask("/audit", "echo before")
-    telegram.say("!echo x >> runs; kill -9 $PPID")
+    telegram.say(f"!echo x >> runs; kill -9 {friday.process.pid}")
     friday.process.wait(20)
     assert telegram.updates == []
     friday.start()

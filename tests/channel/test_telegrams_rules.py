@@ -87,7 +87,7 @@ def test_what_cannot_be_read_gets_an_answer(friday, telegram, kind):
 def test_only_a_secret_that_cannot_be_deleted_gets_a_warning(friday, telegram):
     placeholder = telegram.ask("!sleep 600", "💭")
     friday.settle()
-    friday.kill()
+    friday.cli("stop")
     placeholder.at = time.perf_counter() - 49 * 3600
     friday.start()
     telegram.until(lambda: telegram.counts["deleteMessage"])

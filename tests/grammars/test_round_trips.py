@@ -284,7 +284,7 @@ CONDITIONS = st.one_of(
 
 @given(CONDITIONS)
 def test_a_condition_as_friday_shows_it_can_be_typed_back(condition):
-    assert understood(str(condition), 0, ZONE, "/") == [(condition, None)]
+    assert understood(str(condition), 0, ZONE, "/", is_here=True) == [(condition, None)]
 
 
 @given(st.lists(st.integers(1, 12), min_size=1, max_size=5, unique=True), st.sampled_from([",", ", ", " ", " and "]))

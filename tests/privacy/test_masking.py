@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from actors.common.text.redaction import MASK, Redactor
+from actors.common.text.redaction import Redactor
+from supervisors.keeper.masking import MASK
 
 strictly = Redactor().strictly
 

@@ -10,7 +10,7 @@ from actors.shell.views import tail
 
 
 def captured(*chunks, secrets=()):
-    capture = Capture(Redactor(secrets), lambda: False)
+    capture = Capture(Redactor(secrets))
     for chunk in chunks:
         capture.feed(chunk)
     return capture
@@ -57,7 +57,7 @@ def test_past_the_cap_the_start_and_the_end_are_kept(monkeypatch):
 def test_a_secret_is_masked_across_chunks_and_screen_rows():
     assert captured("a hun", "ter2 b", secrets=["hunter2"]).finish().text == "a •••• b"
     screen = captured("\x1b[?1049h" + "x" * 77 + "hun\x1b[2;1Hter2", secrets=["hunter2"])
-    assert screen.glimpse() == "x" * 77 + "•••\n••••"
+    assert screen.glimpse() == "x" * 77 + "•••\n••••▮"
 
 
 @given(st.text("a\t\n😀", max_size=300))

@@ -123,7 +123,7 @@ def test_a_repl(friday, telegram):
 
 @needs("less")
 def test_a_pager_shows_its_screen(friday, telegram):
-    screen = telegram.ask("!seq 100 > f; less f", "22\n23\nf\n⌨️")
+    screen = telegram.ask("!seq 100 > f; less f", "22\n23\nf▮\n⌨️")
     assert telegram.expect("23\n24\n:", telegram.press(screen, "↓")) is screen
     telegram.expect("[exit 0]", telegram.press(screen, "q"))
 

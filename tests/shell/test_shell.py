@@ -50,7 +50,7 @@ def test_slow_output_streams_into_one_message(friday, telegram):
     telegram.ask("/help", "/status")
     (friday.home / "go").touch()
     telegram.until(lambda: live.text == "100%\n[exit 0]")
-    assert not live.buttons
+    assert list(live.buttons) == ["↻ Again"]
 
 
 def test_long_output_is_a_tail_and_a_file(friday, telegram):
@@ -136,15 +136,6 @@ def test_exit_is_reported_and_a_removed_directory_is_survived(friday, telegram):
     telegram.ask("!echo ${PWD##*/}", "home\n")
 
 
-def test_a_crash_of_the_actor_is_reported_for_what_was_running(friday, telegram):
-    sent = telegram.say("!sleep 600")
-    telegram.expect("💭", sent)
-    pid = friday.status()["shell"]["pid"]
-    friday.crash("shell")
-    telegram.expect("will not run it again", sent)
-    eventually(lambda: not is_alive(pid))
-
-
 def test_background_output_is_set_apart(friday, telegram):
     telegram.ask(f"!({BLOCK}; echo late; touch done) &", "[exit 0]")
     (friday.home / "go").touch()
@@ -162,7 +153,7 @@ def test_what_was_queued_for_a_shell_that_died_is_not_run(friday, telegram):
 
 def test_a_directory_that_vanished_while_stopped_is_not_swapped_in_silence(friday, telegram):
     telegram.ask("!mkdir d; cd d", "[exit 0]")
-    friday.stop()
+    friday.cli("stop")
     (friday.home / "d").rmdir()
     friday.start()
     telegram.ask("!touch here", "is gone")

@@ -23,10 +23,9 @@ def two_chats(stopped, telegram):
 
 
 def test_each_shell_is_an_actor_with_its_own_restarts(two_chats, telegram):
-    telegram.ask("!cd /usr; D=lost", "[exit 0]")
+    telegram.ask("!cd /usr; D=safe", "[exit 0]")
     two_chats.crash(f"shell/telegram:{OWNER}")
-    telegram.expect("This chat's shell failed")
-    telegram.ask("!echo $PWD/$D.", "/usr/.")
+    telegram.ask("!echo $PWD/$D.", "/usr/safe.")
     assert f"shell/telegram:{OWNER}" in telegram.ask("/status", "shell/telegram:77").text
 
 
@@ -111,7 +110,7 @@ def test_a_shells_saved_folder_on_a_hung_mount(root, stopped, telegram):
     (nas := stopped.home / "nas").mkdir()
     stopped.start(telegram_chat_id=f"{OWNER},77")
     telegram.ask("!cd nas", "[exit 0]")
-    stopped.stop()
+    stopped.cli("stop")
     with never_answering(nas):
         stopped.start()
         stuck = telegram.say("!touch made")

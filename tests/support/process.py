@@ -12,6 +12,8 @@ from pathlib import Path
 
 from actors.common.runtime import control_socket
 from actors.common.settings import Settings, variable
+from supervisors.keeper.relay import end_keeper
+from supervisors.keeper.sockets import KEEPER_SOCKET
 from tests.support.telegram import OWNER, TOKEN
 
 ROOT = Path(__file__).parents[2]
@@ -133,6 +135,13 @@ class Friday:
                 eventually(lambda: "most recent call first" in self.log())
                 self.kill()
                 raise AssertionError(f"FRIDAY did not stop:\n{self.log()[-8000:]}") from None
+
+    def close(self):
+        """Shells outlive `stop`."""
+        try:
+            self.stop()
+        finally:
+            end_keeper(str(self.data / KEEPER_SOCKET))
 
     def log(self):
         return (self.folder / "log").read_text() if (self.folder / "log").exists() else ""

@@ -112,7 +112,7 @@ class BotApi:
 
 
 def _markup(buttons: Keyboard) -> dict[str, Any]:
-    rows = [[{"text": b.label, "callback_data": f"{b.tool}:{b.choice}"} for b in row] for row in buttons]
+    rows = [[{"text": b.label, "callback_data": b.data} for b in row] for row in buttons]
     return {"inline_keyboard": rows}
 
 

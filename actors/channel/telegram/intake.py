@@ -1,5 +1,6 @@
 """The way in from Telegram, whichever wire carries it: the owner check, the inbox, and order."""
 
+import re
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -94,7 +95,13 @@ class Intake:
 
 
 def addressed_to_us(incoming: Incoming, bot_name: str) -> Incoming | None:
-    """Drop our own name from "/command@name"; a command for another bot is not ours."""
+    """Drop our own name from "/command@name" and "@name request"; what names another bot is not ours."""
+    if mention := re.match(r"(?i)@(\w{1,40}bot)[,:]?\s+", incoming.text):
+        if mention[1].lower() != bot_name.lower():
+            return None
+        cut = mention.end()
+        shifted = tuple(replace(e, start=e.start - cut, end=e.end - cut) for e in incoming.entities if e.start >= cut)
+        incoming = replace(incoming, text=incoming.text[cut:], entities=shifted)
     first = next(iter(incoming.text.split(maxsplit=1)), "")
     command, at, name = first.partition("@")
     if not (at and incoming.text.startswith("/") and command[1:].isidentifier() and name.lower().endswith("bot")):

@@ -126,6 +126,11 @@ def as_update(update: Any, users: dict[int, Any]) -> Json | None:
         }
     if isinstance(update, types.UpdateNewMessage | types.UpdateNewChannelMessage):
         return as_message(update.message, users)
+    if isinstance(update, types.UpdateEditMessage | types.UpdateEditChannelMessage):
+        edited, changed_at = as_message(update.message, users), getattr(update.message, "edit_date", None)
+        # A reaction comes as an edit too, but a hidden one.
+        is_edit = edited and changed_at and not update.message.edit_hide
+        return {"edited_message": edited["message"] | {"edit_date": changed_at}} if edited and is_edit else None
     is_message = isinstance(
         update, types.UpdateShortMessage | types.UpdateShortChatMessage | types.Message | types.MessageService
     )

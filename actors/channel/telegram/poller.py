@@ -13,7 +13,7 @@ import structlog
 from actors.channel.telegram.botapi import ApiError
 from actors.channel.telegram.intake import Intake, addressed_to_us, join_album
 from actors.channel.telegram.source import Source
-from actors.channel.telegram.updates import WANTED_UPDATES, read_edit, read_message, read_press
+from actors.channel.telegram.updates import WANTED_UPDATES, is_for_another_bot, read_edit, read_message, read_press
 from actors.common.runtime.retry import backoff, retry
 from actors.common.settings import Settings
 from actors.common.storage.serialising import Json
@@ -180,9 +180,11 @@ class Poller:
             if query := group[0].get("callback_query"):
                 return read_press(self._intake, query)
             if edited := group[0].get("edited_message"):
-                return read_edit(self._intake, edited)
+                return None if is_for_another_bot(edited, self._bot_name) else read_edit(self._intake, edited)
             offset = self._source.clock_offset()
-            read = (read_message(self._intake, update["message"], offset) for update in group if "message" in update)
+            messages = (update["message"] for update in group if "message" in update)
+            ours = (message for message in messages if not is_for_another_bot(message, self._bot_name))
+            read = (read_message(self._intake, message, offset) for message in ours)
             parts = [part for part in read if part]
             return addressed_to_us(join_album(parts), self._bot_name) if parts else None
         log.warning("malformed update skipped", update=group[0]["update_id"])

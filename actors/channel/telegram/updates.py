@@ -1,6 +1,7 @@
 """Reading the Bot API's updates."""
 
 import re
+import time
 from dataclasses import replace
 from typing import Any
 
@@ -82,15 +83,27 @@ def read_message(intake: Intake, message: Json, clock_offset: float) -> Incoming
         entities=entities,
         forwarded=any(field in message for field in ("forward_origin", "forward_date", "via_bot")),
         uploads=uploads,
+        quoted_uploads=_uploads(quoted),
         language=message["from"].get("language_code", ""),
     )
 
 
+def is_for_another_bot(message: Json, bot_name: str) -> bool:
+    """In a group, a reply to another bot is meant for that one."""
+    author = (message.get("reply_to_message") or {}).get("from") or {}
+    is_reply = author.get("is_bot") and "forum_topic_created" not in message["reply_to_message"]
+    is_ours = author.get("username", bot_name).lower() == bot_name.lower()
+    names_us = f"@{bot_name.lower()}" in (message.get("text") or message.get("caption") or "").lower()
+    return bool(is_reply and message["chat"]["id"] < 0 and not (is_ours or names_us))
+
+
 def read_edit(intake: Intake, message: Json) -> Incoming | None:
     incoming = read_message(intake, message, 0)
-    if incoming is None or incoming.turn.guest or not re.match(r"(?i)\W{0,3}unlock", incoming.text):
+    if incoming is None or incoming.turn.guest or not re.match(r"(?i)\W{0,3}unlock|[!！]", incoming.text):
         return None
-    turn = replace(incoming.turn, id=f"{incoming.turn.id}.{message.get('edit_date')}")
+    if incoming.forwarded or incoming.uploads:
+        return None
+    turn = replace(incoming.turn, sent_at=time.time(), id=f"{incoming.turn.id}.{message.get('edit_date')}")
     return replace(incoming, turn=turn, edited=True)
 
 

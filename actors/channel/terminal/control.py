@@ -166,6 +166,7 @@ class ControlActor(FridayActor):
                         actor[field] = actor[field] and self.shared.redact(actor[field])
                 client.write({"pid": os.getpid(), "memory": memory_used(), "fault": self.store.fault, "actors": actors})
             case "stop":
+                self.shared.hosts.is_ending = True
                 client.write({"pid": os.getpid()})
                 os.kill(os.getpid(), signal.SIGTERM)
             case "notify":
@@ -227,7 +228,7 @@ class ControlActor(FridayActor):
                 "stage": show.stage,
                 "awaits": show.awaits,
                 "spans": [[span.text, span.tags] for span in message.spans],
-                "buttons": [[b.label, f"{b.tool}:{b.choice}"] for row in show.buttons for b in row],
+                "buttons": [[b.label, b.data] for row in show.buttons for b in row],
                 "files": [file.path for file in show.files],
             }
             if show.receipt_to:

@@ -4,8 +4,8 @@ import contextlib
 import sys
 import time
 from collections import deque
+from collections.abc import Callable
 
-from actors.common.runtime import clock
 from actors.messages.record import record
 
 SAMPLE_EVERY = 5
@@ -39,16 +39,16 @@ def _cpu_seconds(pid: int) -> float:
     return float(sum(psutil.Process(pid).cpu_times()[:2]))
 
 
-def _read() -> _Reading:
+def _read(at: float, *, of_processes: bool = True) -> _Reading:
     import psutil
 
     times = psutil.cpu_times()
     total = sum(times) - getattr(times, "guest", 0) - getattr(times, "guest_nice", 0)
     by_process = {}
-    for pid in psutil.pids():
+    for pid in psutil.pids() if of_processes else ():
         with contextlib.suppress(OSError, psutil.Error):
             by_process[pid] = _cpu_seconds(pid)
-    return _Reading(clock.now(), total - times.idle - getattr(times, "iowait", 0), total, by_process)
+    return _Reading(at, total - times.idle - getattr(times, "iowait", 0), total, by_process)
 
 
 def _percent(earlier: _Reading, later: _Reading) -> float:
@@ -56,7 +56,8 @@ def _percent(earlier: _Reading, later: _Reading) -> float:
 
 
 class LoadRecord:
-    def __init__(self) -> None:
+    def __init__(self, now: Callable[[], float] = time.time) -> None:
+        self._now = now
         self.history: deque[Minute] = deque(maxlen=HISTORY_MINUTES)
         self._recent: deque[_Reading] = deque(maxlen=2)
         self._minute_began: _Reading | None = None
@@ -64,7 +65,7 @@ class LoadRecord:
     def sample(self) -> None:
         import psutil
 
-        self._recent.append(reading := _read())
+        self._recent.append(reading := _read(self._now()))
         began = self._minute_began = self._minute_began or reading
         if reading.at - began.at >= 60:
             memory, disk = psutil.virtual_memory().percent, psutil.disk_usage("/").percent
@@ -72,13 +73,13 @@ class LoadRecord:
             self._minute_began = reading
 
     def cpu_percent(self) -> float:
-        return _percent(self._baseline(), _read())
+        return _percent(self._baseline(), _read(self._now(), of_processes=False))
 
     def cpu_by_process(self) -> dict[int, float]:
         """Percent of one core, over the last few seconds or the process's whole life if that is shorter."""
         import psutil
 
-        before, now, shares = self._baseline(), _read(), {}
+        before, now, shares = self._baseline(), _read(self._now()), {}
         for pid, used in now.by_process.items():
             with contextlib.suppress(psutil.Error):
                 since = before.at if pid in before.by_process else max(psutil.Process(pid).create_time(), before.at)
@@ -88,5 +89,5 @@ class LoadRecord:
     def _baseline(self) -> _Reading:
         import psutil
 
-        old_enough = [reading for reading in list(self._recent) if clock.now() - reading.at > 0.5]
+        old_enough = [reading for reading in list(self._recent) if self._now() - reading.at > 0.5]
         return old_enough[-1] if old_enough else _Reading(psutil.boot_time(), 0, 0, {})

@@ -1,12 +1,10 @@
-"""Running a helper program for its output."""
+"""Programs on this machine."""
 
 import getpass
 import os
 import shutil
-import subprocess
-from collections.abc import Mapping
 
-from actors.common.text.formatting import one_line
+from actors.common.machine.portable.visit import Refused
 from actors.common.toolkit.refusal import Refusal
 from supervisors.glance import glance
 from supervisors.side_work import waiting
@@ -29,29 +27,14 @@ def output_of(
     *command: str,
     seconds: float = 10,
     accept: tuple[int, ...] = (0,),
-    env: Mapping[str, str] | None = None,
+    env: dict[str, str] | None = None,
     errors: str = "replace",
 ) -> str:
     """Raises a Refusal that names the cause."""
-    if not shutil.which(command[0]):
-        raise Refusal(f"That needs {command[0]}, which is not installed here.")
+    from actors.common.machine.portable.programs import run
+
     try:
-        # A session of its own has no terminal, so the program cannot prompt on FRIDAY's.
         with waiting():
-            done = subprocess.run(
-                command,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors=errors,
-                # Python would import from wherever FRIDAY happened to be started.
-                cwd="/",
-                timeout=seconds,
-                env=env,
-                start_new_session=True,
-            )
-    except subprocess.TimeoutExpired:
-        raise Refusal(f"{command[0]} did not finish in {seconds:g} s.") from None
-    if done.returncode not in accept:
-        raise Refusal(f"{command[0]} failed: {one_line(done.stderr or done.stdout, 600) or f'exit {done.returncode}'}")
-    return done.stdout
+            return run(list(command), seconds, list(accept), env, errors)
+    except Refused as refused:
+        raise Refusal(str(refused)) from None

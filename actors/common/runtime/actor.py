@@ -2,12 +2,17 @@
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Literal
 
 import httpx
 
+from actors.common.machine.hosts import Hosts
+from actors.common.machine.labels import with_host_named
+from actors.common.machine.load import LoadRecord
+from actors.common.machine.machine import Machine
+from actors.common.machine.portable.visit import Visit
 from actors.common.runtime.channel import Channel
 from actors.common.runtime.http import new_client
 from actors.common.settings import Settings
@@ -58,7 +63,18 @@ class Shared:
     redact: Redactor
     # Ends the service, for a fault in its settings that no retry can mend.
     give_up: Callable[[str], None]
+    hosts: Hosts
     mode: Mode = "full"
+    load: LoadRecord = field(default_factory=LoadRecord)
+
+    def machine(self, host: str, cwd: str, check: Callable[[], None]) -> Machine:
+        """`check` raises to give up on what the machine is doing."""
+        own_folders = [str(self.settings.config_dir), str(self.settings.data_dir)]
+        if not host:
+            return Machine(Visit(cwd, own_folders, check), self.load)
+        from actors.common.machine.remote import RemoteMachine
+
+        return RemoteMachine(self.hosts.link(host), cwd, own_folders, check)
 
     @cached_property
     def http(self) -> httpx.Client:
@@ -123,7 +139,7 @@ class FridayActor(Actor):
         return self.shared.catalogue.by_name[call.tool]
 
     def finish(self, call: Call, reply: Reply) -> None:
-        result = Result(call, reply)
+        result = Result(call, with_host_named(call, reply))
         # The gate hears first, so that the audit is up to date by the time the owner sees the answer.
         self.send(GATE, result)
         if reply.asks_for and call.reply_to == NOTIFIER:

@@ -1,57 +1,51 @@
-"""The parts of a plan that concern files."""
+"""Plans for tools that work on files, from what the machine has found."""
 
-import os
-import stat
+from dataclasses import replace
 from pathlib import Path
 
-from actors.common.machine.portable.credential_stores import CredentialStores
-from actors.common.machine.portable.guard import existing
+from actors.common.machine.portable import reading
+from actors.common.machine.portable.findings import Findings
 from actors.common.runtime.site import Site
+from actors.common.text.formatting import lines
 from actors.common.text.wording import worded
 from actors.messages import READS_SECRETS, Body, Plan
 
-
-def real(path: Path) -> Path:
-    """What reading or writing a path reaches."""
-    return Path(os.path.realpath(path))
+MOST_FACTS = 10
+_PINNABLE = ("path", "source", "destination")
 
 
-def real_entry(path: Path) -> Path:
-    """What moving or deleting it reaches: a link at its end is itself moved or deleted."""
-    return real(path) if path.name in ("", "..") else real(path.parent) / path.name
+def text_of(path: Path | None) -> str | None:
+    return str(path) if path else None
 
 
-def detours(*pairs: tuple[Path, Path]) -> tuple[Body, ...]:
-    """A line for each path that leads somewhere other than it says."""
-    return tuple(
-        worded("🔗 {named} is really {reached}", named=named, reached=reached)
-        for named, reached in dict.fromkeys(pairs)
-        if named != reached
+def facts_of(found: Findings) -> tuple[Body, ...]:
+    links = [worded("🔗 {named} is really {reached}", named=a, reached=b) for a, b in found.detours[:MOST_FACTS]]
+    if left_out := found.detours[MOST_FACTS:]:
+        links.append((f"… and {len(left_out)} more links",))
+    stores = [(*worded("🔑 {path} holds ", path=path), f"{_plain(kind)}.") for path, kind in found.credentials]
+    return (*links, *stores)
+
+
+def _plain(kind: str) -> str:
+    """It may come from another host."""
+    return kind if len(kind) < 50 and kind.isprintable() else "credentials"
+
+
+def plan_from(found: Findings, *more_facts: Body) -> Plan:
+    replaced = (worded("This replaces {path}; the old one goes to the trash.", path=path) for path in found.replaced)
+    return Plan(
+        facts=(*facts_of(found), *more_facts),
+        warning=lines(*replaced),
+        pinned={name: path for name, path in found.pinned if name in _PINNABLE},
+        targets=found.targets,
+        evidence=found.evidence,
     )
 
 
-def identity(path: Path) -> str:
-    """Changes when a name comes to stand for another file, but not when the file grows."""
-    try:
-        status = path.lstat()
-    except FileNotFoundError:
-        return "absent"
-    return f"{status.st_dev}:{status.st_ino}:{stat.S_IFMT(status.st_mode)}"
-
-
-def credentials_at(*paths: Path) -> tuple[Body, ...]:
-    stores = CredentialStores()
-    kinds = {path: stores.held_in(path) for path in paths}
-    return tuple(worded(f"🔑 {{path}} holds {kind}.", path=path) for path, kind in kinds.items() if kind)
+def reading_plan(found: Findings) -> Plan:
+    """A tool that reads a credential store is a reader of secrets."""
+    return replace(plan_from(found), effects=READS_SECRETS if found.credentials else None)
 
 
 def plan_reading(site: Site, *, path: Path | None = None, **_: object) -> Plan:
-    """For a tool that reads `path`, which makes it a reader of secrets if that is a credential store."""
-    found = existing(site, path)
-    held = credentials_at(found)
-    return Plan(
-        facts=(*detours((path or found, real(found))), *held),
-        effects=READS_SECRETS if held else None,
-        pinned={"path": real(found)},
-        evidence=(identity(real(found)),),
-    )
+    return reading_plan(site.machine.do(reading.check_reading, text_of(path)))

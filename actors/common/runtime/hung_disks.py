@@ -19,6 +19,8 @@ HUNG = "An earlier request there is still waiting, so its disk may not be answer
 
 def paths_in(tool: Tool, call: Call) -> tuple[str, ...]:
     """What a call may block on: its paths, or else its folder if it takes any, or else the tool itself."""
+    if call.host:
+        return (f"{call.host}: {tool.name} {dict(call.args)}",)
     names = [name for name, parameter in tool.parameters.items() if parameter.kind is Path]
     given = tuple(call.args[name] for name in names if name in call.args)
     if given:

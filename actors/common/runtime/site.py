@@ -1,8 +1,10 @@
 """What a tool knows of its surroundings, both while it prepares a plan and while it runs."""
 
 import threading
+from functools import cached_property
 from pathlib import Path
 
+from actors.common.machine.machine import Machine
 from actors.common.runtime.actor import Shared
 from actors.messages import Call, Source
 
@@ -20,6 +22,10 @@ class Site:
     @property
     def cwd(self) -> Path:
         return Path(self.call.cwd)
+
+    @cached_property
+    def machine(self) -> Machine:
+        return self.shared.machine(self.call.host or "", self.call.cwd, self.check)
 
     @property
     def by_model(self) -> bool:

@@ -127,11 +127,17 @@ class Task(Site):
         *,
         source: Source | None = None,
         vouched: Vouched | None = None,
+        host: str | None = None,
+        cwd: str = "",
+        watched: bool = True,
     ) -> Reply:
-        """Call another tool through the gate, and wait for its reply. By default it has this call's source."""
+        """Call another tool through the gate, and wait for its reply. By default it has this call's source and host."""
         own = self.call
-        call = Call(tool, args, origin, own.chat, own.turn, self.actor.name, parent=own.id, watched=own.watched)
+        call = Call(
+            tool, args, origin, own.chat, own.turn, self.actor.name, parent=own.id, watched=own.watched and watched
+        )
         call = replace(call, source=own.source if source is None else source, vouched=vouched or own.vouched)
+        call = replace(call, host=own.host if host is None else host, cwd=cwd)
         result = self._exchange(GATE, call, call.id, None)
         assert isinstance(result, Result)
         return result.reply

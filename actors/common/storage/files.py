@@ -1,4 +1,6 @@
-"""Writing a file so that a crash leaves the old one or the new one, never half."""
+"""Writing a file so that a crash leaves the old one or the new one, never half. It is sent to other hosts too."""
+
+from __future__ import annotations
 
 import contextlib
 import os

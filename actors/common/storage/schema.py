@@ -148,4 +148,27 @@ MIGRATIONS = (
             ELSE json(value) END)
         FROM json_each(events.event, '$.body')));
     """,
+    # Shells and their commands outlive the process.
+    """
+    CREATE TABLE shells (
+        id TEXT PRIMARY KEY,
+        chat TEXT NOT NULL,
+        host TEXT NOT NULL,
+        temporary INTEGER NOT NULL,
+        owners_files INTEGER NOT NULL,
+        is_plain INTEGER NOT NULL,
+        only_for_run TEXT NOT NULL  -- empty for one that lasts
+    );
+
+    CREATE TABLE commands (
+        id TEXT PRIMARY KEY,
+        chat TEXT NOT NULL,
+        shell TEXT NOT NULL,
+        command TEXT NOT NULL,
+        is_typed INTEGER NOT NULL,
+        bookmark INTEGER,  -- null unless it has started, and its end has not been passed on
+        was_repeated INTEGER NOT NULL
+    );
+    CREATE INDEX commands_open ON commands (shell) WHERE bookmark IS NOT NULL;
+    """,
 )

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from actors.messages import Body, Reply, Span, Status
+from actors.messages import Body, Button, Keyboard, Reply, Span, Status
 
 # Letters and marks that are drawn as nothing. The selector that makes a character an emoji is left alone.
 _BLANK = "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0e\uffa0\U000e0000-\U000e0fff]"
@@ -49,6 +49,10 @@ def lines(*rows: Body | str | Span | None) -> Body:
 def paragraphs(*blocks: Body | str | Span | None) -> Body:
     """Join blocks with blank lines, and leave out those that are empty."""
     return _joined((block for block in blocks if block and getattr(block, "text", True)), "\n\n")
+
+
+def in_rows(buttons: Sequence[Button], width: int) -> Keyboard:
+    return tuple(tuple(buttons[at : at + width]) for at in range(0, len(buttons), width))
 
 
 def cited(quotes: Iterable[tuple[str, str]]) -> Body:

@@ -1,14 +1,9 @@
 """Masking secrets in whatever leaves the process or is kept."""
 
-import re
 from collections.abc import Hashable, Iterable
 
 from actors.common.text.credentials import credentials_in
-
-MASK = "••••"
-# Masking a shorter value wherever it stands would mangle ordinary text.
-SHORTEST = 4
-SHORTEST_AS_A_WORD = 3
+from supervisors.keeper.masking import MASK, SHORTEST, SHORTEST_AS_A_WORD, masked
 
 
 def _longest_first(secrets: Iterable[str]) -> list[str]:
@@ -38,13 +33,7 @@ class Redactor:
 
     def __call__(self, text: str, *, keep_width: bool = False) -> str:
         answers = (answer for given in list(self._answers.values()) for answer in given)
-        for secret in _longest_first([*self._own, *answers]):
-            mask = "•" * len(secret) if keep_width else MASK
-            if len(secret) >= SHORTEST:
-                text = text.replace(secret, mask)
-            elif secret in text:
-                text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", mask, text)
-        return text
+        return masked(text, [*self._own, *answers], keep_width=keep_width)
 
     def strictly(self, text: str) -> str:
         """For the model's provider, the history, the audit and the logs."""

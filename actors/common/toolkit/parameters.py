@@ -17,14 +17,20 @@ from actors.messages.record import record
 _WANTED: dict[object, str] = {int: "a whole number", float: "a number", bool: "true or false", tuple: "a list of texts"}
 
 
-def absolute(typed: str, cwd: str) -> Path:
-    """A path as people type it, so that a confirmation can show exactly where it leads."""
+def absolute(typed: str, cwd: str, *, is_here: bool = True) -> Path:
+    """A path as people type it, so that a confirmation can show exactly where it leads.
+
+    Only another host knows its home folders, so there a leading ~ stays.
+    """
     typed = typed.strip()
     if len(typed) > 1 and typed[0] in "\"'“‘" and typed[-1] in "\"'”’":
         typed = typed[1:-1]
     if not typed:
         raise Refusal("The path is empty.")
-    return Path(cwd, os.path.expanduser(re.sub(r"^\$HOME\b", "~", typed)))
+    typed = re.sub(r"^\$HOME\b", "~", typed)
+    if is_here:
+        return Path(cwd, os.path.expanduser(typed))
+    return Path(typed) if typed.startswith("~") else Path(cwd, typed)
 
 
 @record
@@ -48,7 +54,7 @@ class Parameter:
             return {"type": "string", "enum": list(self.choices)}
         return msgspec.json.schema(self._as_sent)
 
-    def checked(self, value: object, cwd: str) -> object:
+    def checked(self, value: object, cwd: str, *, is_here: bool) -> object:
         try:
             converted = msgspec.convert(self._tidied(value), self._as_sent, strict=False)
         except (msgspec.ValidationError, UnicodeError):
@@ -56,7 +62,7 @@ class Parameter:
             raise Refusal(f"{self.name} must be {wanted}.") from None
         if isinstance(converted, str) and "\0" in converted:
             raise Refusal(f"{self.name} cannot hold a NUL character.")
-        return absolute(converted, cwd) if self.kind is Path else converted
+        return absolute(converted, cwd, is_here=is_here) if self.kind is Path else converted
 
     @property
     def _as_sent(self) -> Any:
@@ -71,6 +77,10 @@ class Parameter:
         if isinstance(value, str) and self.kind is not Path:
             # Half a surrogate pair can be part of a file's name, but of no text that can be stored.
             value = value.encode(errors="replace").decode()
+        if isinstance(value, str) and (
+            same := [each for each in self.choices if each.lower() == value.strip().lower()]
+        ):
+            return value.strip() if value.strip() in same else same[0]
         if isinstance(value, str) and (self.choices or self.kind in (int, float, bool)):
             return value.strip().lower().removesuffix("%")
         return value

@@ -4,6 +4,7 @@ A pattern must match the whole request, once politeness is stripped from its end
 "what's" or "how's" at its start is spelled out. Named groups become arguments.
 """
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -92,7 +93,9 @@ def with_folders(args: Arguments) -> Arguments:
         if known in ("home", "current", "this", "folder", "directory"):
             args[name] = "~" if known == "home" else "."
         elif re.fullmatch(FOLDERS, known):
-            args[name] = glance(getattr(platformdirs, f"user_{known}_dir"), f"~/{known.title()}")
+            folder = glance(getattr(platformdirs, f"user_{known}_dir"), f"~/{known.title()}")
+            # From the home folder, so that it holds on another host too.
+            args[name] = re.sub(f"^{re.escape(os.path.expanduser('~'))}/", "~/", folder)
         else:
             args[name] = word
     return args

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import field, replace
-from enum import IntEnum
+from enum import Enum, IntEnum, auto
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,15 @@ class Offer(IntEnum):
     ALWAYS = 2
 
 
+class Reach(Enum):
+    """Which machine a tool is about."""
+
+    # Notes, reminders and the web are the same wherever the chat is.
+    NONE = auto()
+    THIS_MACHINE = auto()
+    ANY_HOST = auto()
+
+
 @record
 class Tool:
     function: Function
@@ -39,6 +48,9 @@ class Tool:
     summary: str
     effects: Effects
     origins: frozenset[Origin] = BY_ANYONE
+    reach: Reach = Reach.NONE
+    # It always acts on this host.
+    fixed_host: str | None = None
     # The slash command and a hint for its argument: "ls [path]". What follows it fills the first parameter.
     command: str = ""
     from_slash: Callable[[str], dict[str, Any]] | None = None
@@ -56,6 +68,8 @@ class Tool:
     audited: bool = True
     # The action in the owner's words, as a template for `worded`; or a function of the arguments that chooses one.
     action: str | Callable[..., str] = ""
+    # The label of the button that says yes.
+    yes: str = "Approve"
     # From the arguments: a reason to ask first, whoever calls.
     warning: Callable[..., str] | None = None
     # From a Site and the arguments: what the call would really do. It may block, and refuses what cannot work.
@@ -71,6 +85,10 @@ class Tool:
     line: str = ""
     # Its `command` argument is shell text, which is repaired of what phones do to it.
     takes_command: bool = False
+    # Sent as a reply to files, it gets those.
+    takes_quoted_files: bool = False
+    # All that follows its slash command is its own, even words like "on vps".
+    keeps_words: bool = False
     # It acts wherever the chat's shell is when it is approved, not where that was when it was asked for.
     follows_shell: bool = False
     # From the arguments: whether later calls in its line may rely on it, as on a `cd`.
@@ -106,12 +124,16 @@ class Tool:
     def missing(self, args: Mapping[str, Any]) -> list[str]:
         return [name for name, parameter in self.parameters.items() if parameter.required and args.get(name) is None]
 
-    def checked(self, args: Mapping[str, Any], cwd: str) -> dict[str, Any]:
+    def checked(self, args: Mapping[str, Any], cwd: str, *, is_here: bool = True) -> dict[str, Any]:
         if unknown := args.keys() - self.parameters.keys():
             raise Refusal(f"{self.name} takes no {min(unknown)}; it takes: {', '.join(self.parameters) or 'nothing'}.")
         if missing := self.missing(args):
             raise Refusal(f"{self.name} needs {' and '.join(missing)}.")
-        return {name: self.parameters[name].checked(value, cwd) for name, value in args.items() if value is not None}
+        return {
+            name: self.parameters[name].checked(value, cwd, is_here=is_here)
+            for name, value in args.items()
+            if value is not None
+        }
 
     def typed(self, args: Mapping[str, Any]) -> dict[str, Any]:
         """Checked arguments as the function takes them. In a message, a path is text."""

@@ -1,13 +1,14 @@
 """Watching logs, files and folders."""
 
 import contextlib
-import os
 import re
 from collections.abc import Callable, Generator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from actors.common.machine.machine import Machine
+from actors.common.machine.portable import reading, searching
 from actors.common.runtime.lean_imports import import_without
 from actors.common.text.formatting import one_line
 from actors.common.text.quantities import count
@@ -41,34 +42,33 @@ class LogWatcher(Watcher):
             self._search = lambda line: pattern.search(line, timeout=0.5, concurrent=True)
 
     def look(self, now: float, readings: Readings, *, may_tell: bool) -> News | None:
-        try:
-            status = os.stat(self.condition.subject)
-        except FileNotFoundError:
-            self.state |= {"inode": 0, "offset": 0}
+        if status := readings.machine.do(reading.status_of, self.condition.subject):
+            self._read(readings.machine, status)
         else:
-            self._read(status)
+            self.state |= {"inode": 0, "offset": 0}
         if not (self._matches and may_tell and Cooldown(self.state).allows(now)):
             return None
         news = News(f"{count(self._matches, 'matching line')} in {self.condition.subject}:", "\n".join(self._lines))
         self._lines, self._matches = [], 0
         return news
 
-    def _read(self, status: os.stat_result) -> None:
+    def _read(self, machine: Machine, status: reading.Status) -> None:
         path, state = self.condition.subject, self.state
         if "offset" not in state:
-            state |= {"inode": status.st_ino, "offset": status.st_size}
-        if status.st_ino != state["inode"]:
+            state |= {"inode": status.inode, "offset": status.size}
+        if status.inode != state["inode"]:
             # Its last lines went with it when it was rotated.
             with contextlib.suppress(OSError):
-                if os.stat(f"{path}.1").st_ino == state["inode"]:
-                    self._scan(f"{path}.1")
-        if status.st_ino != state["inode"] or status.st_size < state["offset"]:
-            state |= {"inode": status.st_ino, "offset": 0}
-        if status.st_size > state["offset"]:
-            self._scan(path)
+                rotated = machine.do(reading.status_of, f"{path}.1")
+                if rotated and rotated.inode == state["inode"]:
+                    self._scan(machine, f"{path}.1")
+        if status.inode != state["inode"] or status.size < state["offset"]:
+            state |= {"inode": status.inode, "offset": 0}
+        if status.size > state["offset"]:
+            self._scan(machine, path)
 
-    def _scan(self, path: str) -> None:
-        with open(path, "rb") as file:
+    def _scan(self, machine: Machine, path: str) -> None:
+        with machine.open(path) as file:
             file.seek(self.state["offset"])
             content = file.read(MOST_READ_AT_ONCE)
         # Half a line waits for its end.
@@ -84,6 +84,7 @@ class ChangeWatcher(Watcher):
     """A file is told by its size and date, which holds across restarts; a folder by the kernel's notices."""
 
     LONGEST_SETTLING = 10
+    POLL_EVERY = 4
 
     def __init__(self, condition: Condition, state: State) -> None:
         super().__init__(condition, state)
@@ -98,12 +99,11 @@ class ChangeWatcher(Watcher):
         self._notices = None
 
     def look(self, now: float, readings: Readings, *, may_tell: bool) -> News | None:
-        path, mark, inode = Path(self.condition.subject), [], None
-        with contextlib.suppress(FileNotFoundError):
-            status = path.stat()
-            inode = status.st_ino if path.is_dir() else None
-            mark = [status.st_ino] if inode else [status.st_ino, status.st_size, status.st_mtime_ns]
-        fresh = self._noticed(inode)
+        path, machine = Path(self.condition.subject), readings.machine
+        status = machine.do(reading.status_of, str(path))
+        inode = status.inode if status and status.is_folder else None
+        mark = [] if status is None else [inode] if inode else [status.inode, status.size, status.changed_ns]
+        fresh = self._polled(machine, inode) if machine.name else self._noticed(inode)
         fresh |= {str(path)} if self.state.setdefault("mark", mark) != mark else set()
         self.state["mark"] = mark
         if fresh and len(self._names) < MOST_NAMES:
@@ -117,6 +117,15 @@ class ChangeWatcher(Watcher):
         if names == [str(path)]:
             return News(f"{path} {'has changed' if mark else 'is gone'}.", str(path))
         return News(f"{count(len(names), 'change')} in {path}:", "\n".join(names))
+
+    def _polled(self, machine: Machine, inode: int | None) -> set[str]:
+        """Another host's kernel cannot send its notices here."""
+        self.every = self.POLL_EVERY if inode else Watcher.every
+        if inode is None:
+            return set()
+        since = self.state.get("changed_ns")
+        names, self.state["changed_ns"] = machine.do(searching.changed_since, self.condition.subject, since or 0)
+        return set(names) if since else set()
 
     def _noticed(self, inode: int | None) -> set[str]:
         """What has changed in the folder since the last look. A folder that was replaced is watched anew."""

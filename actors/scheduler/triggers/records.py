@@ -9,6 +9,7 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import cast
 
+from actors.common.machine.destinations import HERE
 from actors.common.settings import Settings, TriggerSetting
 from actors.common.storage.store import Store
 from actors.common.text.formatting import clip, code, lines, visible
@@ -50,7 +51,15 @@ class Trigger:
 
     @property
     def title(self) -> str:
-        return self.setting.name or str(self.condition)
+        return self.setting.name or self.watched
+
+    @property
+    def watched(self) -> str:
+        return f"{self.condition} on {self.host}" if self.host else str(self.condition)
+
+    @property
+    def host(self) -> str:
+        return "" if self.setting.host.lower() == HERE else self.setting.host.lower()
 
     @property
     def is_one_off(self) -> bool:
@@ -58,6 +67,9 @@ class Trigger:
 
     @property
     def watched_paths(self) -> tuple[str, ...]:
+        """Of this machine's disks."""
+        if self.host:
+            return ()
         if self.condition.kind in ("change", "log"):
             return (self.condition.subject,)
         if self.condition.kind == "gauge" and self.condition.detail:
@@ -78,7 +90,7 @@ def watcher_for(condition: Condition, state: State) -> Watcher:
     return _WATCHERS[condition.kind](condition, state)
 
 
-def understood(when: str, now: float, zone: tzinfo, cwd: str) -> list[tuple[Condition, float | None]]:
+def understood(when: str, now: float, zone: tzinfo, cwd: str, *, is_here: bool) -> list[tuple[Condition, float | None]]:
     """With paths made absolute and times made rules, and when each is first due."""
     condition = conditions.parse(when)
     if condition is None:
@@ -86,7 +98,7 @@ def understood(when: str, now: float, zone: tzinfo, cwd: str) -> list[tuple[Cond
             f"I do not understand “{clip(when, 100)}” as a condition. Some that I do: {'; '.join(conditions.EXAMPLES)}."
         )
     if condition.kind in ("change", "log"):
-        path = absolute(with_folders({"path": condition.subject})["path"], cwd)
+        path = absolute(with_folders({"path": condition.subject})["path"], cwd, is_here=is_here)
         return [(replace(condition, subject=os.path.normpath(path)), None)]
     if condition.kind != "time":
         return [(condition, None)]
@@ -165,5 +177,8 @@ class Triggers:
                 self.remove(trigger.id)
         for setting in dict.fromkeys(settings.triggers):
             if all(trigger.setting != setting for trigger in known):
-                for condition, due in understood(setting.when, now, zone, str(Path.home())):
+                is_here = setting.host.lower() in ("", HERE)
+                for condition, due in understood(
+                    setting.when, now, zone, str(Path.home()) if is_here else "~", is_here=is_here
+                ):
                     self.add(settings.home_chat, condition, setting, due, {}, from_config=True)

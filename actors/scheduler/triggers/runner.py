@@ -1,6 +1,7 @@
 """Setting triggers off, at most once each time, and telling what came of it."""
 
 import json
+from dataclasses import replace
 
 from actors.common.runtime import clock
 from actors.common.runtime.actor import FridayActor
@@ -51,12 +52,14 @@ class TriggerRunner:
         self._events = Events(actor.store)
         # Commands and prompts that are under way, by the id of their call.
         self._runs: dict[str, _Run] = {}
-        self._watch_loop = WatchLoop(actor, self._is_running, self._on_news, self._on_trouble)
+        # One for each machine, so that a dead host delays no other.
+        self._watch_loops: dict[str, WatchLoop] = {}
         self._unrecorded = UnrecordedRuns(actor.settings.data_dir)
         self._has_unrecorded = False
 
     def close(self) -> None:
-        self._watch_loop.close()
+        for loop in list(self._watch_loops.values()):
+            loop.close()
 
     def take_stock(self) -> None:
         for number in self._unrecorded.triggers():
@@ -93,7 +96,11 @@ class TriggerRunner:
 
     def update_watchers(self) -> None:
         active = self._triggers.where("NOT paused")
-        self._watch_loop.watch([trigger for trigger in active if trigger.condition.kind != "time"])
+        watched = [trigger for trigger in active if trigger.condition.kind != "time"]
+        for host in {trigger.host for trigger in watched} - self._watch_loops.keys():
+            self._watch_loops[host] = WatchLoop(self._actor, host, self._is_running, self._on_news, self._on_trouble)
+        for host, loop in self._watch_loops.items():
+            loop.watch([trigger for trigger in watched if trigger.host == host])
 
     def fire_due(self, now: float) -> None:
         for trigger in self._triggers.where("due <= ?", now):
@@ -139,6 +146,8 @@ class TriggerRunner:
         title = news.text or (setting.message if not setting.name else "") or trigger.title
         name = bold(f"{setting.name}: ") if setting.name and news.text else ""
         rows: list[Body | Span | str] = [("✅ " if news.clears else "🔔 ", name, title)]
+        if trigger.host:
+            rows.insert(0, ("🖥 ", bold(trigger.host)))
         if clock.now() - due > LATE_AFTER:
             rows.append(italic(f"Due {clock.spelled(due, clock.owners_zone(self._shared))}, so this is late."))
         if (shown := self._shown(news)) and shown != trigger.condition.subject:
@@ -176,11 +185,11 @@ class TriggerRunner:
         if trigger.setting.command:
             args = {"command": trigger.setting.command, "event": (news.data or news.text).replace("\0", "")}
             call = Call("run_approved", args, Origin.SCHEDULE, trigger.chat, Turn(), SCHEDULER, call_id, watched=False)
-            self._actor.send(GATE, call)
+            self._actor.send(GATE, replace(call, host=trigger.host))
         else:
             cause = f"{news.text}\n{self._shown(news)}".strip()
             asked = Scheduled(call_id, trigger.chat, Turn(), trigger.setting.prompt, cause, SCHEDULER, trigger.source)
-            self._actor.send(ROUTER, asked)
+            self._actor.send(ROUTER, replace(asked, host=trigger.host))
 
     def _conclude(self, trigger: Trigger, body: Body, outcome: str, files: tuple[Attachment, ...] = ()) -> None:
         at = clock.spelled(clock.now(), clock.owners_zone(self._shared))

@@ -2,17 +2,15 @@
 
 import functools
 import operator
-import os
 import re
 from dataclasses import replace
-from pathlib import Path
 from typing import Literal
 
-from actors.common.machine.portable.guard import Guard
+from actors.common.machine.portable import checks
 from actors.common.machine.programs import is_program
 from actors.common.machine.systemd_units import find_unit
 from actors.common.runtime import clock
-from actors.common.runtime.file_plans import credentials_at, detours, real
+from actors.common.runtime.file_plans import facts_of
 from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
 from actors.common.settings import TriggerSetting
@@ -20,7 +18,7 @@ from actors.common.text.formatting import bold, code, italic, lines, say
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import MY, SHOW, Arguments, phrase
 from actors.common.toolkit.refusal import Refusal
-from actors.common.toolkit.tool import BY_OWNERS_WORD, tool
+from actors.common.toolkit.tool import BY_OWNERS_WORD, Reach, tool
 from actors.messages import (
     NO_EFFECTS,
     READS_PRIVATE,
@@ -102,18 +100,14 @@ def _from_slash(rest: str) -> Arguments:
 def _first_look(site: Site, condition: Condition) -> State:
     """Refuse what cannot be watched, and note how things stand, so that nothing from now on is missed."""
     if condition.kind in ("change", "log"):
-        path = Guard(site).allow(Path(condition.subject), whole_tree=True)
-        if condition.kind == "log" and not (path.is_file() and os.access(path, os.R_OK)):
-            raise Refusal(f"There is no log that I can read at {path}.")
-        if not path.parent.is_dir():
-            raise Refusal(f"There is no {path}.")
+        site.machine.do(checks.check_watching, condition.subject, is_log=condition.kind == "log")
     if condition.kind == "unit" and condition.subject.lower() not in ("any", "a"):
-        find_unit(condition.subject)
+        find_unit(site.machine, condition.subject)
     if condition.kind == "time":
         return {}
     watcher = watcher_for(condition, {})
     try:
-        watcher.look(clock.now(), Readings(), may_tell=condition.kind == "process")
+        watcher.look(clock.now(), Readings(site.machine), may_tell=condition.kind == "process")
     finally:
         watcher.close()
     if condition.kind == "process" and not watcher.state["processes"]:
@@ -132,7 +126,7 @@ def _entry(task: Task, trigger: Trigger) -> Body:
         not trigger.setting.notify_remote and "not pushed",
     )
     name = f"{trigger.setting.name}: " if trigger.setting.name else ""
-    rows = (bold(f"{trigger.id}."), f" {name}{trigger.condition} → ", *trigger.then())
+    rows = (bold(f"{trigger.id}."), f" {name}{trigger.watched} → ", *trigger.then())
     return lines(rows, *(italic(text) for text in [" · ".join(note for note in notes if note)] if text))
 
 
@@ -161,7 +155,7 @@ def _wording(when: str = "", message: str = "", command: str = "", prompt: str =
 
 
 def _conditions(site: Site, when: str, folder: str) -> list[tuple[Condition, float | None]]:
-    return understood(when, site.call.turn.sent_at, clock.owners_zone(site.shared), folder)
+    return understood(when, site.call.turn.sent_at, clock.owners_zone(site.shared), folder, is_here=not site.call.host)
 
 
 def _plan_trigger(site: Site, *, when: str = "", **_: object) -> Plan:
@@ -171,16 +165,18 @@ def _plan_trigger(site: Site, *, when: str = "", **_: object) -> Plan:
     found = [condition for condition, _ in _conditions(site, when, str(site.cwd))]
     for condition in found:
         _first_look(site, condition)
-    watched = [Path(condition.subject) for condition in found if condition.kind in ("change", "log")]
-    facts = tuple(worded("It watches {path}", path=path) for path in watched)
-    facts += detours(*((path, real(path)) for path in watched))
-    held = credentials_at(*watched)
-    return Plan((*facts, *held), effects=replace(_ADDS, reads=Reads.SECRETS) if held else None, folder=str(site.cwd))
+    plan = Plan(folder=str(site.cwd))
+    for path in (condition.subject for condition in found if condition.kind in ("change", "log")):
+        findings = site.machine.do(checks.check_watching, path, is_log=False)
+        plan = replace(plan, facts=(worded("It watches {path}", path=path), *facts_of(findings)))
+        plan = replace(plan, effects=replace(_ADDS, reads=Reads.SECRETS)) if findings.credentials else plan
+    return plan
 
 
 @tool(
     _ADDS,
     "Do something on a schedule, or when something happens",
+    reach=Reach.ANY_HOST,
     line="plans",
     action=_wording,
     warning=lambda command="", **_: _STANDING if command else "",
@@ -219,7 +215,7 @@ def add_trigger(
     chat, triggers = task.call.chat, Triggers(task.store)
     if len(triggers.where()) >= MOST_TRIGGERS:
         raise Refusal(f"You have {MOST_TRIGGERS} triggers, which is my limit.")
-    setting = TriggerSetting(when, "", message, command, prompt, notify_remote)
+    setting = TriggerSetting(when, "", message, command, prompt, notify_remote, task.call.host or "")
     found = _conditions(task, when, task.call.plan.folder or str(task.cwd))
     looked = [(condition, setting, due, _first_look(task, condition)) for condition, due in found]
     source = task.call.source

@@ -1,21 +1,23 @@
-"""The thread that asks each watcher in turn. If one hangs, it is left behind, and a new thread serves the rest."""
+"""The thread that asks each watcher of one machine in turn. One that hangs is left behind with that thread."""
 
 import json
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 from actors.common.runtime import clock
+from actors.common.runtime.actor import FridayActor
 from actors.common.runtime.hung_disks import refuse_if_hung
 from actors.common.runtime.task_actor import DISK_PATIENCE
 from actors.common.toolkit.refusal import Refusal
 from actors.scheduler.triggers.records import Trigger
 from actors.scheduler.triggers.watchers import News, Readings, Watcher
-from supervisors.actor import Actor
 from supervisors.side_work import SideWork, waiting
 
 ROUND_SECONDS = 2
+LONGEST_LOOK = 30
 _HUNG = "it does not answer"
 
 
@@ -31,14 +33,17 @@ class _Post:
 class WatchLoop:
     def __init__(
         self,
-        actor: Actor,
+        actor: FridayActor,
+        host: str,
         is_busy: Callable[[int], bool],
         tell: Callable[[int, News | None, str], None],
         troubled: Callable[[int, str], None],
     ) -> None:
         """On the actor's thread, `tell` gets a trigger's number, news and state; `troubled` why it is not watched."""
         self._actor = actor
+        self._host = host
         self._is_busy = is_busy
+        self._look_until = 0.0
         self._tell = tell
         self._troubled = troubled
         self._wanted: dict[int, Trigger] = {}
@@ -82,7 +87,7 @@ class WatchLoop:
     def _round(self, work: SideWork) -> None:
         wanted = self._wanted
         now = clock.now()
-        readings = Readings()
+        readings = Readings(self._actor.shared.machine(self._host, "/", self._check_time))
         for number in self._posts.keys() - wanted.keys():
             post = self._posts.pop(number)
             if post.watcher and not post.occupied:
@@ -101,6 +106,7 @@ class WatchLoop:
         is_first = not post.looked_at
         post.looked_at = now
         post.occupied = True
+        self._look_until = time.monotonic() + LONGEST_LOOK
         try:
             refuse_if_hung(self._actor.side_work(), trigger.watched_paths)
             post.watcher = post.watcher or trigger.watcher()
@@ -113,6 +119,10 @@ class WatchLoop:
         post.trouble = ""
         if news or (is_first and trigger.state == "{}"):
             self._actor.soon(partial(self._tell, trigger.id, news, json.dumps(post.watcher.state)))
+
+    def _check_time(self) -> None:
+        if time.monotonic() > self._look_until:
+            raise Refusal(_HUNG)
 
     def _report(self, number: int, post: _Post, trouble: str) -> None:
         if not post.trouble:

@@ -4,7 +4,8 @@ import contextlib
 from collections.abc import Callable
 from typing import Any
 
-from actors.common.machine.gauges import read_gauge
+from actors.common.machine.machine import Machine
+from actors.common.machine.portable.readings import Health
 from actors.common.machine.systemd_units import failed_in
 from actors.common.toolkit.refusal import Refusal
 from actors.messages.record import record
@@ -27,14 +28,15 @@ class News:
 
 
 class Readings:
-    """What several watchers need in one round is read once."""
+    """What several watchers need in one round is read once. Each reader takes the machine first."""
 
-    def __init__(self) -> None:
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
         self._known: dict[object, Any] = {}
 
     def of(self, read: Callable[..., Any], *arguments: Any) -> Any:
         if (read, arguments) not in self._known:
-            self._known[read, arguments] = read(*arguments)
+            self._known[read, arguments] = read(self.machine, *arguments)
         return self._known[read, arguments]
 
 
@@ -54,12 +56,31 @@ class Watcher:
         pass
 
 
+def _health(machine: Machine) -> Health:
+    return machine.gauges.health()
+
+
+def _disk_percent(machine: Machine, path: str) -> float:
+    return machine.gauges.disk(path or "/").percent
+
+
+def _gauge(readings: Readings, name: str, path: str) -> float:
+    if name == "disk":
+        return float(readings.of(_disk_percent, path))
+    health: Health = readings.of(_health)
+    battery = health.battery.percent if health.battery else None
+    value = {"cpu": health.cpu, "memory": health.memory, "battery": battery, "temperature": health.hottest}[name]
+    if value is None:
+        raise Refusal(f"{readings.machine.name or 'This machine'} has no {name} sensor that I can read.")
+    return value
+
+
 class GaugeWatcher(Watcher):
     every = 5
 
     def look(self, now: float, readings: Readings, *, may_tell: bool) -> News | None:
         wanted = self.condition
-        value = readings.of(read_gauge, wanted.subject, wanted.detail)
+        value = _gauge(readings, wanted.subject, wanted.detail)
         beyond = value - wanted.limit if wanted.above else wanted.limit - value
         # A busy second is no news.
         latch = Latch(self.state, rise_after=60 if wanted.subject == "cpu" else 0)
@@ -75,11 +96,11 @@ class GaugeWatcher(Watcher):
         return News(f"{name} is back to {wanted.amount(value)}.", clears=True)
 
 
-def failed_units() -> set[str]:
+def failed_units(machine: Machine) -> set[str]:
     """The system's, and the user's own if there is such a manager."""
-    failed = set(failed_in())
+    failed = set(failed_in(machine))
     with contextlib.suppress(Refusal):
-        failed.update(failed_in("--user"))
+        failed.update(failed_in(machine, "--user"))
     return failed
 
 
@@ -102,20 +123,9 @@ class UnitWatcher(Watcher):
         )
 
 
-def running_processes() -> list[tuple[int, str, int]]:
-    import psutil
-
-    return [(p.pid, p.info["name"], started) for p in psutil.process_iter(["name"]) if (started := _started(p.pid))]
-
-
-def _started(pid: int) -> int | None:
-    """With its id this names a process for good, whatever is done to the clock. None if it has ended."""
-    import psutil
-
-    with contextlib.suppress(psutil.Error):
-        if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
-            return round(process.create_time() - psutil.boot_time()) + 2
-    return None
+def _running(machine: Machine, target: str) -> list[tuple[int, int]]:
+    """Ids, and their starts in the form that states have."""
+    return [(process.pid, round(process.started) + 2) for process in machine.gauges.running(target)]
 
 
 class ProcessWatcher(Watcher):
@@ -123,15 +133,11 @@ class ProcessWatcher(Watcher):
 
     def look(self, now: float, readings: Readings, *, may_tell: bool) -> News | None:
         known, name = self.state.get("processes", []), self.condition.subject
-        if any((started := _started(pid)) and abs(started - then) < 2 for pid, then in known):
+        if any(abs(started - then) < 2 for pid, then in known for _, started in readings.of(_running, str(pid))):
             return None
         if not may_tell or (not known and abs(now - self.state.get("searched_at", 0)) < self.SEARCH_EVERY):
             return None
-        found = [
-            (pid, at)
-            for pid, called, at in readings.of(running_processes)
-            if name.lower() in (str(pid), called.lower())
-        ]
+        found = readings.of(_running, name)
         self.state["searched_at"] = now
         self.state["processes"] = found if not (known and name.isdecimal()) else []
         return News(f"Process {name} has ended.") if known and not self.state["processes"] else None

@@ -1,5 +1,7 @@
 """Recognising the files that hold keys and passwords, under any of their names."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import re
@@ -81,13 +83,13 @@ class CredentialStores:
     def _known(self) -> dict[tuple[int, int], str]:
         """The owner's stores and their first entries by identity, which finds them behind links in either direction."""
         places = {Path.home() / name: kind for name, kind in _KINDS.items()}
-        places |= {Path(os.environ[name]): kind for name, kind in _MOVED_BY.items() if os.environ.get(name)}
+        places.update({Path(os.environ[name]): kind for name, kind in _MOVED_BY.items() if os.environ.get(name)})
         known: dict[tuple[int, int], str] = {}
         for place, kind in places.items():
             entries = []
             with contextlib.suppress(OSError):
                 entries = [place / name for name in os.listdir(place)[:_MOST_ENTRIES] if not name.endswith(".pub")]
-            known |= dict.fromkeys(filter(None, map(_identity, [place, *entries])), kind)
+            known.update(dict.fromkeys(filter(None, map(_identity, [place, *entries])), kind))
         return known
 
     def held_in(self, path: Path) -> str | None:
@@ -111,5 +113,5 @@ class CredentialStores:
         if re.search(rb"(?m)^-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY|^PuTTY-User-Key-File", start):
             return "a private key"
         # Its other names cannot be looked up, so its mode and its looks must tell.
-        is_private = not status.st_mode & stat.S_IROTH or re.search(rb"(?m)^(?:export )?[A-Z][A-Z\d_]*+=", start)
+        is_private = not status.st_mode & stat.S_IROTH or re.search(rb"(?m)^(?:export )?[A-Z][A-Z\d_]{0,200}=", start)
         return "what may be credentials under another name" if status.st_nlink > 1 and is_private else None

@@ -1,0 +1,43 @@
+"""Giving every plain message to a waiting program."""
+
+from actors.common.runtime.actor import FridayActor
+from actors.common.text.formatting import say
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import BY_OWNER, tool
+from actors.messages import NO_EFFECTS, NOTIFIER, Call, Prompting, Reply, Show
+from actors.router.chat_state import Chats
+
+
+class Attaching:
+    def __init__(self, router: FridayActor, chats: Chats) -> None:
+        self._router = router
+        self._chats = chats
+
+    def note_prompt(self, news: Prompting) -> None:
+        chat = self._chats[news.chat]
+        if chat.attached == news.shell and not news.command:
+            chat.attached = None
+            self._router.send(NOTIFIER, Show(news.chat, ("Detached: that program has ended.",)))
+
+    @tool(NO_EFFECTS, "Send every plain message to the waiting program", command="attach", origins=BY_OWNER)
+    def attach(self, call: Call) -> Reply:
+        chat = self._chats[call.chat]
+        replied = [prompt for prompt in chat.prompts.values() if prompt.message == call.turn.replied_to]
+        prompts = replied if replied and call.turn.replied_to else list(chat.prompts.values())
+        if not prompts:
+            raise Refusal("No program is waiting for input here. Start one, like !python3, and then /attach.")
+        if len(prompts) > 1:
+            raise Refusal("Several programs are waiting. Send /attach as a reply to the one you mean.")
+        chat.attached = prompts[0].shell
+        return say("🔗 Attached: every plain message now goes to that program, until /detach.")
+
+    @tool(
+        NO_EFFECTS, "Take plain messages back from that program", command="detach", origins=BY_OWNER, while_locked=True
+    )
+    def detach(self, call: Call) -> Reply:
+        chat = self._chats[call.chat]
+        was_attached = chat.attached
+        chat.attached = None
+        return say(
+            "Detached. The program goes on, and > still reaches it." if was_attached else "This chat is not attached."
+        )

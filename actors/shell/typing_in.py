@@ -1,0 +1,132 @@
+"""Passing the owner's answers and keys to a running command."""
+
+import time
+
+from actors.common.runtime.actor import FridayActor
+from actors.common.text.formatting import fail, say
+from actors.common.toolkit.refusal import Refusal
+from actors.messages import NOTIFIER, ROUTER, TERMINAL, Call, Origin, PasswordSettled, Reply, Working
+from actors.messages.record import record
+from actors.shell.command import Command
+from actors.shell.events import Paging, Typed
+from actors.shell.keys import as_the_program_wants, keys_of_buttons, named_keys
+from actors.shell.orders import PressKey, TypeAnswer
+from actors.shell.progress import wants_password, yes_and_no
+from actors.shell.session import Session
+from supervisors.keeper.probe import Wait
+
+# A terminal cuts a longer line short.
+LONGEST_ANSWER = 4000
+STALE_ANSWER_AFTER = 120
+NOT_LISTENING = "Nothing is waiting for that answer, so I deleted it and sent it nowhere."
+NOT_WAITING = "That prompt is no longer waiting."
+
+
+@record
+class _Sent:
+    call: Call
+    reply: Reply
+    is_password: bool
+    is_yes_or_no: bool
+    lines: tuple[str, ...]
+
+
+class Typist:
+    def __init__(self, actor: FridayActor, shell_id: str) -> None:
+        self._actor = actor
+        self._shell_id = shell_id
+        # What the keeper has not yet said that it typed, by the id of its call.
+        self._sent: dict[str, _Sent] = {}
+
+    def answer(self, session: Session, command: Command, order: TypeAnswer) -> None:
+        call, text, progress = order.call, order.text, command.progress
+        if command.display.key != order.prompt or not progress.listening:
+            raise Refusal(NOT_LISTENING)
+        if time.time() - call.turn.sent_at > STALE_ANSWER_AFTER:
+            raise Refusal("That answer took too long to reach me, so I deleted it. Send it again if it still holds.")
+        if len(text.encode(errors="replace")) > LONGEST_ANSWER:
+            raise Refusal(f"An answer can be at most {LONGEST_ANSWER} bytes. I deleted it and sent it nowhere.")
+        if keys := named_keys(order.repaired or text, progress):
+            self.type(session, command, call, keys, Reply(keep_message=True))
+        elif wants_password(progress):
+            if "\n" in text:
+                raise Refusal("That prompt takes one line. I deleted your answer and sent it nowhere.")
+            note = "Your app may have altered that; I passed it on as it came. Code formatting keeps it exact."
+            self.type(session, command, call, text + "\n", say(note) if order.altered else Reply(), is_secret=True)
+        elif progress.wait is Wait.UNKNOWN and not progress.on_screen:
+            # Behind sudo a hidden prompt looks like any other, so the answer is not left in the chat.
+            self.type(session, command, call, text + "\n", Reply())
+        else:
+            self.type(session, command, call, (order.repaired or text) + "\n", Reply(keep_message=True))
+
+    def press(self, session: Session, command: Command, order: PressKey) -> None:
+        if not (keys := keys_of_buttons(command.progress).get(order.key)):
+            raise Refusal(NOT_WAITING)
+        self.type(session, command, order.call, keys, Reply())
+
+    def type(
+        self, session: Session, command: Command, call: Call, keys: str, reply: Reply, *, is_secret: bool = False
+    ) -> None:
+        if command.call.host:
+            self._actor.shared.hosts.link(command.call.host).refuse_secrets(keys.encode(errors="replace"))
+        progress = command.progress
+        if is_secret:
+            self._actor.shared.redact.hide(self._shell_id, keys)
+        is_sent = session.is_ready and session.order(
+            "type",
+            command=command.call.id,
+            ticket=call.id,
+            keys=as_the_program_wants(keys, application_keys=command.capture.application_keys),
+            wait=progress.wait.value if progress.wait else None,
+            anyway=keys == "\x03" or (progress.on_screen and command.capture.on_screen),
+            page=self._paging(command, keys, is_secret=is_secret),
+            secret=is_secret,
+        )
+        if not is_sent:
+            raise Refusal("I cannot reach that shell just now, so nothing was typed. Send it again once I can.")
+        if "\n" in keys:
+            command.note_entering()
+        lines = tuple(keys.splitlines()) if call.origin is Origin.TYPED and not is_secret else ()
+        self._sent[call.id] = _Sent(call, reply, wants_password(progress), bool(yes_and_no(progress)), lines)
+
+    @staticmethod
+    def _paging(command: Command, keys: str, *, is_secret: bool) -> Paging:
+        progress = command.progress
+        # These keys make a program draw over what it has shown.
+        only_edits = progress.wait is Wait.KEYS and not any(key in keys for key in "\n\x03\x04")
+        if progress.on_screen or progress.is_menu or only_edits:
+            return "same"
+        return "keep_line" if progress.wait and not is_secret else "new"
+
+    def report(self, command: Command, typed: Typed) -> None:
+        """Once the command has taken in the event."""
+        sent = self._sent.pop(typed.ticket, None)
+        if sent is None:
+            return
+        if not typed.accepted:
+            self._actor.finish(sent.call, fail("That prompt stopped waiting just now, so nothing was typed."))
+            return
+        command.display.answers += sent.lines
+        # Behind sudo, only the owner's typing shows that a program takes input.
+        command.took_input |= not (sent.is_password or sent.is_yes_or_no)
+        if sent.is_password:
+            self._actor.send(ROUTER, PasswordSettled(sent.call.chat))
+        self._await_effect(sent.call, command, typed)
+        self._actor.finish(sent.call, sent.reply)
+
+    def was_password(self, typed: Typed) -> bool:
+        return typed.accepted and typed.ticket in self._sent and self._sent[typed.ticket].is_password
+
+    def give_up(self, why: str) -> None:
+        while self._sent:
+            self._actor.finish(self._sent.popitem()[1].call, fail(why))
+
+    def _await_effect(self, typing: Call, command: Command, typed: Typed) -> None:
+        if typed.page == "same" and typing.chat != TERMINAL:
+            if typing.origin is Origin.TYPED:
+                command.display.follow_down()
+        elif command.call.watched:
+            key = command.display.key if command.call.reply_to == NOTIFIER else None
+            self._actor.send(NOTIFIER, Working(typing.chat, command.call.turn, typing.turn.id, key))
+            # A key may change nothing, and a terminal would wait for ever.
+            command.display.has_been_shown = typed.page != "same" and not command.display.in_background

@@ -1,0 +1,189 @@
+"""/edit: a file goes to the chat, and comes back changed."""
+
+import hashlib
+from dataclasses import field, replace
+from pathlib import Path
+
+import msgspec
+
+from actors.common.machine.portable import saving
+from actors.common.runtime.file_plans import plan_from, plan_reading
+from actors.common.runtime.site import Site
+from actors.common.runtime.spool import spool
+from actors.common.runtime.task import Task
+from actors.common.text.decoding import encoding_of
+from actors.common.text.formatting import code, lines, pre, say, visible
+from actors.common.text.quantities import size
+from actors.common.toolkit.phrases import PATH, phrase, with_folders
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import BY_OWNER, BY_PARTS, BY_TYPING, Reach, tool
+from actors.messages import CHANGES_MACHINE, READS_FILES, ROUTER, Button, Editing, Plan, Reply, Span, Status, record
+from actors.tools.saving import as_file, save
+from actors.tools.transfer import copy_of
+
+LARGEST_EDITED = 1 << 20
+LONGEST_INLINE = 3000
+LONGEST_DIFF = 20_000
+
+
+@record
+class _Change:
+    path: str
+    content: bytes = field(repr=False)
+    # Of the contents that it is meant to replace.
+    digest: str
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _content_of(site: Site, path: str) -> bytes:
+    with site.machine.open(path) as file:
+        content = file.read(LARGEST_EDITED + 1)
+    if len(content) > LARGEST_EDITED:
+        raise Refusal(f"{path} is over {size(LARGEST_EDITED)}, too large to edit here. Use /get and /put.")
+    return content
+
+
+def _decoded(content: bytes, what: str) -> tuple[str, str]:
+    """The text and its encoding."""
+    if not (encoding := encoding_of(content)):
+        raise Refusal(f"{what} is not text. /get and /put take any file.")
+    return content.decode(encoding, errors="replace"), encoding
+
+
+def _in_the_manner_of(original: bytes, text: str) -> bytes:
+    """A message has lost the file's encoding, its kind of line end, and the one after its last line."""
+    old, encoding = _decoded(original, "That file")
+    text = text.replace("\r\n", "\n").rstrip("\n") + ("\n" if old.endswith("\n") or not old else "")
+    try:
+        return (text.replace("\n", "\r\n") if "\r\n" in old else text).encode(encoding)
+    except UnicodeError:
+        raise Refusal(f"That text does not fit the file's encoding, {encoding}. Send it as a file instead.") from None
+
+
+def _diff(old: bytes, new: bytes) -> str:
+    import difflib
+
+    before, after = (_decoded(content, "That")[0].splitlines() for content in (old, new))
+    changes = list(difflib.unified_diff(before, after, n=2, lineterm=""))[2:]
+    return visible("\n".join(changes)) or "Only line ends or the encoding change."
+
+
+def _plan_sending(site: Site, *, path: Path) -> Plan:
+    plan = plan_reading(site, path=path)
+    site.machine.do(saving.check_saving, [plan.pinned["path"]])
+    return plan
+
+
+def _keep(site: Site, change: _Change) -> str:
+    """In the spool, which is private, and is cleared of what is a day old."""
+    return Path(spool(site.settings, "", msgspec.msgpack.encode(change)).path).name
+
+
+def _change(site: Site, token: str) -> _Change:
+    try:
+        return msgspec.msgpack.decode((site.settings.spool_dir / Path(token).name).read_bytes(), type=_Change)
+    except (OSError, msgspec.DecodeError):
+        raise Refusal("I no longer have that text. Whatever was replaced is in the trash.") from None
+
+
+def _plan_applying(site: Site, *, path: Path, change: str) -> Plan:
+    wanted, current = _change(site, change), _content_of(site, str(path))
+    if len(diff := _diff(current, wanted.content)) > LONGEST_DIFF:
+        raise Refusal("That changes too much to show here. /put replaces the file without a diff.")
+    plan = plan_from(site.machine.do(saving.check_saving, [str(path)]), (Span(diff, (("pre", "diff"),)),))
+    changed = ("⚠️ It has changed since I sent it, and this would undo that too.",)
+    warning = () if _digest(current) == wanted.digest else changed
+    return replace(plan, warning=warning, evidence=(*plan.evidence, _digest(current)))
+
+
+def _plan_undoing(site: Site, *, choice: str) -> Plan:
+    change = _change(site, choice)
+    if _digest(_content_of(site, change.path)) != change.digest:
+        raise Refusal(f"{change.path} has changed since, so I left it. What I replaced is in the trash.")
+    return replace(plan_from(site.machine.do(saving.check_saving, [change.path])), warning=())
+
+
+@tool(
+    READS_FILES,
+    "Change a text file from the chat",
+    reach=Reach.ANY_HOST,
+    action="Edit {path}",
+    prepare=_plan_sending,
+    always_prepared=True,
+    command="edit <path>",
+    origins=BY_OWNER,
+    asks={"path": "Which file?"},
+    example="edit ~/notes.txt",
+    phrases=(phrase(rf"edit (?:the )?(?:file )?(?P<path>{PATH})", with_folders),),
+)
+def edit(task: Task, *, path: Path) -> Reply:
+    content = _content_of(task, str(path))
+    text, _ = _decoded(content, str(path))
+    files = (copy_of(task, str(path), len(content)),) if content else ()
+    task.store.set(f"editing:{task.call.chat}", _digest(content))
+    task.actor.send(ROUTER, Editing(task.call.chat, task.call.host or "", str(path)))
+    is_shown = len(text) <= LONGEST_INLINE and task.shared.redact(text) == text
+    how = "Send the changed file back, or reply with the whole new text in a code block. I will show what changes."
+    return Reply(lines(("✏️ ", code(str(path))), pre(text.rstrip("\n")) if is_shown else None, how), files=files)
+
+
+@tool(
+    READS_FILES,
+    "Take back a file that /edit sent",
+    reach=Reach.ANY_HOST,
+    action="Take a change to {path}",
+    origins=BY_TYPING,
+)
+def take_edit(task: Task, *, path: Path, text: str) -> Reply:
+    current = _content_of(task, str(path))
+    if task.call.uploads:
+        if task.call.uploads[0].size > LARGEST_EDITED:
+            raise Refusal(f"That is over {size(LARGEST_EDITED)}, too large to edit here. Use /put.")
+        with task.downloaded(task.call.uploads[0]) as upload:
+            content = upload.read_bytes()
+    else:
+        content = _in_the_manner_of(current, text)
+    if content == current:
+        return say(f"That is what {path} holds already.")
+    token = _keep(task, _Change(str(path), content, task.store.get(f"editing:{task.call.chat}") or ""))
+    reply = task.ask("apply_edit", {"path": str(path), "change": token})
+    # The question itself says that it was denied.
+    return Reply(status=reply.status) if reply.status is Status.NOT_RUN else reply
+
+
+@tool(
+    CHANGES_MACHINE,
+    "Apply a change to a file",
+    reach=Reach.ANY_HOST,
+    action="Change {path}:",
+    prepare=_plan_applying,
+    yes="Apply",
+    origins=BY_PARTS,
+)
+def apply_edit(task: Task, *, path: Path, change: str) -> Reply:
+    old, new = _content_of(task, str(path)), _change(task, change).content
+    with as_file(task, new) as local:
+        done = save(task, path, local)
+    task.actor.send(ROUTER, Editing(task.call.chat, "", ""))
+    return Reply((done,), buttons=((Button("Undo", "undo_edit", _keep(task, _Change(str(path), old, _digest(new)))),),))
+
+
+@tool(
+    CHANGES_MACHINE,
+    "Undo a change to a file",
+    reach=Reach.ANY_HOST,
+    action="Undo the last change to a file",
+    prepare=_plan_undoing,
+    always_prepared=True,
+    origins=BY_OWNER,
+    approved_by=BY_OWNER,
+    button=True,
+)
+def undo_edit(task: Task, *, choice: str) -> Reply:
+    change = _change(task, choice)
+    with as_file(task, change.content) as local:
+        save(task, Path(change.path), local)
+    return Reply((f"↩️ {change.path} is as it was.",), removes_buttons=True)
