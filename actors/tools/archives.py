@@ -51,6 +51,7 @@ def zip_up(task: Task, what: str, members: list[Member], target: Path) -> list[s
 
     left_out = []
     check_size(task, what, max((member.size for member in members if member.is_file), default=0) // _BEST_SHRINKING)
+    task.machine.expect_reads({member.path: member.size for member in members if member.is_file})
     with target.open("wb") as raw, zipfile.ZipFile(raw, "w") as archive:
         for member in members:
             name = "/".join(part for part in readable_name(member.name).split("/") if part not in ("", ".."))

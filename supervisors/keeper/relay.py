@@ -16,7 +16,7 @@ from collections.abc import Callable
 
 from supervisors.keeper.outlet import Outlet
 from supervisors.keeper.sockets import address_of, peer_of
-from supervisors.keeper.wire import LONGEST_LINE, encoded
+from supervisors.keeper.wire import LONGEST_LINE, OWN_VARIABLES, encoded
 
 START_SECONDS = 10
 # A keeper that does not answer is first woken, in case it was stopped, and at last killed.
@@ -134,7 +134,13 @@ class Relay:
         for launcher in _launchers(self._path, self._in_scope):
             quiet = subprocess.DEVNULL
             process = subprocess.Popen(
-                [*launcher, *python], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True
+                [*launcher, *python],
+                stdin=subprocess.PIPE,
+                stdout=quiet,
+                stderr=quiet,
+                cwd="/",
+                env={**os.environ, **OWN_VARIABLES},
+                start_new_session=True,
             )
             threading.Thread(target=process.communicate, args=(script,), name="keeper's parent", daemon=True).start()
             deadline = time.monotonic() + START_SECONDS

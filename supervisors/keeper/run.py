@@ -20,7 +20,7 @@ NUDGE_EVERY = 0.3
 # Two probes this far apart, with no output between them, must agree.
 PROBE_PAUSE = 0.025
 # The longer a command has been quiet, the less often it is probed.
-SLOWEST_PROBE = 4.0
+SLOWEST_PROBE = 10.0
 
 
 class Command:
@@ -74,7 +74,9 @@ class Run:
         quiet = self._probed_at - self._stirred_at
         pause = PROBE_PAUSE if self._suspected else min(max(quiet / 4, PROBE_PAUSE), SLOWEST_PROBE)
         # Output that never stops is probed too.
-        return min(max(self._stirred_at, self._probed_at) + pause, self._probed_at + max(pause, 1))
+        due = min(max(self._stirred_at, self._probed_at) + pause, self._probed_at + max(pause, 1))
+        # Quiet commands are probed together, since waking costs more than a probe.
+        return due + (-due % 2) if pause > 2 else due
 
     def probe(self, now: float) -> None:
         bash = self._bash

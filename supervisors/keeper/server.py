@@ -13,7 +13,7 @@ import time
 
 from supervisors.keeper.shells import Shells
 from supervisors.keeper.sockets import address_of, peer_of
-from supervisors.keeper.wire import VERSION, encoded
+from supervisors.keeper.wire import OWN_VARIABLES, VERSION, encoded
 
 # How long a new keeper waits for whoever started it, and for the one before it to be gone.
 FIRST_CALL_SECONDS = 10
@@ -161,7 +161,8 @@ class Server:
 
 
 def main(path: str) -> None:
-    os.chdir("/")
+    for name in OWN_VARIABLES:
+        os.environ.pop(name, None)
     # Whoever started it may be waiting for these to close.
     null = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):

@@ -44,6 +44,9 @@ class Machine:
 
         return self.do(lambda visit: regular(visit.path(path))).open("rb")
 
+    def expect_reads(self, sizes: dict[str, int]) -> None:
+        """These files, of these sizes, are about to be opened in this order."""
+
     @contextlib.contextmanager
     def holding(self, local: Path) -> Iterator[str]:
         """The path there of a file with the contents of one that is here."""

@@ -25,6 +25,7 @@ T = TypeVar("T")
 FIRST_PART, LARGEST_PART = 1 << 17, 2 << 20
 # Longer than any secret, so that one across two parts is found.
 _OVERLAP = 1024
+_COST_OF_A_NAME = 500
 # Where a FRIDAY on that host would keep its own secrets.
 _USUAL_FOLDERS = ("~/.config/friday", "~/.local/share/friday")
 
@@ -39,6 +40,8 @@ class RemoteMachine(Machine):
         self.name = link.name
         self._link = link
         self._check = check
+        self._expected: dict[str, int] = {}
+        self._fetched: dict[str, str | None] = {}
         self._where = {"cwd": cwd, "own_folders": [*own_folders, *_USUAL_FOLDERS]}
 
     def do(self, errand: Callable[Concatenate[Visit, P], T], *args: P.args, **options: P.kwargs) -> T:
@@ -59,7 +62,26 @@ class RemoteMachine(Machine):
         return RemoteGauges(self)
 
     def open(self, path: str) -> BinaryIO:
+        if path in self._expected:
+            self._fetch_expected()
+        if (content := self._fetched.pop(path, None)) is not None:
+            return io.BytesIO(base64.b64decode(content))
         return io.BufferedReader(_RemoteFile(self, path))
+
+    def expect_reads(self, sizes: dict[str, int]) -> None:
+        self._expected = {path: size for path, size in sizes.items() if size <= FIRST_PART}
+
+    def _fetch_expected(self) -> None:
+        """Small files come many at a time, since each fetch is a round trip."""
+        paths, total = [], 0
+        for path, size in self._expected.items():
+            total += size + _COST_OF_A_NAME
+            if total > LARGEST_PART:
+                break
+            paths.append(path)
+        for path in paths:
+            del self._expected[path]
+        self._fetched = dict(zip(paths, self.do(reading.read_whole, paths, FIRST_PART), strict=False))
 
     @contextlib.contextmanager
     def holding(self, local: Path) -> Iterator[str]:

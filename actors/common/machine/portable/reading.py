@@ -120,3 +120,14 @@ def read_part(visit: Visit, path: str, start: int, length: int) -> str:
     with regular(visit.path(path)).open("rb") as file:
         file.seek(start)
         return base64.b64encode(file.read(length)).decode()
+
+
+def read_whole(visit: Visit, paths: list[str], longest: int) -> list[str | None]:
+    """In base 64. None for a file that is longer than that, or cannot be read."""
+    found: list[str | None] = []
+    for path in paths:
+        found.append(None)
+        with contextlib.suppress(OSError, Refused), regular(visit.path(path)).open("rb") as file:
+            if len(content := file.read(longest + 1)) <= longest:
+                found[-1] = base64.b64encode(content).decode()
+    return found
