@@ -129,3 +129,24 @@ def test_switching_wires_loses_and_repeats_nothing(friday, telegram, mtproto):
         eventually(lambda: "last poll" in friday.status()["channel.telegram"]["detail"])
         telegram.ask(f"!echo on{number} >> runs; echo live", "live\n")
     assert (friday.home / "runs").read_text().split() == [f"{when}{n}" for n in range(4) for when in ("off", "on")]
+
+
+def test_an_edited_command_is_offered_and_put_takes_the_file_that_it_answers(either, telegram):
+    sent = telegram.say("!ecoh hi")
+    telegram.expect("not found", sent)
+    edit = telegram.say("!echo hi", kind="edited_message", message_id=sent.id, edit_date=5)
+    telegram.expect("hi\n[exit 0]", telegram.press(telegram.expect("You edited", edit), "Approve"))
+    telegram.files["file9"] = b"contents"
+    quoted = {"message_id": 1, "document": {"file_id": "file9", "file_name": "a.bin", "file_size": 8}}
+    telegram.ask("/put ~/", "Saved", reply_to_message=quoted)
+    assert (either.home / "a.bin").read_bytes() == b"contents"
+
+
+def test_over_mtproto_a_reply_to_another_bot_is_ignored(stopped, telegram, mtproto):
+    group = {"chat": -1001234567890, "user": OWNER}
+    chats = {"telegram_chat_id": f"{OWNER},{group['chat']}", "telegram_user_id": OWNER}
+    stopped.start(telegram_api_url=NOWHERE, **mtproto.settings, **chats)
+    other = {"message_id": 1, "from": {"id": 9, "is_bot": True, "username": "other_bot"}}
+    telegram.say("!touch wrong", reply_to_message=other, **group)
+    telegram.ask("!ls; echo listed", "listed", **group)
+    assert list(stopped.home.iterdir()) == []

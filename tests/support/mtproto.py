@@ -88,6 +88,7 @@ class Mtproto:
     def __init__(self, telegram):
         self.telegram, self.links, self.main, self.logins = telegram, [], None, 0
         self.history, self.parts, self.muted, self.cut_downloads_at = [], {}, False, None
+        self.quoted = {}
         self._server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Link)
         self._server.owner, self._server.daemon_threads = self, True
         self.settings = {
@@ -120,7 +121,15 @@ class Mtproto:
                 query_id=int(query["id"]), user_id=query["from"]["id"], chat_instance=0, **fields
             )
         else:
-            message = self._message(update.get("message") or update["edited_message"])
+            said = update.get("message") or update["edited_message"]
+            message = self._message(said)
+            if quoted := said.get("reply_to_message"):
+                self.quoted[quoted["message_id"]] = {
+                    "date": said["date"],
+                    "chat": said["chat"],
+                    "from": {"id": 1},
+                    **quoted,
+                }
             in_channel = isinstance(message.peer_id, T.PeerChannel)
             if "message" in update:
                 self.history.append(message)
@@ -164,6 +173,7 @@ class Mtproto:
             peer_id=self._peer(said["chat"]["id"]),
             from_id=T.PeerUser(user_id=said["from"]["id"]) if said["chat"]["id"] < 0 else None,
             date=said["date"],
+            edit_date=said.get("edit_date"),
             message=said.get("text") or said.get("caption", ""),
             media=media,
             entities=entities or None,
@@ -242,6 +252,13 @@ class Mtproto:
 
     def GetUsers(self, query):
         return Written(Vector([T.User(id=7000000001, username=BOT_NAME)]))
+
+    def GetMessages(self, query):
+        # The library reads a list of eight-byte objects as numbers, with the id in the upper half.
+        found = [self.quoted[wanted >> 32] for wanted in query.id]
+        authors = [said["from"] for said in found]
+        users = [T.User(id=who["id"], bot=who.get("is_bot"), username=who.get("username")) for who in authors]
+        return T.messages.Messages(messages=list(map(self._message, found)), topics=[], chats=[], users=users)
 
     def GetState(self, query):
         return T.updates.State(pts=len(self._box(False)) + 1, qts=0, date=int(time.time()), seq=0, unread_count=0)

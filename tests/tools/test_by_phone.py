@@ -37,13 +37,6 @@ def test_get_takes_a_glob(friday, telegram):
     telegram.ask(f"/get {friday.data}/*", "No file matches")
 
 
-def test_put_as_a_reply_to_a_file(friday, telegram):
-    telegram.files["earlier"] = b"contents"
-    quoted = {"message_id": 1, "document": {"file_id": "earlier", "file_name": "a.bin", "file_size": 8}}
-    telegram.ask("/put ~/", "Saved", reply_to_message=quoted)
-    assert (friday.home / "a.bin").read_bytes() == b"contents"
-
-
 def test_edit_shows_a_diff_applies_it_and_undoes_it(friday, telegram):
     (path := friday.home / "app.conf").write_bytes(b"port = 80\r\nname = x\r\n")
     path.chmod(0o640)

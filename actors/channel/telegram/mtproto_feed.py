@@ -4,6 +4,7 @@ Pushed updates are passed on at once. The saved position moves only by asking Te
 once all of that is in the inbox. So nothing is skipped, and the inbox drops what comes twice.
 """
 
+import contextlib
 import itertools
 import json
 import os
@@ -16,13 +17,14 @@ from typing import Any
 from pyrogram import raw, utils
 
 from actors.channel.telegram.botapi import ApiError
-from actors.channel.telegram.mtproto_updates import as_update, types
+from actors.channel.telegram.mtproto_updates import as_quoted, as_update, types
 from actors.channel.telegram.updates import turn_id
 from actors.common.storage.inbox import KEEP_SECONDS
 from actors.common.storage.serialising import Json
 from actors.common.storage.store import Store
 
-requests: Any = raw.functions.updates
+functions: Any = raw.functions
+requests = functions.updates
 
 
 class Feed:
@@ -98,8 +100,27 @@ class Feed:
         with self._changed:
             fresh, self._fresh = sorted(self._fresh.values(), key=_order), {}
         known = set(map(_name, self._handed))
+        for update in fresh:
+            if "reply_to_message" in update.get("message", ()):
+                self._fill_in_quoted(update["message"])
         self._handed += [{"update_id": next(self._ids), **update} for update in fresh if _name(update) not in known]
         return self._handed
+
+    def _fill_in_quoted(self, message: Json) -> None:
+        """A reply comes with only the id of what it answers, and not with its author, text or file."""
+        wanted, chat = [types.InputMessageID(id=message["reply_to_message"]["message_id"])], message["chat"]["id"]
+        with contextlib.suppress(ApiError):
+            if chat < utils.ZERO_CHANNEL_ID:
+                found = self._invoke(functions.channels.GetMessages(channel=self._channel(chat), id=wanted))
+            else:
+                found = self._invoke(functions.messages.GetMessages(id=wanted))
+            users = {user.id: user for user in found.users}
+            for quoted in found.messages:
+                message["reply_to_message"] |= as_quoted(quoted, users)
+
+    def _channel(self, chat: int) -> Any:
+        peer = self._peer(chat)
+        return types.InputChannel(channel_id=peer.channel_id, access_hash=peer.access_hash)
 
     def _add(self, listed: list[Any], holder: Any) -> None:
         users = {user.id: user for user in getattr(holder, "users", ())}
@@ -132,8 +153,7 @@ class Feed:
         self._checked_at = time.monotonic()
 
     def _catch_up_in(self, chat: str) -> None:
-        peer, final = self._peer(int(chat)), False
-        channel = types.InputChannel(channel_id=peer.channel_id, access_hash=peer.access_hash)
+        channel, final = self._channel(int(chat)), False
         while not final:
             try:
                 found = self._invoke(
@@ -152,6 +172,8 @@ class Feed:
 
 
 def _name(update: Json) -> str:
+    if edited := update.get("edited_message"):
+        return f"{turn_id(edited)}.{edited['edit_date']}"
     return turn_id(update["message"]) if "message" in update else str(update["callback_query"]["id"])
 
 

@@ -112,6 +112,18 @@ def as_message(message: Any, users: dict[int, Any]) -> Json | None:
     return {"message": found}
 
 
+def as_quoted(message: Any, users: dict[int, Any]) -> Json:
+    if not isinstance(message, types.Message):
+        return {}
+    author = getattr(message.from_id, "user_id", 0)
+    is_other_bot = not message.out and bool(getattr(users.get(author), "bot", False))
+    return {
+        "text": str(message.message),
+        "from": {**_sender(author, users), "is_bot": is_other_bot},
+        **_file(message.media),
+    }
+
+
 def as_update(update: Any, users: dict[int, Any]) -> Json | None:
     if isinstance(update, types.UpdateBotCallbackQuery):
         message = {"message_id": update.msg_id, "chat": {"id": utils.get_peer_id(update.peer)}}
