@@ -23,6 +23,8 @@ from actors.channel.boards import open_board
 from actors.channel.discord.board import USER_AGENT
 from actors.channel.discord.webhook import GONE
 from actors.channel.telegram.poller import Trouble
+from actors.common.machine.destinations import MOST_HOSTS, read_host
+from actors.common.machine.link import Fault
 from actors.common.runtime.clock import machines_zone
 from actors.common.runtime.extras import EXTRAS, install_hint, is_installed
 from actors.common.runtime.http import get_json, new_client, trouble
@@ -33,6 +35,7 @@ from actors.common.storage.schema import MIGRATIONS
 from actors.common.text.quantities import duration, size
 from actors.common.text.redaction import Redactor
 from actors.common.toolkit.refusal import Refusal
+from actors.hosts.trust import try_login
 from friday.client import Connection, NotRunning
 from friday.config import secrets as vault
 from friday.config.loading import SettingsError, load
@@ -162,6 +165,23 @@ def _other_services(settings: Settings) -> Findings:
             )
 
 
+def _hosts(settings: Settings) -> Findings:
+    """Those of the settings. /hosts shows those that were added in the chat too."""
+
+    def examined(entry: str) -> Finding:
+        name, destination = read_host(entry)
+        try:
+            down = try_login(settings, name, destination)
+        except Refusal as refusal:
+            return Finding("host", "fault", str(refusal), "Install OpenSSH's client.")
+        if down and down.fault is Fault.UNKNOWN_KEY:
+            return Finding("host", "fault", down.cause, f"Send /hosts add {name} in the chat.")
+        return _judged("host", not down, f"{name} lets me in", down.cause if down else "", f"Try: ssh {destination}")
+
+    with ThreadPoolExecutor(MOST_HOSTS) as threads:
+        yield from threads.map(examined, settings.hosts)
+
+
 def _models(settings: Settings) -> Findings:
     speech = settings.speech_model if "/" in settings.speech_model else f"openai/whisper-{settings.speech_model}"
     if settings.speech_engine == "vosk":
@@ -289,6 +309,7 @@ _CHECKS: tuple[Callable[[Settings], Findings], ...] = (
     _telegram,
     _providers,
     _other_services,
+    _hosts,
     _models,
     _storage,
     _service,
