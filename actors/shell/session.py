@@ -79,7 +79,7 @@ class Session:
             action()
 
     def _ask_again(self) -> None:
-        self.order("attach", after=self.number)
+        self._attach()
         self._set_timer(ANSWER_WITHIN, self.link.doubt_keeper)
 
     def _hear(self, news: Up | Down | Json) -> None:
@@ -111,6 +111,7 @@ class Session:
             self.order("seen", number=self.number)
 
     def _attach(self) -> None:
+        """No command is sent until the answer has come, since that says which commands the keeper has had."""
         self.is_ready = False
         self._acknowledged = self.number
         if self._opening is None:
@@ -144,7 +145,8 @@ class Session:
         # A newer keeper may tell of more than is known here.
         with contextlib.suppress(msgspec.ValidationError):
             event = msgspec.convert(news, Event)
-        if event is None or 0 < event.number <= self.number:
+        is_unasked = isinstance(event, Attached | Unknown) and self.is_ready
+        if event is None or is_unasked or 0 < event.number <= self.number:
             return
         self._set_timer(0, None)
         self.number = event.number or self.number
