@@ -71,6 +71,8 @@ def _plan_request(site: Site, *, tool: str, arguments: str) -> Plan:
 )
 def request_on_all(task: Task, *, tool: str, arguments: str) -> Reply:
     def run(host: str) -> Reply:
-        return task.ask(tool, json.loads(arguments), task.call.origin, host=host, watched=False)
+        return task.ask(
+            tool, json.loads(arguments), task.call.origin, host=host, watched=False, uploads=task.call.uploads
+        )
 
     return _together(gather(task, run, _grouped))

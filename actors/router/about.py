@@ -44,6 +44,7 @@ class About:
     def status(self, call: Call) -> Reply:
         healths, fault = self._router.supervisor.health(), self._router.store.fault
         well = all(health.state == "running" and not health.stuck for health in healths) and not fault
-        heading = (bold("FRIDAY is well" if well else "FRIDAY has trouble"), f" · memory {size(memory_used())}")
+        memory = memory_used(self._router.shared.hosts.link("").keeper_pid)
+        heading = (bold("FRIDAY is well" if well else "FRIDAY has trouble"), f" · memory {size(memory)}")
         unsaved = f"⚠️ Nothing is being saved: {fault}." if fault else None
         return Reply(lines(heading, unsaved, "", *(describe_actor(vars(health)) for health in healths)))

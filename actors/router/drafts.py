@@ -10,7 +10,7 @@ from actors.common.text.spelling import near_matches
 from actors.common.toolkit.catalogue import Catalogue
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Reach, Tool
-from actors.messages import TERMINAL, AskedFor, Incoming, Prompting, Reply
+from actors.messages import TERMINAL, AskedFor, Incoming, Origin, Prompting, Reply
 from actors.messages.record import record
 from actors.router import grammar
 from actors.router.elsewhere import split_off_host
@@ -74,6 +74,9 @@ def on_host(catalogue: Catalogue, draft: Draft) -> Draft | DirectReply:
         return draft
     if wanted.takes_command:
         return Draft(catalogue.by_name["command_on_all"], {"command": draft.args["command"]}, draft.extra_caution)
+    # What needs the owner at hand, such as an editor, is not offered to the model either.
+    if Origin.MODEL not in wanted.origins and not wanted.takes_quoted_files:
+        return DirectReply(fail("That works on one host at a time."))
     if missing := wanted.missing(draft.args):
         return DirectReply(fail(f"For all hosts, say the {missing[0]} too."))
     return Draft(catalogue.by_name["request_on_all"], {"tool": wanted.name, "arguments": json.dumps(draft.args)})

@@ -283,7 +283,8 @@ class Runner:
 
     def _fail(self, command: Command, why: str, status: Status = Status.NOT_RUN) -> None:
         """It has shown nothing by which to know it, so it is named."""
-        self._end(command, Reply(lines(views.heading((), command.order.text), why), status))
+        named = command.order.text if command.call.reply_to == NOTIFIER else None
+        self._end(command, Reply(lines(views.heading((), named), why), status))
 
     def _conclude(self, command: Command, ending: str, status: Status, outcome: str) -> None:
         reply = command.display.conclude(command.capture.finish(), ending, status, outcome)

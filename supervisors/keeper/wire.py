@@ -13,7 +13,7 @@ LONGEST_LINE = 4 << 20
 # How much of a shell's log may be on its way, before FRIDAY says that it has seen it.
 WINDOW = 256 << 10
 # In a keeper's environment, this has glibc give back the memory of output that has been passed on.
-OWN_VARIABLES = {"MALLOC_MMAP_THRESHOLD_": "4096"}
+OWN_VARIABLES = {"MALLOC_MMAP_THRESHOLD_": "1024"}
 
 
 def encoded(message: object) -> bytes:

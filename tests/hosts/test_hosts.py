@@ -38,11 +38,13 @@ def test_a_new_key_is_shown_and_asked_about_and_a_changed_one_refused(lab, stopp
 def test_a_listed_host_with_a_new_key_is_asked_about_at_first_use(lab, stopped, telegram):
     nas = lab.add("nas", known=False)
     stopped.start(**lab.settings())
+    assert "Send /hosts add nas" in stopped.cli("doctor").stdout
     sent = telegram.say("/on nas !touch made")
     telegram.expect("Nothing was run", sent)
     telegram.expect("key is known", telegram.press(telegram.expect("SHA256:", sent), "Approve"))
     assert not (nas.home / "made").exists()
     telegram.ask("/on nas !hostname", "nas\n[exit 0]")
+    assert "nas lets me in" in stopped.cli("doctor").stdout
 
 
 def test_on_all_groups_equal_answers_and_waits_for_no_dead_host(lab, stopped, telegram):
@@ -58,6 +60,10 @@ def test_on_all_groups_equal_answers_and_waits_for_no_dead_host(lab, stopped, te
     dead.cable.cut(for_good=True)
     assert "(this machine)" in telegram.ask("disk space on all hosts", "cannot reach dead").text
     telegram.ask("/on all /note x", "not about one machine")
+    telegram.ask("/on all !!", "one host at a time")
+    telegram.expect("On all of these", telegram.upload("a.txt", b"for all", "/on all /put ~/"))
+    telegram.ask("yes", "cannot reach dead")
+    assert [(home / "a.txt").read_text() for home in (stopped.home, one.home, two.home)] == ["for all"] * 3
 
 
 def test_tools_work_there(vps, stopped, telegram):

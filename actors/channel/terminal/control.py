@@ -160,11 +160,12 @@ class ControlActor(FridayActor):
     def _serve(self, client: Client, request: Json) -> None:
         match request["op"]:
             case "status":
+                memory = memory_used(self.shared.hosts.link("").keeper_pid)
                 actors = [asdict(health) for health in self.supervisor.health()]
                 for actor in actors:
                     for field in ("last_error", "detail"):
                         actor[field] = actor[field] and self.shared.redact(actor[field])
-                client.write({"pid": os.getpid(), "memory": memory_used(), "fault": self.store.fault, "actors": actors})
+                client.write({"pid": os.getpid(), "memory": memory, "fault": self.store.fault, "actors": actors})
             case "stop":
                 self.shared.hosts.is_ending = True
                 client.write({"pid": os.getpid()})

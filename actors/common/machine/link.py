@@ -228,7 +228,5 @@ class Link:
                 if not self._unsent.pop(number, None) and answer is None and self._wire:
                     self._wire.write(encoded({"op": "drop", "id": number}))
         if isinstance(answer, Down):
-            raise answer.refusal(
-                " That may have been done there, in whole or in part." if answer.fault is Fault.DROPPED else ""
-            )
+            raise answer.refusal(" So I do not know how far that got." if answer.fault is Fault.DROPPED else "")
         return answer

@@ -9,14 +9,14 @@ from actors.common.text.quantities import count, duration
 _MARKS = {"running": "🟢", "failed": "🔴"}
 
 
-def memory_used() -> int:
-    """Bytes in use by this process and its children; on Linux, shared pages count in proportion."""
+def memory_used(keeper_pid: int | None) -> int:
+    """Bytes in use by this process, its children and its keeper; on Linux, shared pages count in proportion."""
     import psutil
 
     total, me = 0, psutil.Process()
-    for process in (me, *me.children()):
+    for pid in {me.pid, *(child.pid for child in me.children()), keeper_pid or me.pid}:
         with contextlib.suppress(psutil.Error):
-            info = process.memory_full_info()
+            info = psutil.Process(pid).memory_full_info()
             total += getattr(info, "pss", info.rss)
     return total
 

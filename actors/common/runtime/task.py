@@ -130,6 +130,7 @@ class Task(Site):
         host: str | None = None,
         cwd: str = "",
         watched: bool = True,
+        uploads: tuple[Upload, ...] = (),
     ) -> Reply:
         """Call another tool through the gate, and wait for its reply. By default it has this call's source and host."""
         own = self.call
@@ -137,7 +138,7 @@ class Task(Site):
             tool, args, origin, own.chat, own.turn, self.actor.name, parent=own.id, watched=own.watched and watched
         )
         call = replace(call, source=own.source if source is None else source, vouched=vouched or own.vouched)
-        call = replace(call, host=own.host if host is None else host, cwd=cwd)
+        call = replace(call, host=own.host if host is None else host, cwd=cwd, uploads=uploads)
         result = self._exchange(GATE, call, call.id, None)
         assert isinstance(result, Result)
         return result.reply
