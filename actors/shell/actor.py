@@ -38,6 +38,7 @@ from actors.shell.orders import (
 )
 from actors.shell.progress import wants_password
 from actors.shell.records import Shell
+from actors.shell.reports import Reports
 from actors.shell.runner import Runner
 from actors.shell.session import Session
 from actors.shell.typing_in import NOT_LISTENING, NOT_WAITING
@@ -54,6 +55,7 @@ class ShellActor(FridayActor):
         super().__init__(link, shared)
         self._like = "" if self.restarted else like
         self._runner = Runner(self, shell)
+        self._runner.on_report = Reports(self, self._runner).take
 
     def open(self) -> None:
         self._runner.open(self._like, restarted=self.restarted)
