@@ -48,7 +48,9 @@ from actors.messages import (
     Reset,
     Response,
     Result,
+    ShellsOwnJobs,
     StoppedEarly,
+    Superseded,
     Turn,
 )
 from supervisors.actor import Link
@@ -137,6 +139,10 @@ class GateActor(FridayActor):
             case LastLine(call_id, text):
                 if live := self._live.get(call_id):
                     live.last_line = text
+            case ShellsOwnJobs(chat, host, amount):
+                self._live.shells_own_jobs.setdefault(chat, {})[host] = amount
+            case Superseded():
+                self._cancelling.withdraw(message)
             case Adopted():
                 self._adopt(message)
             case StoppedEarly(chat):
@@ -145,6 +151,7 @@ class GateActor(FridayActor):
                 self._placing.whereabouts.enter(chat, host, folder)
             case Reset(chat):
                 self._placing.whereabouts.reset(chat)
+                self._live.shells_own_jobs.pop(chat, None)
             case CatchUp():
                 self._questions.tell_router()
                 self.send(ROUTER, CaughtUp(self.name))

@@ -8,7 +8,7 @@ from actors.common.runtime.actor import FridayActor
 from actors.common.text.formatting import fail, one_line, say, visible
 from actors.common.toolkit.phrases import phrase
 from actors.common.toolkit.tool import BY_OWNERS_WORD, tool
-from actors.messages import NO_EFFECTS, Button, Call, Cancel, Keyboard, Origin, Reply
+from actors.messages import NO_EFFECTS, SHELL, Button, Call, Cancel, Keyboard, Origin, Reply, Superseded
 
 
 class Cancelling:
@@ -28,6 +28,13 @@ class Cancelling:
         if not (self._planner.cancel(call_id) or was_asking):
             self._gate.send(live.tool.actor, Cancel(call_id))
         self.stop_children(call_id)
+
+    def withdraw(self, edited: Superseded) -> None:
+        """What has started already goes on."""
+        for live in self._live.roots_in(edited.chat):
+            if live.call.turn.message == edited.message and not live.running:
+                self.stop(live)
+        self._gate.supervisor.send(SHELL, edited)
 
     def stop_children(self, call_id: str) -> None:
         for child in self._live.children_of(call_id):
@@ -51,6 +58,8 @@ class Cancelling:
         roots = [live for live in self._live.roots_in(call.chat) if live.call.id != call.id and not live.cancelled]
         if call.origin is Origin.BUTTON and choice != "all":
             return self._stop_picked(call, [live for live in roots if live.call.id == choice])
+        if choice.lower() not in ("", "all"):
+            return fail("/cancel takes nothing, or all. To stop one thing, use its button in /jobs.")
         triggers = [live for live in roots if live.call.origin is Origin.SCHEDULE]
         own = [live for live in roots if live not in triggers]
         # These are stopped only when they are picked, or with "all".
@@ -81,7 +90,7 @@ class Cancelling:
         if others:
             said = "Only background work is running." if jobs else "Nothing of yours is running, but a trigger is."
             return Reply((said,), buttons=self._buttons(others))
-        return say("Nothing is running.")
+        return say(self._live.own_jobs_in(call.chat) or "Nothing is running.")
 
     def _stop_picked(self, call: Call, pieces: list[LiveCall]) -> Reply | None:
         if not pieces:

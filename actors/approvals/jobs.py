@@ -4,7 +4,7 @@ import time
 
 from actors.approvals.live_calls import LiveCall, LiveCalls
 from actors.common.runtime.actor import Shared
-from actors.common.text.formatting import bold, code, italic, lines, one_line, paragraphs, say, visible
+from actors.common.text.formatting import bold, code, italic, lines, one_line, paragraphs, visible
 from actors.common.text.quantities import count, duration
 from actors.common.toolkit.phrases import MY, SHOW, phrase
 from actors.common.toolkit.tool import BY_OWNERS_WORD, tool
@@ -33,11 +33,12 @@ class Jobs:
         # Others may be reading a group, so what runs in another chat is only counted.
         elsewhere = f"{count(len(running) - len(own), 'job')} in other chats." if len(running) > len(own) else ""
         firsts = self._live.first_of_each_line(own)
+        in_shell = self._live.own_jobs_in(call.chat)
         if not firsts:
-            return say(f"Nothing is running here. {elsewhere}" if elsewhere else "Nothing is running.")
+            return Reply(paragraphs(in_shell or f"Nothing is running{' here' if elsewhere else ''}.", elsewhere))
         numbered = list(enumerate(firsts[:MOST_LISTED], 1))
         more = f"… and {len(firsts) - MOST_LISTED} more." if firsts[MOST_LISTED:] else ""
-        body = paragraphs(*(self._entry(number, live) for number, live in numbered), more, elsewhere)
+        body = paragraphs(*(self._entry(number, live) for number, live in numbered), more, in_shell, elsewhere)
         return Reply(body, buttons=tuple(self._buttons(number, live) for number, live in numbered))
 
     def _command_of(self, live: LiveCall) -> LiveCall | None:

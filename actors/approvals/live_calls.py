@@ -26,6 +26,8 @@ class LiveCall:
 class LiveCalls:
     def __init__(self) -> None:
         self._by_id: dict[str, LiveCall] = {}
+        # By chat and host. They are no calls, but they do run.
+        self.shells_own_jobs: dict[str, dict[str, int]] = {}
 
     def add(self, call: Call, tool: Tool) -> LiveCall:
         self._by_id[call.id] = live = LiveCall(call, tool, f"{tool.line}@{call.host or ''}" if tool.line else "")
@@ -44,6 +46,16 @@ class LiveCalls:
         """Its parent ended, or was cancelled, while it was on its way."""
         parent = self.get(call.parent)
         return call.parent is not None and (parent is None or parent.cancelled)
+
+    def own_jobs_in(self, chat: str) -> str:
+        """A sentence, or nothing."""
+        counts = self.shells_own_jobs.get(chat, {}).items()
+        places = [f"{amount} on {host}" if host else f"{amount} here" for host, amount in counts if amount]
+        return (
+            (f"Started with & in the shell: {', '.join(places)}. !jobs lists them, and !kill %1 ends one.")
+            if places
+            else ""
+        )
 
     def roots(self) -> list[LiveCall]:
         return [live for live in self._by_id.values() if live.call.parent is None and not live.ended]

@@ -75,6 +75,23 @@ class Moved:
 
 
 @record
+class ShellsOwnJobs:
+    """How many processes the owner has put in the background of a chat's shell, with &."""
+
+    chat: str
+    host: str
+    amount: int
+
+
+@record
+class Superseded:
+    """The owner has edited this message, so what it asked for must not start."""
+
+    chat: str
+    message: int | None
+
+
+@record
 class HostRemoved:
     host: str
 

@@ -123,6 +123,11 @@ class NotifierActor(FridayActor):
         body = paragraphs(("🎤 ", italic(turn.heard)), reply.body) if turn.heard else reply.body
         show = Show(response.chat, body, reply.key or turn.id, turn=turn, buttons=reply.buttons, files=reply.files)
         channel = self.shared.channel_for(response.chat)
+        if channel is None and reply.rings:
+            # The terminal that asked for it may be gone, so it is kept like any other news.
+            self._events.publish(Event("trigger", TERMINAL, body, clock.now(), files=reply.files))
+            show = replace(show, body=(), files=())
+            self.send(NOTIFIER, Published())
         if channel is None:
             self._turns.mark(reply.bookmark)
             self._print(show, "done" if reply.ok else "failed")

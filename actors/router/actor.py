@@ -164,7 +164,8 @@ class RouterActor(FridayActor):
     @tool(CHANGES_RECORDS, "Start afresh: a new conversation and shell", command="new", origins=BY_OWNER)
     def new(self, call: Call) -> Reply:
         self._chats[call.chat].has_documents = self._chats[call.chat].just_uploaded = False
-        self._chats[call.chat].attached = self._chats[call.chat].editing = None
+        self._chats[call.chat].editing = None
+        self._attaching.let_go(call.chat)
         self._dispatch.drop_behind_voice(call.chat)
         for actor in (GATE, SHELL, AGENT, RAG):
             self.send(actor, Reset(call.chat))
@@ -176,7 +177,7 @@ class RouterActor(FridayActor):
         asked, (call_id, _, number) = chat.follow_up_at(call.turn), choice.partition(":")
         wanted = self.shared.catalogue.by_name.get(asked.call.tool) if asked and asked.call.id == call_id else None
         if not (asked and wanted and asked.argument in wanted.parameters):
-            return replace(fail("That question is over. Send the command again."), removes_buttons=True)
+            return replace(fail("That question has been answered, or is over."), removes_buttons=True)
         choices = {str(at): text for at, text in enumerate(wanted.parameters[asked.argument].choices)}
         chat.follow_up = None
         args = {**asked.call.args, asked.argument: choices.get(number)}

@@ -8,6 +8,10 @@ from actors.messages import NO_EFFECTS, NOTIFIER, Call, Prompting, Reply, Show
 from actors.router.chat_state import Chats
 
 
+def _key(chat: str) -> str:
+    return f"attached:{chat}"
+
+
 class Attaching:
     def __init__(self, router: FridayActor, chats: Chats) -> None:
         self._router = router
@@ -15,9 +19,16 @@ class Attaching:
 
     def note_prompt(self, news: Prompting) -> None:
         chat = self._chats[news.chat]
+        # After a restart, of FRIDAY or of the router.
+        if news.command and not chat.attached and self._router.store.get(_key(news.chat)) == news.command:
+            chat.attached = news.shell
         if chat.attached == news.shell and not news.command:
-            chat.attached = None
+            self.let_go(news.chat)
             self._router.send(NOTIFIER, Show(news.chat, ("Detached: that program has ended.",)))
+
+    def let_go(self, chat: str) -> None:
+        self._chats[chat].attached = None
+        self._router.store.set(_key(chat), None)
 
     @tool(NO_EFFECTS, "Send every plain message to the waiting program", command="attach", origins=BY_OWNER)
     def attach(self, call: Call) -> Reply:
@@ -29,15 +40,15 @@ class Attaching:
         if len(prompts) > 1:
             raise Refusal("Several programs are waiting. Send /attach as a reply to the one you mean.")
         chat.attached = prompts[0].shell
+        self._router.store.set(_key(call.chat), prompts[0].command)
         return say("🔗 Attached: every plain message now goes to that program, until /detach.")
 
     @tool(
         NO_EFFECTS, "Take plain messages back from that program", command="detach", origins=BY_OWNER, while_locked=True
     )
     def detach(self, call: Call) -> Reply:
-        chat = self._chats[call.chat]
-        was_attached = chat.attached
-        chat.attached = None
+        was_attached = self._chats[call.chat].attached
+        self.let_go(call.chat)
         return say(
             "Detached. The program goes on, and > still reaches it." if was_attached else "This chat is not attached."
         )

@@ -29,6 +29,8 @@ class ChatState:
     password: PasswordWatch | None = None
     # By shell, the commands that take input.
     prompts: dict[str, Prompting] = field(default_factory=dict)
+    # The latest messages that have asked for a password. A reply to one may be that password, however late.
+    password_messages: deque[int] = field(default_factory=lambda: deque(maxlen=20))
     # Shells whose commands may turn out to take input.
     catching_up: set[str] = field(default_factory=set)
     # The shell whose program gets every plain message.
@@ -88,6 +90,8 @@ class Chats:
             state.catching_up.add(news.shell)
         if news.listening:
             state.prompts[news.shell] = news
+        if news.awaits == "secret" and news.message and news.message not in state.password_messages:
+            state.password_messages.append(news.message)
         if news.awaits == "secret" and not (before and before.awaits == "secret"):
             self.watch_password(news.chat, PasswordWatch.AWAITED)
 

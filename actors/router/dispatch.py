@@ -25,6 +25,7 @@ from actors.messages import (
     Response,
     Status,
     StoppedEarly,
+    Superseded,
     Working,
 )
 from actors.router import drafts
@@ -110,6 +111,8 @@ class Dispatch:
                     self._router.send(GATE, StoppedEarly(incoming.chat))
                 return self._for_named_host(scene) or drafts.from_slash(catalogue, hosts, incoming, scene.parsed)
             case To.SHELL:
+                if incoming.edited:
+                    self._router.send(GATE, Superseded(incoming.chat, incoming.turn.message))
                 return drafts.from_bang(catalogue, incoming, scene.parsed.start)
             case To.EDITOR if chat.editing:
                 return Draft(
@@ -117,6 +120,9 @@ class Dispatch:
                 )
             case To.PROMPT if decided.is_bare and not decided.prompts:
                 return DirectReply(fail("It is busy, so I sent that nowhere. /detach gives you the chat back."))
+            case To.PROMPT if not decided.prompts and chat.prompts:
+                over = "That prompt is over, so I deleted your answer and sent it nowhere. Another one is waiting."
+                return DirectReply(fail(over), secret=True)
             case To.PROMPT:
                 is_over = len(decided.prompts) < 2 and self._chats.stop_watching_password(incoming.chat)
                 start = 0 if decided.is_bare else scene.parsed.start
@@ -140,7 +146,9 @@ class Dispatch:
             case To.FOLLOW_UP if scene.follow_up:
                 return drafts.from_follow_up(catalogue, scene.follow_up, incoming)
             case To.PROMPT_HINT:
-                return DirectReply(fail("A command is waiting. To answer it, ", *_BEGIN_WITH, "."))
+                return DirectReply(
+                    fail(("A command is waiting. To answer it, "), *_BEGIN_WITH, ", or reply to its latest message.")
+                )
             case To.DOCUMENTS:
                 chat.just_uploaded = False
                 return Draft(tools["ask_documents"], {"question": text})

@@ -159,6 +159,10 @@ def _route_bare_answer(scene: Scene) -> Route | None:
         return None if is_command or scene.verdict == "cancel" else Route(To.PROMPT, prompts=replied, is_bare=True)
     if replied_to and any(prompt.message is None and prompt.awaits for prompt in chat.prompts.values()):
         return Route(To.LATER)
+    if chat.attached in chat.catching_up:
+        return Route(To.LATER)
+    if replied_to in chat.password_messages:
+        return None
     attached = chat.prompts.get(chat.attached or "")
     # With a password awaited elsewhere in the chat, this may be that password.
     if not chat.attached or (chat.password and not (attached and attached.awaits == "secret")):
@@ -230,7 +234,10 @@ def _may_be_pin(scene: Scene) -> bool:
 
 
 def _may_be_password(scene: Scene) -> bool:
-    chat = scene.chat
+    chat, incoming = scene.chat, scene.incoming
+    is_question_for_model = " " in incoming.text.strip() and scene.has_model
+    if incoming.turn.replied_to in chat.password_messages and not (is_question_for_model or scene.found):
+        return grammar.could_be_password(incoming, scene.parsed, scene.commands)
     if chat.password is None:
         return False
     # Once warned, the owner may make requests; and once the prompt is over, say anything but a lone word.

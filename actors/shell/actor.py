@@ -22,6 +22,7 @@ from actors.messages import (
     Reply,
     Show,
     Status,
+    Superseded,
 )
 from actors.shell import views
 from actors.shell.command import Command
@@ -88,6 +89,10 @@ class ShellActor(FridayActor):
             case Locked():
                 if runner.shell.chat != TERMINAL:
                     runner.line.drop_all("🔒 Dropped by the lock")
+            case Superseded(chat, edited):
+                for queued in runner.line.commands():
+                    if (queued.call.chat, queued.call.turn.message) == (chat, edited):
+                        runner.line.drop(queued, "🚫 Dropped, because you edited it")
             case Posted(key, posted):
                 if runner.running and runner.running.display.key == key:
                     runner.running.display.message = posted
@@ -153,7 +158,7 @@ class ShellActor(FridayActor):
         queued, (session, running) = self._queued(order.token), self._running(NOT_WAITING)
         if not running.progress.listening or wants_password(running.progress):
             raise Refusal("That program is not taking a line just now, so nothing was typed.")
-        self._runner.typist.type(session, running, order.call, queued.order.text + "\n", Reply())
+        self._runner.typist.type_line(session, running, order.call, queued.order.text, Reply())
         self._runner.line.remove(queued)
         running.display.follow_down()
         typed = ("⌨️ Sent to ", code(one_line(running.order.text, 60)), " instead.")

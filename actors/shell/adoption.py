@@ -25,6 +25,7 @@ def stored(shared: Shared, shell_id: str, order: RunCommand, first_number: int) 
         run_id=shared.hosts.run_id,
         started_at=time.time(),
         first_number=first_number,
+        is_typed=order.is_typed,
         in_background=order.in_background,
         watched=call.watched,
     )
@@ -36,5 +37,7 @@ def taken_up(shared: Shared, command: StoredCommand) -> RunCommand:
     call = Call("shell", args, command.origin, command.chat, command.turn, command.reply_to, command.id)
     call = replace(call, host=command.host, cwd=command.folder, watched=command.watched)
     if command.reply_to == NOTIFIER or command.run_id == shared.hosts.run_id:
-        return RunCommand(call, command.text, command.text, in_background=command.in_background)
+        return RunCommand(
+            call, command.text, command.text, in_background=command.in_background, is_typed=command.is_typed
+        )
     return RunCommand(replace(call, reply_to=NOTIFIER, turn=Turn(command.id)), command.text, in_background=True)

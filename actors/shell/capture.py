@@ -1,6 +1,7 @@
 """What one command has printed: running text, or a screen while a full-screen program has the terminal."""
 
 import re
+import textwrap
 from dataclasses import field
 from typing import TYPE_CHECKING
 
@@ -67,11 +68,17 @@ class Capture:
             self._screen.resize(columns, self._redact)
 
     def menu(self) -> str:
+        return self._menus_screen().text(self._redact, with_marks=True)
+
+    def before_cursor(self) -> str:
+        return (self._screen or self._menus_screen()).before_cursor(self._redact)
+
+    def _menus_screen(self) -> "Screen":
         from actors.shell.screen import Screen
 
         screen = Screen(self.columns)
         screen.feed(self._latest)
-        return screen.text(self._redact, with_marks=True)
+        return screen
 
     def so_far(self) -> Output:
         screen = self._screen.text(self._redact) if self._screen else ""
@@ -129,5 +136,5 @@ class Capture:
 
     def _leave_screen(self, *, keep: bool) -> None:
         if self._screen and keep:
-            self._transcript.feed(self._screen.text(self._redact) + "\n")
+            self._transcript.feed(textwrap.dedent(self._screen.text(self._redact)) + "\n")
         self._screen = None

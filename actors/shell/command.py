@@ -62,6 +62,9 @@ class Command:
 
     def note_entering(self) -> None:
         self._entered_at_prompt = self._entered_at_prompt or self.progress.at_prompt
+        if self.progress.offers_choice:
+            self.display.enters += 1
+            self.display.has_been_shown = False
 
     def take(self, event: Printed | Stray | Waiting | Typed | Resized) -> None:
         match event:

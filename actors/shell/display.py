@@ -16,6 +16,7 @@ from actors.messages import (
     Keyboard,
     Prompting,
     Reply,
+    Response,
     Show,
     Status,
 )
@@ -44,6 +45,8 @@ class CommandDisplay:
         self.token = call.id
         self.progress = Progress()
         self.notes: list[str] = []
+        # How often Enter has chosen something.
+        self.enters = 0
         # Shown while it holds, and not at the end.
         self.notice = ""
         # What the owner typed into it, which the model may not see.
@@ -59,6 +62,7 @@ class CommandDisplay:
         # The last prompt that was sent as a new message, to make the phone ring.
         self._rung_for: str | None = None
         self._earlier_pages = ""
+        self._has_let_terminal_go = False
 
     @property
     def choice(self) -> str:
@@ -86,7 +90,7 @@ class CommandDisplay:
         if in_front:
             body += (", which is taking input. Where should this go?",)
             buttons = (
-                (Button(f"Type it into {one_line(in_front, 20)}", "type_instead", self.choice),),
+                (Button(f"Type it into {one_line(in_front.partition(':')[0], 20)}", "type_instead", self.choice),),
                 (Button(f"Run on {place_of(self.call.host)}, in a second shell", "second_shell", self.choice),),
             )
         show = Show(self.call.chat, lines(label_of(self.call), body), self.key, "preview", self.call.turn, buttons)
@@ -116,11 +120,18 @@ class CommandDisplay:
         if not (awaits or self._seen or call.watched):
             return
         notes = [self.notice] if self.notice else []
-        buttons = keypad(progress, self.choice)
+        buttons = keypad(progress, self.choice, self.enters)
         buttons = (*buttons, self.more_buttons) if self.more_buttons else buttons
         show = Show(call.chat, views.live_view(progress, self._above(), notes), self.key, "preview", call.turn, buttons)
         if self.in_background and not awaits:
-            body = lines(self._above(), *notes, "▶️ Running in the background. I will tell you when it ends.")
+            ends = "I will tell you when it ends." if self._actor.shared.hosts.lasting else "It ends with this chat."
+            body = lines(self._above(), *notes, f"▶️ Running in the background. {ends}")
+            if call.chat == TERMINAL:
+                # A terminal can edit nothing, and need not wait.
+                if not self._has_let_terminal_go:
+                    self._actor.send(NOTIFIER, Response(TERMINAL, call.turn, Reply(body, buttons=job_buttons(call.id))))
+                self._has_let_terminal_go = True
+                return
             show = replace(show, body=body, buttons=job_buttons(call.id), awaits="turn")
         elif not (progress.text or progress.listening or notes or self._seen or self._earlier_pages):
             if call.chat != TERMINAL and call.reply_to == NOTIFIER:

@@ -72,6 +72,12 @@ class Replaced(_Event, tag="replaced", frozen=True):
     ended: str
 
 
+class JobsCounted(_Event, tag="jobs", frozen=True):
+    """How many processes it has in the background, between commands."""
+
+    jobs: int
+
+
 class Warned(_Event, tag="warned", frozen=True):
     text: _Words
 
@@ -92,6 +98,7 @@ class Attached(_Event, tag="attached", frozen=True):
 
     commands: list[str]
     pid: int | None
+    jobs: int = 0
 
 
 class Unknown(_Event, tag="unknown", frozen=True):
@@ -99,4 +106,4 @@ class Unknown(_Event, tag="unknown", frozen=True):
 
 
 CommandEvent = Printed | Stray | Waiting | Typed | Resized | Finished
-Event = CommandEvent | Started | Replaced | Warned | FolderLost | Expired | Attached | Unknown
+Event = CommandEvent | Started | JobsCounted | Replaced | Warned | FolderLost | Expired | Attached | Unknown

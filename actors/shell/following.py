@@ -10,6 +10,7 @@ from actors.common.runtime.file_plans import plan_reading
 from actors.common.runtime.site import Site
 from actors.common.toolkit.parameters import absolute
 from actors.common.toolkit.phrases import MY, PATH, phrase
+from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNERS_WORD, Reach, tool
 from actors.messages import READS_FILES, Call, Plan
 from actors.shell.orders import RunCommand
@@ -22,6 +23,8 @@ _TIME_IS_UP = 124
 
 def _plan_following(site: Site, *, target: str, follower: str = "") -> Plan:
     """A file of that name comes before a unit."""
+    if target.startswith("-"):
+        raise Refusal("/tail takes only a file or a unit. For tail's own options, use !tail.")
     path = absolute(target, site.call.cwd, is_here=not site.call.host)
     status = site.machine.do(reading.status_of, str(path))
     if (status and not status.is_folder) or "/" in target or target.endswith(".log"):
@@ -30,7 +33,10 @@ def _plan_following(site: Site, *, target: str, follower: str = "") -> Plan:
         site.machine.open(real).close()
         command = ["tail", "-n", str(FIRST_LINES), "-F", real]
     else:
-        plan, (scope, unit) = Plan(), find_unit(site.machine, target)
+        try:
+            plan, (scope, unit) = Plan(), find_unit(site.machine, target)
+        except Refusal as refusal:
+            raise Refusal(f"{path} is {'a folder' if status else 'not there'}, and as a unit: {refusal}") from None
         command = ["journalctl", *scope, "-f", "-n", str(FIRST_LINES), "--no-hostname", "-u", unit["Id"]]
     return replace(plan, pinned={"follower": shlex.join(command)})
 

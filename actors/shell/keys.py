@@ -78,23 +78,31 @@ def _prompt_mark(progress: Progress) -> str:
     return f"{zlib.crc32(progress.last_line.encode(errors='replace')):x}"
 
 
-def keys_of_buttons(progress: Progress) -> dict[str, str]:
-    keys = {name: sent for name, (_, sent) in KEYS.items()}
+def _enter(progress: Progress, enters: int) -> str:
+    """Where it chooses, each Enter has a button of its own, so that a double tap cannot answer the next dialog."""
+    return f"enter:{enters}" if progress.offers_choice else "enter"
+
+
+def keys_of_buttons(progress: Progress, enters: int) -> dict[str, str]:
+    keys = {_enter(progress, enters) if name == "enter" else name: sent for name, (_, sent) in KEYS.items()}
     if words := yes_and_no(progress):
         mark = _prompt_mark(progress)
         keys |= {f"yes:{mark}": words[0] + "\n", f"no:{mark}": words[1] + "\n"}
     return keys
 
 
-def keypad(progress: Progress, token: str) -> Keyboard:
+def keypad(progress: Progress, token: str, enters: int) -> Keyboard:
     rows: tuple[tuple[str, ...], ...] = (("c",),)
     if wants_password(progress):
-        pass
+        rows = (("tab", "esc", "enter", "c"),) if progress.is_dialog else rows
     elif progress.on_screen or progress.is_menu:
         rows = _KEYPAD
     elif awaited(progress):
         rows = _FOR_A_LINE_EDITOR if progress.wait is Wait.KEYS and not yes_and_no(progress) else _FOR_A_LINE
-    buttons = [tuple(Button(KEYS[name][0], "press_key", f"{token}:{name}") for name in row) for row in rows]
+    codes = {"enter": _enter(progress, enters)}
+    buttons = [
+        tuple(Button(KEYS[name][0], "press_key", (f"{token}:{codes.get(name, name)}")) for name in row) for row in rows
+    ]
     if yes_and_no(progress):
         mark = _prompt_mark(progress)
         buttons.insert(0, tuple(Button(word.title(), "press_key", f"{token}:{word}:{mark}") for word in ("yes", "no")))

@@ -57,6 +57,16 @@ class Progress:
         return self.program in _RELAYS
 
     @property
+    def is_dialog(self) -> bool:
+        """A box stands on the screen, clear of its left edge."""
+        return self.on_screen and bool(re.search(r"(?m)^ {1,80}[┌╭╔]", self.text))
+
+    @property
+    def offers_choice(self) -> bool:
+        """Enter would take whatever is selected."""
+        return self.is_menu or self.is_dialog
+
+    @property
     def at_prompt(self) -> bool:
         return bool(_PROMPT_END.search(self.last_line[-100:]))
 
@@ -71,6 +81,9 @@ def _question(progress: Progress) -> str:
 
 def wants_password(progress: Progress) -> bool:
     if progress.wait is Wait.PASSWORD:
+        return True
+    # In a dialog the words are anywhere, and a field to type in has the selection or the cursor.
+    if progress.is_dialog and _SECRET.search(progress.text) and re.search(r"⟦[_*]{3}|▮", progress.text):
         return True
     question = _question(progress)
     # An editor's cursor may rest on any line, so on a screen it must look like a question too.

@@ -8,7 +8,7 @@ from actors.common.machine.link import Down, Fault
 from actors.common.runtime.actor import FridayActor
 from actors.common.text.formatting import bold, lines, one_line
 from actors.common.text.quantities import count
-from actors.messages import GATE, NOTIFIER, Adopted, Call, Moved, Show, Status, Turn, status_of
+from actors.messages import GATE, NOTIFIER, Adopted, Call, Moved, ShellsOwnJobs, Show, Status, Turn, status_of
 from actors.shell import plain_hosts
 from actors.shell.command import Command
 from actors.shell.events import (
@@ -17,7 +17,9 @@ from actors.shell.events import (
     Event,
     Finished,
     FolderLost,
+    JobsCounted,
     OfCommand,
+    Printed,
     Replaced,
     Typed,
     Unknown,
@@ -35,6 +37,7 @@ class Reports:
         self._runner = runner
         # A shell that this actor has never reached was gone before it began, which is no news.
         self._has_attached = False
+        self._jobs = 0
 
     def take(self, event: Event | Down) -> None:
         runner = self._runner
@@ -47,6 +50,8 @@ class Reports:
                 self._on_unknown()
             case Warned(text=text):
                 self._say(f"⚠️ {text}")
+            case JobsCounted(jobs=jobs):
+                self._tell_jobs(jobs)
             case Replaced():
                 self._on_replaced(event)
             case FolderLost():
@@ -56,6 +61,12 @@ class Reports:
                 if command := next((each for each in known if each.call.id == event.command), None):
                     self._on_command(command, event)
         runner.tell_router()
+
+    def _tell_jobs(self, jobs: int) -> None:
+        shell = self._runner.shell
+        if not shell.temporary and jobs != self._jobs:
+            self._jobs = jobs
+            self._actor.send(GATE, ShellsOwnJobs(shell.chat, shell.host, jobs))
 
     def _say(self, text: str) -> None:
         runner = self._runner
@@ -70,10 +81,12 @@ class Reports:
             self._on_finished(command, event)
             return
         command.take(event)
+        if isinstance(event, Printed) and runner.session:
+            runner.typist.enter_if_echoed(runner.session, command)
         if isinstance(event, Typed):
             if runner.typist.was_password(event):
                 # On a screen the prompt is still in sight, but it has had its answer.
-                command.display.progress = replace(command.progress, last_line="", wait=None)
+                command.display.progress = replace(command.progress, text="", last_line="", wait=None)
             runner.tell_router()
             runner.typist.report(command, event)
 
@@ -172,6 +185,7 @@ class Reports:
         session, command = runner.session, runner.running
         assert session
         self._has_attached = True
+        self._tell_jobs(attached.jobs)
         self._lose_earlier()
         if command is None:
             runner.forget_soon()
@@ -203,6 +217,7 @@ class Reports:
         runner = self._runner
         command, is_news = runner.running, self._has_attached
         self._has_attached = True
+        self._tell_jobs(0)
         self._lose_earlier()
         runner.disconnect()
         runner.line.drop_all(MEANT_FOR_THE_OLD)

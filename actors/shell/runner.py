@@ -157,9 +157,7 @@ class Runner:
             self.start(command, was_queued=order.was_queued)
             return
         self.line.add(command)
-        self._commands.add(
-            adoption.stored(self._shared, self.shell.id, order, 0), is_typed=order.is_typed, has_started=False
-        )
+        self._commands.add(adoption.stored(self._shared, self.shell.id, order, 0), has_started=False)
         progress = self.running.progress
         takes_lines = progress.is_relayed or (awaited(progress) == "input" and not yes_and_no(progress))
         in_front = (progress.program or "it") if takes_lines and not wants_password(progress) else ""
@@ -192,7 +190,7 @@ class Runner:
                 self.fail(command, f"♻️ The shell was reset. Nothing was run, because this uses ${min(lost)}.")
                 return
         self._stored = adoption.stored(self._shared, self.shell.id, order, session.number)
-        self._commands.add(self._stored, is_typed=order.is_typed, has_started=True)
+        self._commands.add(self._stored, has_started=True)
         # From here on, the next actor takes it up.
         self._actor.release(order.call.id)
         command.was_sent = True

@@ -38,6 +38,9 @@ def checked(saved: SavedCommand) -> SavedCommand:
         raise Refusal(f"/{saved.name} needs a command to run.")
     if len(arguments_of(saved)) > MOST_ARGUMENTS:
         raise Refusal(f"A command can have at most {MOST_ARGUMENTS} arguments.")
+    for name in arguments_of(saved):
+        if f"<{name}>" in saved.run or f"{{{name}}}" in saved.run.replace(f"${{{name}}}", ""):
+            raise Refusal(f'In the command, write "${name}" for that argument: it arrives as a variable.')
     return saved
 
 

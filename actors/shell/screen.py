@@ -64,6 +64,13 @@ class Screen:
         rows = ["".join(masked[at : at + columns]).replace("\0", "").rstrip() for at in range(0, len(masked), columns)]
         return re.sub(r"\n(~?\n)\1+", r"\n\1", "\n".join(rows)).strip("\n")
 
+    def before_cursor(self, redact: Redactor) -> str:
+        """All that stands before it, without spaces, since a long line may have been wrapped."""
+        self._draw(redact)
+        rows = [self._display.buffer[row] for row in range(self._display.cursor.y)]
+        above = "".join(row[column].data for row in rows for column in range(self._display.columns))
+        return "".join((above + self.last_line()).split())
+
     def last_line(self) -> str:
         """What stands before the cursor."""
         cursor = self._display.cursor

@@ -27,6 +27,7 @@ from actors.messages import (
     PasswordWatched,
     Reply,
     Reset,
+    Superseded,
 )
 from actors.shell.actor import HAS_ENDED
 from actors.shell.following import Following
@@ -81,7 +82,7 @@ class ShellSupervisor(FridayActor):
     def receive(self, message: object) -> None:
         pool = self._pool
         match message:
-            case Cancel() | Locked():
+            case Cancel() | Locked() | Superseded():
                 self._tell_all(message)
             case CatchUp():
                 self._tell_all(message)

@@ -1,6 +1,7 @@
 """Passing the owner's answers and keys to a running command."""
 
 import time
+from functools import partial
 
 from actors.common.runtime.actor import FridayActor
 from actors.common.text.formatting import fail, say
@@ -14,10 +15,14 @@ from actors.shell.orders import PressKey, TypeAnswer
 from actors.shell.progress import wants_password, yes_and_no
 from actors.shell.session import Session
 from supervisors.keeper.probe import Wait
+from supervisors.timers import Timer
 
 # A terminal cuts a longer line short.
 LONGEST_ANSWER = 4000
 STALE_ANSWER_AFTER = 120
+ECHO_WITHIN = 2
+# A narrow field shows only the end of a long text.
+LONGEST_COMPARED = 12
 NOT_LISTENING = "Nothing is waiting for that answer, so I deleted it and sent it nowhere."
 NOT_WAITING = "That prompt is no longer waiting."
 
@@ -31,12 +36,22 @@ class _Sent:
     lines: tuple[str, ...]
 
 
+@record
+class _Unentered:
+    command: Command
+    # Without spaces: the end of what was typed, and what stood before the cursor then.
+    text: str
+    before: str
+    timer: Timer
+
+
 class Typist:
     def __init__(self, actor: FridayActor, shell_id: str) -> None:
         self._actor = actor
         self._shell_id = shell_id
         # What the keeper has not yet said that it typed, by the id of its call.
         self._sent: dict[str, _Sent] = {}
+        self._unentered: _Unentered | None = None
 
     def answer(self, session: Session, command: Command, order: TypeAnswer) -> None:
         call, text, progress = order.call, order.text, command.progress
@@ -53,14 +68,47 @@ class Typist:
                 raise Refusal("That prompt takes one line. I deleted your answer and sent it nowhere.")
             note = "Your app may have altered that; I passed it on as it came. Code formatting keeps it exact."
             self.type(session, command, call, text + "\n", say(note) if order.altered else Reply(), is_secret=True)
-        elif progress.wait is Wait.UNKNOWN and not progress.on_screen:
+        elif progress.wait is Wait.UNKNOWN and not (progress.on_screen or progress.is_menu):
             # Behind sudo a hidden prompt looks like any other, so the answer is not left in the chat.
             self.type(session, command, call, text + "\n", Reply())
         else:
-            self.type(session, command, call, (order.repaired or text) + "\n", Reply(keep_message=True))
+            self.type_line(session, command, call, order.repaired or text, Reply(keep_message=True))
+
+    def type_line(self, session: Session, command: Command, call: Call, text: str, reply: Reply) -> None:
+        """A menu ignores text, and Enter would then take its selection. So on a screen, Enter waits for the echo."""
+        progress = command.progress
+        if "\n" in text and progress.offers_choice:
+            raise Refusal("That takes keys, not several lines, so nothing was typed.")
+        if "\n" in text or not text.strip() or not (progress.on_screen or progress.is_menu):
+            self.type(session, command, call, text + "\n", reply)
+            return
+        before = command.capture.before_cursor()
+        self.type(session, command, call, text, reply)
+        timer = self._actor.later(ECHO_WITHIN, partial(self._do_without_enter, command))
+        self._unentered = _Unentered(command, "".join(text.split())[-LONGEST_COMPARED:], before, timer)
+
+    def enter_if_echoed(self, session: Session, command: Command) -> None:
+        waiting = self._unentered
+        if not (waiting and waiting.command is command):
+            return
+        now = command.capture.before_cursor()
+        if now != waiting.before and now.endswith(waiting.text):
+            self._stop_awaiting_echo()
+            self._order(session, command, "", "\n", is_secret=False)
+
+    def _do_without_enter(self, command: Command) -> None:
+        self._stop_awaiting_echo()
+        if command.progress.offers_choice:
+            command.display.notice = "That text did not appear, so I did not press Enter. Choose with the keys."
+            command.display.show_progress()
+
+    def _stop_awaiting_echo(self) -> None:
+        if self._unentered:
+            self._unentered.timer.cancel()
+        self._unentered = None
 
     def press(self, session: Session, command: Command, order: PressKey) -> None:
-        if not (keys := keys_of_buttons(command.progress).get(order.key)):
+        if not (keys := keys_of_buttons(command.progress, command.display.enters).get(order.key)):
             raise Refusal(NOT_WAITING)
         self.type(session, command, order.call, keys, Reply())
 
@@ -72,22 +120,27 @@ class Typist:
         progress = command.progress
         if is_secret:
             self._actor.shared.redact.hide(self._shell_id, keys)
-        is_sent = session.is_ready and session.order(
+        if not self._order(session, command, call.id, keys, is_secret=is_secret):
+            raise Refusal("I cannot reach that shell just now, so nothing was typed. Send it again once I can.")
+        self._stop_awaiting_echo()
+        command.display.notice = ""
+        lines = tuple(keys.splitlines()) if call.origin is Origin.TYPED and not is_secret else ()
+        self._sent[call.id] = _Sent(call, reply, wants_password(progress), bool(yes_and_no(progress)), lines)
+
+    def _order(self, session: Session, command: Command, ticket: str, keys: str, *, is_secret: bool) -> bool:
+        progress = command.progress
+        if "\n" in keys:
+            command.note_entering()
+        return session.is_ready and session.order(
             "type",
             command=command.call.id,
-            ticket=call.id,
+            ticket=ticket,
             keys=as_the_program_wants(keys, application_keys=command.capture.application_keys),
             wait=progress.wait.value if progress.wait else None,
             anyway=keys == "\x03" or (progress.on_screen and command.capture.on_screen),
             page=self._paging(command, keys, is_secret=is_secret),
             secret=is_secret,
         )
-        if not is_sent:
-            raise Refusal("I cannot reach that shell just now, so nothing was typed. Send it again once I can.")
-        if "\n" in keys:
-            command.note_entering()
-        lines = tuple(keys.splitlines()) if call.origin is Origin.TYPED and not is_secret else ()
-        self._sent[call.id] = _Sent(call, reply, wants_password(progress), bool(yes_and_no(progress)), lines)
 
     @staticmethod
     def _paging(command: Command, keys: str, *, is_secret: bool) -> Paging:
@@ -118,6 +171,7 @@ class Typist:
         return typed.accepted and typed.ticket in self._sent and self._sent[typed.ticket].is_password
 
     def give_up(self, why: str) -> None:
+        self._stop_awaiting_echo()
         while self._sent:
             self._actor.finish(self._sent.popitem()[1].call, fail(why))
 

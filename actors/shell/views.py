@@ -38,11 +38,6 @@ def without_margin(screen: str) -> str:
     return textwrap.dedent(screen)
 
 
-def is_dialog(screen: str) -> bool:
-    """Whether a box stands in it, clear of the left edge."""
-    return bool(re.search(r"(?m)^ {1,80}[┌╭╔]", screen))
-
-
 def width_of(screen: str) -> int:
     return max(map(len, screen.split("\n")))
 

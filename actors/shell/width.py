@@ -27,7 +27,7 @@ class Width:
             self._settled_for = ""
             return
         is_open = self._settled_for != command.call.id and command.call.chat != TERMINAL
-        if is_open and views.width_of(text) > PHONE_COLUMNS and not views.is_dialog(text):
+        if is_open and views.width_of(text) > PHONE_COLUMNS and not command.progress.is_dialog:
             self.choose(session, command, is_wide=False)
 
     @staticmethod

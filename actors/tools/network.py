@@ -118,7 +118,7 @@ def ping(task: Task, *, host: str) -> Reply:
         ),
         phrase(
             rf"is (?:anything|something) (?:listening|running) on port (?P<port>\d+){HERE}"
-            rf"|is port (?P<port2>\d+) (?:in use|taken|free){HERE}"
+            rf"|is port (?P<port2>\d+) (?:in use|taken|free|open){HERE}"
         ),
         phrase(
             rf"(?:{SHOW}(?:all )?{MY}(?:open|listening) ports"

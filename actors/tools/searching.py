@@ -138,13 +138,17 @@ _ROOM = rf"{MY}(?:(?:hard )?(?:disk|drive)(?: space)?|space|storage|room)"
     ),
 )
 def disk_usage(task: Task, *, folder: Path | None = None) -> Reply:
-    usage = task.machine.do(
-        searching.usage, str(folder or "/"), on_disk=True, seconds=MEASURING_SECONDS, most=LARGEST_SHOWN
-    )
+    found = task.machine.do(reading.find, str(folder or "/"))
+    if not found.is_folder:
+        return say(f"{found.path} is a file of {size(found.size)}.")
+    usage = task.machine.do(searching.usage, found.path, on_disk=True, seconds=MEASURING_SECONDS, most=LARGEST_SHOWN)
 
     def table(sizes: list[tuple[str, int]]) -> Span:
         return pre("\n".join(f"{size(amount):>7} {visible(name)}" for name, amount in sizes[:LARGEST_SHOWN]))
 
-    heading = (bold(usage.folder), f" holds {size(usage.size)} on its own disk{_left_out(usage)}.")
+    heading = (
+        bold(usage.folder),
+        (f" holds {size(usage.size)}{_left_out(usage)}. Other disks below it are not counted."),
+    )
     is_flat = usage.largest == usage.parts
     return Reply(lines(heading, table(usage.parts), *(() if is_flat else ("Largest files:", table(usage.largest)))))

@@ -103,7 +103,8 @@ def entering(folder: str, *, or_above: bool) -> str:
 
 def running(script: str, folder: str, variables: dict[str, str]) -> str:
     """With a `folder` that the shell is not in, the script runs there in a subshell, and the shell stays put."""
-    exports = "".join(rf"\builtin export {quoted(f'{name}={value}')}; " for name, value in variables.items())
+    values = {name: os.path.expanduser(value) if value.startswith("~/") else value for name, value in variables.items()}
+    exports = "".join(rf"\builtin export {quoted(f'{name}={value}')}; " for name, value in values.items())
     if not folder:
         return rf"{exports}\builtin eval {quoted(script)}"
     run = r'\builtin eval "$__friday_script"'

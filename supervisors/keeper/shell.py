@@ -23,6 +23,7 @@ ENTERING_SECONDS = 5
 # A healthy shell starts a command within a millisecond.
 FROZEN_AFTER = 2.0
 HANG_UP_SECONDS = 0.5
+COUNT_JOBS_EVERY = 2
 # A shell that keeps dying with nothing to do is next started when a command needs it.
 MOST_IDLE_DEATHS = 20
 MOST_STRAY = 20_000
@@ -45,6 +46,7 @@ class Shell:
         self.variables = SavedVariables()
         # The names of the latest commands, so that none runs twice.
         self.commands: list[str] = []
+        self.jobs = 0
         self.own_secrets: list[str] = []
         self._secrets = secrets
         self._kill_later = kill_later
@@ -119,7 +121,7 @@ class Shell:
             self._begin_next()
         run = self._run
         if run is None or self.bash is None:
-            return None
+            return self._count_jobs(now) if self.jobs else None
         if run.command.name == _ENTERING and now - run.sent_at > ENTERING_SECONDS:
             self._lose_folder("does not answer")
             return None
@@ -136,6 +138,14 @@ class Shell:
         if now >= run.probe_due():
             run.probe(now)
         return run.probe_due()
+
+    def _count_jobs(self, now: float) -> float | None:
+        """Nothing tells the keeper when a child of bash ends."""
+        jobs = len(children_of(self.bash.pid)) if self.bash else 0
+        if jobs != self.jobs:
+            self.jobs = jobs
+            self.log.add("jobs", jobs=jobs)
+        return now + COUNT_JOBS_EVERY - now % COUNT_JOBS_EVERY if jobs else None
 
     def read(self) -> None:
         if self.bash:
@@ -249,6 +259,8 @@ class Shell:
             jobs = children_of(self.bash.pid) - run.earlier_jobs if self.bash else set()
             if run.cancelled_at:
                 self._end_jobs(jobs)
+            if jobs:
+                self._count_jobs(time.monotonic())
             run.tell("finished", status=status, folder=self.folder, jobs=0 if run.cancelled_at else len(jobs))
         elif status:
             self._lose_folder("is gone, or closed to me")

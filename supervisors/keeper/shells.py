@@ -140,7 +140,11 @@ class Shells:
             if each.is_catching_up and each.sent >= shell.log.last:
                 each.is_catching_up = False
                 pid = shell.bash.pid if shell.bash else None
-                lines.append(encoded({"is": "attached", "shell": name, "commands": shell.commands, "pid": pid}))
+                lines.append(
+                    encoded(
+                        {"is": ("attached"), "shell": name, "commands": shell.commands, "pid": pid, "jobs": shell.jobs}
+                    )
+                )
         return b"".join(lines)
 
     def let_go(self) -> None:

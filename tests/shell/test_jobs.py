@@ -95,12 +95,40 @@ def test_an_edited_command_is_offered_and_does_not_run(friday, telegram):
     assert (friday.home / "made").exists()
 
 
+def test_editing_a_queued_command_drops_it_and_a_later_edit_replaces_the_earlier(friday, telegram):
+    telegram.say(f"!{BLOCK}")
+    queued = telegram.say("!touch wrong")
+    telegram.expect("Queued", queued)
+    for date, text in enumerate(("!touch worse", "!touch right"), 1):
+        telegram.expect(
+            text[1:] + "\nIn the", telegram.say(text, kind=("edited_message"), message_id=queued.id, edit_date=date)
+        )
+    (friday.home / "go").touch()
+    telegram.ask("yes", "Approved\ntouch right")
+    telegram.ask("!ls", "go  right\n")
+
+
+def test_jobs_counts_what_was_started_with_an_ampersand(friday, telegram):
+    telegram.ask(f"!({BLOCK}) &", "[exit 0]")
+    telegram.ask("/jobs", "in the shell: 1 here")
+    telegram.ask("/cancel 1", "use its button")
+    (friday.home / "go").touch()
+    eventually(lambda: "Nothing" in telegram.ask("/jobs", re.compile("Nothing|1 here")).text)
+
+
+def test_a_job_from_the_terminal_is_told_of_when_that_has_gone(friday, telegram):
+    assert friday.cli("chat", f"/bg {BLOCK}; echo over").returncode == 0
+    (friday.home / "go").touch()
+    telegram.expect("over\n[exit 0]")
+
+
 def test_a_saved_commands_arguments_are_data(friday, telegram):
     telegram.ask('/save deploy <target:Test|live> <note> printf "%s|" "$target" "$note"', "Saved")
     eventually(lambda: "deploy" in str(telegram.commands))
     hostile = "$(touch made); `touch made`"
     telegram.ask(f"/deploy live {hostile}", f"live|{hostile}|\n[exit 0]")
     telegram.ask("/deploy note=x target=test", "Test|x|")
+    telegram.ask("/deploy live ~/a", f"live|{friday.home}/a|")
     telegram.ask("/deploy prod x", "one of: Test, live")
     telegram.expect("Which note?", telegram.press(telegram.ask("/deploy", "Which target?"), "live"))
     telegram.ask("it's fine", "live|it's fine|")
@@ -120,6 +148,7 @@ def test_a_saved_commands_arguments_are_data(friday, telegram):
         ("x", "needs a command"),
         ("x <PATH> true", "lower case"),
         ("x <host> true", "name is taken"),
+        ("x <name> echo <name>", 'write "$name"'),
         ("x --on mars true", "no host named mars"),
     ],
 )

@@ -29,6 +29,7 @@ def test_an_inline_menu_is_shown_as_drawn_and_takes_arrows(friday, telegram):
     menu = telegram.ask(f'!{sys.executable} -c "{script}"', "» Yes\n   No\n   Maybe\n⌨️ Use the keys")
     telegram.expect("   Yes\n » No\n   Maybe", telegram.press(menu, "↓"))
     telegram.ask("> ↓", "   Yes\n   No\n » Maybe")
+    telegram.ask("> Yes", "did not press Enter")
     telegram.ask("> up enter", "got No\n[exit 0]")
 
 
@@ -38,6 +39,49 @@ def test_a_dialog_shows_its_selection_and_keeps_its_width(friday, telegram):
     telegram.expect("⟦<No>⟧", telegram.press(dialog, "→"))
     assert dialog.text.startswith("┌" + "─" * 58 + "┐") and "⟦<Yes>" not in dialog.text
     telegram.expect("[exit 1]", telegram.press(dialog, "Enter"))
+
+
+@needs("whiptail")
+def test_neither_a_word_nor_a_double_tap_takes_a_dialogs_yes(friday, telegram):
+    asking = (
+        "whiptail --inputbox Name 8 40 2>name; whiptail --yesno First 8 40; whiptail --yesno Wipe 8 40 && touch wiped"
+    )
+    telegram.ask(f"!{asking}", "Name")
+    telegram.ask("> Ann Lee", "First")
+    first = telegram.ask("> no", "did not press Enter")
+    enter = first.buttons["Enter"]
+    telegram.expect("Wipe", telegram.press(first, data=enter))
+    telegram.expect("no longer waiting", telegram.press(first, data=enter))
+    telegram.ask("> right enter", "[exit 1]")
+    assert {path.name: path.read_text() for path in friday.home.iterdir()} == {"name": "Ann Lee"}
+
+
+@needs("whiptail")
+def test_a_password_for_a_dialog_is_deleted_and_masked(friday, telegram):
+    telegram.ask("!whiptail --passwordbox 'Enter DB password' 8 40 2>p; cat p", "Awaiting password")
+    answer = telegram.say("> dbpass9876")
+    telegram.expect("••••\n[exit 0]", answer)
+    telegram.until(lambda: answer.deleted)
+    telegram.ask("!whiptail --yesno 'Change the password?' 8 40", "Use the keys")
+
+
+@needs("vim")
+def test_in_vim_only_what_is_echoed_gets_an_enter(friday, telegram):
+    (friday.home / "f").write_text("1\n2\n3\n4\n")
+    telegram.ask("!vim -u NONE -i NONE f", "▮1")
+    telegram.ask("> dd", "▮2")
+    telegram.ask("> dd", "▮3")
+    telegram.ask("> :wq", "[exit 0]")
+    assert (friday.home / "f").read_text() == "3\n4\n"
+
+
+def test_a_late_reply_to_a_password_prompt_is_deleted(smart, telegram, model):
+    asked = telegram.ask("!read -sp 'Password: '", "Awaiting password")
+    smart.settle()
+    telegram.ask("/cancel", "[exit 130]")
+    late = telegram.say("hunter2!", **reply_to(asked))
+    telegram.until(lambda: late.deleted)
+    assert model.requests == []
 
 
 @needs("nano")
@@ -76,6 +120,8 @@ def test_attach_gives_plain_messages_to_the_program(friday, telegram):
     telegram.ask(f"!{sys.executable} -q", "Awaiting input")
     telegram.ask("/attach", "Attached")
     telegram.ask("help = 6 * 7", ">>>\n⌨️")
+    friday.kill()
+    friday.start()
     telegram.ask("help", "42\n>>>")
     asked = telegram.ask("!echo beside", "Where should this go?")
     telegram.expect("beside\n[exit 0]", telegram.press(asked, "second shell"))

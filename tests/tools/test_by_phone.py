@@ -78,6 +78,7 @@ def test_what_fills_a_folder(friday, telegram):
         sparse.truncate(1 << 30)
     text = telegram.ask("what is taking up space in ~", "Largest files").text
     assert "holds 4.0 MB" in text
+    telegram.ask("/du small.txt", "is a file of 1.0 MB")
     assert text.index("3.0 MB films/\n") < text.index("1.0 MB small.txt")
 
 

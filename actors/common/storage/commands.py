@@ -29,6 +29,7 @@ class StoredCommand:
     started_at: float
     # Where in its shell's log it begins.
     first_number: int
+    is_typed: bool
     in_background: bool
     watched: bool
 
@@ -37,8 +38,8 @@ class Commands:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def add(self, command: StoredCommand, *, is_typed: bool, has_started: bool) -> None:
-        row = (command.id, command.chat, command.shell, to_json(command), is_typed, 0 if has_started else None)
+    def add(self, command: StoredCommand, *, has_started: bool) -> None:
+        row = (command.id, command.chat, command.shell, to_json(command), command.is_typed, 0 if has_started else None)
         self._store.execute("INSERT OR REPLACE INTO commands VALUES (?, ?, ?, ?, ?, ?, 0)", row)
 
     def update(self, command: StoredCommand) -> None:
