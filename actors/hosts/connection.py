@@ -12,8 +12,8 @@ from collections.abc import Iterator
 
 from actors.common.machine.link import Down, Fault, Link
 from actors.common.machine.portable.visit import READY
+from actors.common.machine.ssh_failures import explain
 from actors.hosts import bundle
-from actors.hosts.failures import explain
 from supervisors.keeper.outlet import Outlet
 from supervisors.keeper.wire import LONGEST_LINE, encoded
 
