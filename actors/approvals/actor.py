@@ -63,7 +63,7 @@ class GateActor(FridayActor):
         self._lock = lock = Lock(self.settings.data_dir)
         self._audit = Audit(shared)
         self._live = LiveCalls()
-        self._placing = Placing(self)
+        self._placing = Placing(self, self._live)
         self._questions = Questions(self, lock)
         self._remote = RemotePrompts(self, self._questions, self._audit, lock)
         self._confirmations = Confirmations(self, self._questions, self._remote)

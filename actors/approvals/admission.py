@@ -190,4 +190,4 @@ class Admission:
     def _record(self, tool: Tool, call: Call, decision: str) -> str:
         # Whatever is sent to a locked FRIDAY may hold the PIN.
         action = tool.summary if decision == Decision.LOCKED else tool.recorded(call.args)
-        return self.audit.record(call, f"on {call.host}: {action}" if call.host else action, decision)
+        return self.audit.record(call, f"[on {call.host}] {action}" if call.host else action, decision)

@@ -47,12 +47,17 @@ class Jobs:
             return live
         return next(filter(None, map(self._command_of, self._live.children_of(live.call.id))), None)
 
+    def _hosts_of(self, live: LiveCall) -> list[str]:
+        """Where it is at work just now."""
+        below = [host for child in self._live.children_of(live.call.id) for host in self._hosts_of(child)]
+        return below or [live.call.host or "here"]
+
     def _entry(self, number: int, live: LiveCall) -> Body:
         call, command = live.call, self._command_of(live)
         action = one_line(visible(self._shared.redact.strictly(live.tool.recorded(call.args))), 80)
         queued = len(self._live.with_its_line(live)) - 1
         facts = (
-            (command or live).call.host or "here",
+            ", ".join(dict.fromkeys(self._hosts_of(live))),
             duration(max(time.time() - live.started_at, 0)),
             "trigger" if call.origin is Origin.SCHEDULE else "",
             "model" if live.tool.effects.converses else "",

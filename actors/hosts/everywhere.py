@@ -50,7 +50,7 @@ def command_on_all(task: Task, *, command: str) -> Reply:
     return _together(gather(task, run, _grouped))
 
 
-def _plan_request(site: Site, *, tool: str, arguments: str) -> Plan:
+def _plan_request(site: Site, *, summary: str, tool: str, arguments: str) -> Plan:
     """What would ask on each host does so there. What would not, and changes something, asks once here."""
     wanted = site.shared.catalogue.by_name[tool]
     args = json.loads(arguments)
@@ -62,14 +62,14 @@ def _plan_request(site: Site, *, tool: str, arguments: str) -> Plan:
 @tool(
     READS_FILES,
     "Do one thing on every machine",
-    action=lambda **_: "Do this on every machine",
+    action="On every machine: {summary}",
     prepare=_plan_request,
     always_prepared=True,
     origins=BY_OWNERS_WORD,
     # Each host's own call is.
     audited=False,
 )
-def request_on_all(task: Task, *, tool: str, arguments: str) -> Reply:
+def request_on_all(task: Task, *, summary: str, tool: str, arguments: str) -> Reply:
     def run(host: str) -> Reply:
         return task.ask(
             tool, json.loads(arguments), task.call.origin, host=host, watched=False, uploads=task.call.uploads

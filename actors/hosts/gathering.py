@@ -11,7 +11,7 @@ from actors.common.machine.labels import place_of
 from actors.common.runtime.site import Cancelled
 from actors.common.runtime.task import Task, failure
 from actors.common.text.formatting import paragraphs
-from actors.messages import Body, Reply
+from actors.messages import Body, Reply, Status
 
 T = TypeVar("T")
 
@@ -37,12 +37,12 @@ def gather(task: Task, work: Callable[[str], Reply], so_far: Callable[[dict[str,
         task.check()
         with contextlib.suppress(queue.Empty):
             replies.update([arrivals.get(timeout=SHOW_EVERY / 5)])
-        if shown < len(replies) < len(hosts) and time.monotonic() > show_at:
+        if not shown < len(replies) < len(hosts):
+            continue
+        answers = so_far({host: replies[host] for host in hosts if host in replies})
+        awaited = ", ".join(place_of(host) for host in hosts if host not in replies)
+        task.if_stopped = Reply(paragraphs(answers, f"🛑 Stopped before {awaited} had answered."), Status.CANCELLED)
+        if time.monotonic() > show_at:
             shown, show_at = len(replies), time.monotonic() + SHOW_EVERY
-            awaited = ", ".join(place_of(host) for host in hosts if host not in replies)
-            task.show(
-                paragraphs(
-                    so_far({host: replies[host] for host in hosts if host in replies}), f"⏳ Waiting for {awaited}"
-                )
-            )
+            task.show(paragraphs(answers, f"⏳ Waiting for {awaited}"))
     return {host: replies[host] for host in hosts}

@@ -5,7 +5,7 @@ from functools import partial
 from actors.common.machine.link import Down, Fault
 from actors.common.runtime.task_actor import TaskActor
 from actors.hosts.host import Connect, HostActor
-from actors.messages import HOSTS, SHELL, HostRemoved
+from actors.messages import HOSTS, SCHEDULER, SHELL, HostRemoved
 from supervisors.actor import Child
 from supervisors.spec import ChildFailed, Undelivered
 
@@ -31,6 +31,7 @@ class HostsSupervisor(TaskActor):
                 self._refuse(host, f"its part of me failed ({reason})")
             case HostRemoved(host):
                 self.send(SHELL, message)
+                self.send(SCHEDULER, message)
                 self.later(REMOVAL_SECONDS, partial(self.supervisor.stop_child, f"{HOSTS}/{host}", "it was removed"))
             case ChildFailed(name, reason):
                 self.supervisor.stop_child(name, reason)

@@ -102,7 +102,9 @@ class Editing:
 
     chat: str
     host: str
+    # Empty once that is over.
     path: str
+    until: float = 0
 
 
 @record

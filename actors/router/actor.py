@@ -102,8 +102,8 @@ class RouterActor(FridayActor):
                 self._chats.stop_watching_password(chat)
             case AskedFor(call):
                 self._chats[call.chat].follow_up = news
-            case Editing(chat):
-                self._chats[chat].editing = news if news.path else None
+            case Editing():
+                self._chats.note_editing(news)
             case Documents(chat, present):
                 self._chats[chat].has_documents = present
                 self._chats[chat].just_uploaded = False
@@ -164,7 +164,7 @@ class RouterActor(FridayActor):
     @tool(CHANGES_RECORDS, "Start afresh: a new conversation and shell", command="new", origins=BY_OWNER)
     def new(self, call: Call) -> Reply:
         self._chats[call.chat].has_documents = self._chats[call.chat].just_uploaded = False
-        self._chats[call.chat].editing = None
+        self._chats.note_editing(Editing(call.chat, "", ""))
         self._attaching.let_go(call.chat)
         self._dispatch.drop_behind_voice(call.chat)
         for actor in (GATE, SHELL, AGENT, RAG):

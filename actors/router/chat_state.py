@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from actors.common.storage.serialising import from_json, to_json
 from actors.common.storage.store import Store
 from actors.messages import AskedFor, Editing, Incoming, OpenQuestion, Prompting, Turn
 
@@ -66,8 +67,13 @@ class Chats:
 
     def __getitem__(self, chat: str) -> ChatState:
         if chat not in self._states:
-            self._states[chat] = ChatState(stored_password_watch(self._store, chat))
+            editing = from_json(stored, Editing) if (stored := self._store.get(f"edited-file:{chat}")) else None
+            self._states[chat] = ChatState(stored_password_watch(self._store, chat), editing=editing)
         return self._states[chat]
+
+    def note_editing(self, news: Editing) -> None:
+        self[news.chat].editing = news if news.path else None
+        self._store.set(f"edited-file:{news.chat}", to_json(news) if news.path else None)
 
     def watch_password(self, chat: str, watch: PasswordWatch | None) -> None:
         if self[chat].password != watch:

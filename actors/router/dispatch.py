@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 from actors.common.machine.destinations import ALL
+from actors.common.machine.labels import label_of
 from actors.common.runtime.actor import FridayActor
+from actors.common.storage.commands import Commands
 from actors.common.storage.lock import Lock
 from actors.common.text.answers import verdict_of
-from actors.common.text.formatting import code, fail, say
+from actors.common.text.formatting import code, fail, lines, say
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Tool
 from actors.messages import (
@@ -36,6 +38,7 @@ from actors.router.help import small_talk, suggestions
 from actors.router.recipients import Route, Scene, To, route
 from actors.router.rules import Rules
 
+EDITABLE_COMMANDS = 50
 _BEGIN_WITH: Body = ("begin with ", code("> "))
 
 
@@ -111,9 +114,9 @@ class Dispatch:
                     self._router.send(GATE, StoppedEarly(incoming.chat))
                 return self._for_named_host(scene) or drafts.from_slash(catalogue, hosts, incoming, scene.parsed)
             case To.SHELL:
-                if incoming.edited:
-                    self._router.send(GATE, Superseded(incoming.chat, incoming.turn.message))
                 return drafts.from_bang(catalogue, incoming, scene.parsed.start)
+            case To.EDITED_COMMAND:
+                return self._for_edited(scene)
             case To.EDITOR if chat.editing:
                 return Draft(
                     tools["take_edit"], {"path": chat.editing.path, "text": incoming.text}, host=chat.editing.host
@@ -121,7 +124,7 @@ class Dispatch:
             case To.PROMPT if decided.is_bare and not decided.prompts:
                 return DirectReply(fail("It is busy, so I sent that nowhere. /detach gives you the chat back."))
             case To.PROMPT if not decided.prompts and chat.prompts:
-                over = "That prompt is over, so I deleted your answer and sent it nowhere. Another one is waiting."
+                over = "Nothing is waiting for that answer, so I deleted it. Another prompt is open: reply to that."
                 return DirectReply(fail(over), secret=True)
             case To.PROMPT:
                 is_over = len(decided.prompts) < 2 and self._chats.stop_watching_password(incoming.chat)
@@ -159,6 +162,17 @@ class Dispatch:
                 return DirectReply(Reply(courtesy) if courtesy else fail(*suggestions(catalogue, text)))
         return DirectReply(Reply())
 
+    def _for_edited(self, scene: Scene) -> Draft | DirectReply:
+        """It is offered for the host that the message ran on, wherever the chat is by now."""
+        router, incoming = self._router, scene.incoming
+        router.send(GATE, Superseded(incoming.chat, incoming.turn.message))
+        if named := self._for_named_host(scene):
+            return named
+        draft = drafts.from_bang(router.shared.catalogue, incoming, scene.parsed.start)
+        ran = Commands(router.store).latest(incoming.chat, EDITABLE_COMMANDS)
+        host = next((command.host for command in ran if command.turn.message == incoming.turn.message), None)
+        return replace(draft, host=host) if isinstance(draft, Draft) else draft
+
     def _for_named_host(self, scene: Scene) -> Draft | DirectReply | None:
         """/on with a request: that is routed as if nothing else were going on in the chat."""
         name, request = after_host(scene.incoming, scene.parsed.start) if scene.parsed.command == "on" else ("", None)
@@ -176,9 +190,10 @@ class Dispatch:
             locked=False,
             has_model=scene.has_model and host != ALL,
         )
-        if inner.parsed.command == "on":
+        second = request.text.removeprefix("and ").split()[0].strip(",")
+        if inner.parsed.command == "on" or second.lower() in self._router.shared.hosts.destinations:
             return DirectReply(fail("Name one host, or all."))
-        draft = self._draft(inner, route(inner))
+        draft = self._draft(inner, Route(To.SHELL) if request.edited else route(inner))
         return replace(draft, host=host) if isinstance(draft, Draft) else draft
 
     def _explain_deletion(self, scene: Scene, why: To) -> Reply:
@@ -230,7 +245,9 @@ class Dispatch:
         choices = enumerate(wanted.parameters[missing[0]].choices)
         buttons = tuple((Button(choice, "choose", f"{call.id}:{number}"),) for number, choice in choices)
         question = wanted.asks.get(missing[0], f"What is the {missing[0]}?")
-        self._router.send(NOTIFIER, Response(call.chat, call.turn, Reply((question,), buttons=buttons)))
+        self._router.send(
+            NOTIFIER, Response(call.chat, call.turn, Reply(lines(label_of(call), question), buttons=buttons))
+        )
 
     def _transcribe(self, incoming: Incoming) -> None:
         # A forwarded note or an audio file may be someone else's speech.

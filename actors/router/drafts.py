@@ -54,6 +54,8 @@ def from_slash(catalogue: Catalogue, hosts: Hosts, incoming: Incoming, parsed: g
     if wanted.reach is not Reach.NONE and not wanted.keeps_words and (split := split_off_host(rest, hosts)):
         rest, host = split
     try:
+        if wanted.reach is not Reach.NONE and host is None and _may_be_host(wanted, rest, hosts):
+            rest, host = "", ALL if rest.lower() == ALL else hosts.known(rest)
         args = wanted.slash_arguments(rest)
         if "command" in args:
             meant = as_meant(incoming, parsed.start)
@@ -63,6 +65,14 @@ def from_slash(catalogue: Catalogue, hosts: Hosts, incoming: Incoming, parsed: g
     except Refusal as refusal:
         return DirectReply(refusal.as_reply())
     return Draft(wanted, args, host=host)
+
+
+def _may_be_host(wanted: Tool, rest: str, hosts: Hosts) -> bool:
+    """As in "/disk vps", for a tool that could make nothing else of the word."""
+    if not (rest and hosts.destinations) or wanted.from_slash:
+        return False
+    first = next(iter(wanted.parameters.values()), None)
+    return first is None or ((first.kind is int or bool(first.choices)) and rest.lower() in (ALL, *hosts.destinations))
 
 
 def on_host(catalogue: Catalogue, draft: Draft) -> Draft | DirectReply:
@@ -79,7 +89,10 @@ def on_host(catalogue: Catalogue, draft: Draft) -> Draft | DirectReply:
         return DirectReply(fail("That works on one host at a time."))
     if missing := wanted.missing(draft.args):
         return DirectReply(fail(f"For all hosts, say the {missing[0]} too."))
-    return Draft(catalogue.by_name["request_on_all"], {"tool": wanted.name, "arguments": json.dumps(draft.args)})
+    return Draft(
+        catalogue.by_name[("request_on_all")],
+        {"summary": wanted.summary, "tool": wanted.name, "arguments": json.dumps(draft.args)},
+    )
 
 
 def _unknown(catalogue: Catalogue, typed: str, rest: str) -> DirectReply:

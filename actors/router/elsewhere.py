@@ -14,6 +14,11 @@ _ON_A_HOST = re.compile(
 )
 # After one of these, words may be a command's or a quotation's own.
 _LITERAL = re.compile(r"[\"“`!]|=>")
+_THIS_MACHINE = re.compile(r"(?i)\bthis (?:machine|computer|pc|laptop)\b")
+_HOW_IS = re.compile(
+    r"(?i)(?:how(?: is|['’]?s) (?P<name>[\w.@:-]{1,100}?)(?: doing)?"
+    r"|is (?P<other>[\w.@:-]{1,100}) (?:up|ok|okay|alive|online))[ ?]*"
+)
 LONGEST_SEARCHED = 1000
 
 
@@ -21,6 +26,8 @@ def split_off_host(text: str, hosts: Hosts) -> tuple[str, str] | None:
     """ "disk space on vps" without its host, and that host or ALL."""
     if not hosts.destinations or len(text) > LONGEST_SEARCHED:
         return None
+    if (asked := _HOW_IS.fullmatch(text)) and (host := hosts.named(asked["name"] or asked["other"])):
+        return "how is the machine", host
     literal = _LITERAL.search(text.rstrip("!"))
     for found in reversed(list(_ON_A_HOST.finditer(text))):
         host = ALL if found["all"] else hosts.named(found["name"])
@@ -28,7 +35,7 @@ def split_off_host(text: str, hosts: Hosts) -> tuple[str, str] | None:
         is_literal = literal and found.start() > literal.start() and not (is_last and literal[0] in '"“')
         if host is not None and not is_literal:
             return (text[: found.start()] + text[found.end() :]).strip(), host
-    return None
+    return (text, "") if _THIS_MACHINE.search(text) and not literal else None
 
 
 def after_host(incoming: Incoming, start: int) -> tuple[str, Incoming | None]:

@@ -31,6 +31,7 @@ class To(Enum):
     CANCEL = auto()
     SLASH = auto()
     SHELL = auto()
+    EDITED_COMMAND = auto()
     PROMPT = auto()
     # The changed text of a file that /edit sent.
     EDITOR = auto()
@@ -97,7 +98,8 @@ def route(scene: Scene) -> Route:
     if scene.is_due:
         return _route_plain(scene)
     if incoming.edited:
-        return Route(To.SHELL if kind == "bang" and not _may_be_pin(scene) else To.NOWHERE_EDIT)
+        is_command = (kind == "bang" or scene.parsed.command == "on") and not _may_be_pin(scene)
+        return Route(To.EDITED_COMMAND if is_command else To.NOWHERE_EDIT)
     if _may_be_pin(scene):
         return Route(To.NOWHERE_PIN)
     # While a password is awaited, a question can claim only a yes, a no or a reply to itself.
@@ -181,6 +183,8 @@ def _is_edited_file(scene: Scene) -> bool:
         or incoming.forwarded
         or scene.parsed.command in scene.commands
     ):
+        return False
+    if incoming.turn.sent_at > editing.until:
         return False
     name = os.path.basename(editing.path)
     stem = os.path.splitext(name)[0]

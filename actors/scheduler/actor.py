@@ -6,7 +6,17 @@ from actors.common.runtime import clock
 from actors.common.runtime.actor import Shared
 from actors.common.runtime.task_actor import TaskActor
 from actors.common.text.formatting import fail
-from actors.messages import NOTIFIER, Call, Published, Reply, Result, Scheduled, TriggersChanged, ZoneChanged
+from actors.messages import (
+    NOTIFIER,
+    Call,
+    HostRemoved,
+    Published,
+    Reply,
+    Result,
+    Scheduled,
+    TriggersChanged,
+    ZoneChanged,
+)
 from actors.scheduler.goals import records as goals
 from actors.scheduler.reminders import firing as reminders
 from actors.scheduler.triggers.records import Triggers
@@ -59,6 +69,9 @@ class SchedulerActor(TaskActor):
             case TriggersChanged():
                 if runner:
                     runner.update_watchers()
+            case HostRemoved(host):
+                if runner:
+                    runner.pause_on(host)
             case ZoneChanged():
                 self._tick()
             case _:

@@ -10,7 +10,7 @@ from actors.shell.orders import RunCommand
 
 
 def stored(shared: Shared, shell_id: str, order: RunCommand, first_number: int) -> StoredCommand:
-    call, text = order.call, shared.redact.strictly(order.text)
+    call, text = order.call, shared.redact.strictly(order.heading or order.text)
     return StoredCommand(
         id=call.id,
         chat=call.chat,

@@ -56,7 +56,7 @@ class CommandDisplay:
         self.has_been_shown = False
         # Its end is a new message, however short the notifier has seen it run.
         self.rings = False
-        self._text = order.text
+        self._text = order.heading or order.text
         self._heading = order.text if order.in_background else order.heading
         self._seen = order.was_queued
         # The last prompt that was sent as a new message, to make the phone ring.

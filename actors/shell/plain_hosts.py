@@ -3,6 +3,8 @@
 import shlex
 
 from actors.common.machine.destinations import ssh_command
+from actors.common.machine.link import Down, Fault
+from actors.common.machine.ssh_failures import SSH_FAILED, explain
 from actors.common.runtime.actor import Shared
 from actors.shell.orders import RunCommand
 
@@ -15,3 +17,20 @@ def by_way_of_ssh(shared: Shared, host: str, order: RunCommand) -> str:
     script = f"{exports}eval {shlex.quote(order.text)} </dev/null"
     ssh = ssh_command(shared.settings, shared.hosts.destinations[shared.hosts.known(host)])
     return f"printf '%s\\n' {shlex.quote(script)} | command {shlex.join([*ssh, 'sh'])}"
+
+
+def key_trouble(host: str, status: int, output: str) -> Down | None:
+    """Nothing was run if ssh stopped at the host's key."""
+    down = explain(host, status, output)
+    is_about_key = down.fault in (Fault.UNKNOWN_KEY, Fault.CHANGED_KEY)
+    return down if is_about_key and output.rstrip().endswith("Host key verification failed.") else None
+
+
+def doubts(host: str, status: int, *, was_cancelled: bool) -> list[str]:
+    if was_cancelled:
+        return [f"I could only hang up, so it may still be running on {host}."]
+    return (
+        [("If that is ssh's own failure, this may not have run, or may still be running.")]
+        if status == SSH_FAILED
+        else []
+    )

@@ -96,6 +96,11 @@ class Reports:
         command.capture.feed(finished.text)
         if not runner.shell.is_plain:
             self._note_folder(command, finished.folder)
+        elif down := plain_hosts.key_trouble(runner.shell.host, finished.status, command.capture.glimpse()):
+            runner.fail(command, f"{down.cause} Nothing was run.", down.refusal().status)
+            return
+        else:
+            notes += plain_hosts.doubts(runner.shell.host, finished.status, was_cancelled=command.is_interrupted)
         command.has_left_jobs = (
             bool(finished.jobs) and runner.shell.temporary and not runner.line and command is runner.running
         )

@@ -85,7 +85,10 @@ class Typist:
         before = command.capture.before_cursor()
         self.type(session, command, call, text, reply)
         timer = self._actor.later(ECHO_WITHIN, partial(self._do_without_enter, command))
-        self._unentered = _Unentered(command, "".join(text.split())[-LONGEST_COMPARED:], before, timer)
+        letters = "".join(text.split())
+        # In vim, the first may be the key that begins an insertion.
+        shown = letters[1:] if len(letters) > 3 else letters
+        self._unentered = _Unentered(command, shown[-LONGEST_COMPARED:], before, timer)
 
     def enter_if_echoed(self, session: Session, command: Command) -> None:
         waiting = self._unentered
@@ -121,7 +124,9 @@ class Typist:
         if is_secret:
             self._actor.shared.redact.hide(self._shell_id, keys)
         if not self._order(session, command, call.id, keys, is_secret=is_secret):
-            raise Refusal("I cannot reach that shell just now, so nothing was typed. Send it again once I can.")
+            raise Refusal(
+                f"I cannot reach {command.call.host or 'that shell'} just now, so nothing was typed. Try again later."
+            )
         self._stop_awaiting_echo()
         command.display.notice = ""
         lines = tuple(keys.splitlines()) if call.origin is Origin.TYPED and not is_secret else ()

@@ -1,6 +1,7 @@
 """/edit: a file goes to the chat, and comes back changed."""
 
 import hashlib
+import time
 from dataclasses import field, replace
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from actors.tools.transfer import copy_of
 LARGEST_EDITED = 1 << 20
 LONGEST_INLINE = 3000
 LONGEST_DIFF = 20_000
+OPEN_SECONDS = 86400
 
 
 @record
@@ -124,7 +126,7 @@ def edit(task: Task, *, path: Path) -> Reply:
     text, _ = _decoded(content, str(path))
     files = (copy_of(task, str(path), len(content)),) if content else ()
     task.store.set(f"editing:{task.call.chat}", _digest(content))
-    task.actor.send(ROUTER, Editing(task.call.chat, task.call.host or "", str(path)))
+    task.actor.send(ROUTER, Editing(task.call.chat, task.call.host or "", str(path), time.time() + OPEN_SECONDS))
     is_shown = len(text) <= LONGEST_INLINE and task.shared.redact(text) == text
     how = "Send the changed file back, or reply with the whole new text in a code block. I will show what changes."
     return Reply(lines(("✏️ ", code(str(path))), pre(text.rstrip("\n")) if is_shown else None, how), files=files)

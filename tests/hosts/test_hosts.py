@@ -3,7 +3,6 @@
 import io
 import json
 import subprocess
-import sys
 import zipfile
 
 import pytest
@@ -66,6 +65,38 @@ def test_on_all_groups_equal_answers_and_waits_for_no_dead_host(lab, stopped, te
     assert [(home / "a.txt").read_text() for home in (stopped.home, one.home, two.home)] == ["for all"] * 3
 
 
+def test_stopping_on_all_keeps_the_answers_that_have_come(lab, stopped, telegram):
+    for name in ("quick", "slow", "slower"):
+        lab.add(name)
+    stopped.start(**lab.settings())
+    telegram.ask("/on all !echo out; [[ $HOSTNAME != slow* ]] || sleep 600", "Shall I")
+    live = telegram.ask("yes", "Waiting for slow, slower")
+    telegram.ask("/jobs", "\nslow")
+    telegram.ask("/cancel", "Stopped before slow, slower had answered")
+    assert "quick\nout\n[exit 0]" in live.text
+    eventually(lambda: not lab.hosts["slow"].processes("sleep 600"))
+
+
+def test_other_ways_to_name_a_host(vps, stopped, telegram):
+    assert telegram.expect("Saved", telegram.upload("a.txt", b"a", "/put vps:")).text.startswith("🖥 vps")
+    assert telegram.expect_file(telegram.say("/get VPS:a.txt")).file == ("a.txt", b"a")
+    telegram.expect("no host named vsp", telegram.upload("a.txt", b"a", "/put vsp:~/a.txt"))
+    telegram.expect("not for a host", telegram.upload("a.txt", b"a", "/put ~/a.txt on vsp"))
+    telegram.ask("no", "Denied")
+    for request in ("/disk vps", "/ps vps", "how is vps?", "is vps up"):
+        telegram.ask(request, "🖥 vps")
+    telegram.ask("/health vsp", "no host named vsp")
+    telegram.ask("/on here, vps !touch x", "Name one host")
+    sent = telegram.say("/on vps !hostnam")
+    telegram.expect("not found", sent)
+    for date, text in enumerate(("/on vps !hostname", "!hostname"), 1):
+        edit = telegram.say(text, kind="edited_message", message_id=sent.id, edit_date=date)
+        telegram.expect("vps\n[exit 0]", telegram.press(telegram.expect("You edited", edit), "Approve"))
+    telegram.ask("/on vps", "now on this host")
+    telegram.ask("disk space on this machine", "(this machine)")
+    assert list(stopped.home.iterdir()) == []
+
+
 def test_tools_work_there(vps, stopped, telegram):
     vps.write("notes.txt", "caf\xe9 au lait\n".encode("cp1252") * 20)
     vps.write("big.bin", big := bytes(range(256)) * 20_000)
@@ -81,7 +112,7 @@ def test_tools_work_there(vps, stopped, telegram):
     assert (vps.home / "back.bin").read_bytes() == big
     assert list(vps.home.glob(".cache/friday/draft*")) == []
     telegram.ask("/on vps /get /etc/shadow", "Permission denied")
-    telegram.ask(f"/on vps /bg {sys.executable.rpartition('/')[2]} -m http.server -b 127.0.0.1 8123", "background")
+    telegram.ask("/on vps /bg python3 -m http.server -b 127.0.0.1 8123", "background")
     eventually(lambda: "python" in telegram.ask("what is listening on port 8123 on vps", "8123").text)
     assert "vps" in telegram.ask("delete ~/back.bin on vps", "Shall I").text
     trashed = telegram.ask("yes", "in the trash")
@@ -115,6 +146,7 @@ def test_triggers_watch_and_act_there(vps, stopped, telegram):
     assert "scan.pdf" in telegram.expect("1 change in").text
     telegram.ask("tell me when the disk on vps is over 0%", "disk over 0% on vps")
     assert telegram.expect("Disk is at").text.startswith("🖥 vps")
+    telegram.ask("/hosts remove vps", "I paused trigger 3")
 
 
 def test_the_model_names_a_host_and_takes_nothing_private_there_unasked(lab, stopped, telegram, model):

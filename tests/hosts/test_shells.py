@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.hosts import OLD_PYTHON, PASSWORD
+from tests.support.hosts import OLD_PYTHON, PASSWORD, new_key
 from tests.support.process import eventually
 from tests.support.telegram import TOKEN
 
@@ -20,7 +20,7 @@ def test_a_chat_moves_and_each_host_keeps_its_own_shell(vps, stopped, telegram):
     assert "vps" in telegram.ask("/run true", "Shall I").text
     telegram.ask("yes", "[exit 0]")
     telegram.ask("take a screenshot", "only on this machine")
-    telegram.ask("/audit", "on vps: true")
+    telegram.ask("/audit", "[on vps] true")
     status = stopped.status()
     assert status["hosts/vps"]["pid"] and status["shell/telegram:1001@vps"]["pid"] is None
     telegram.ask("/on here", "this machine")
@@ -144,6 +144,10 @@ def test_a_host_without_python_takes_plain_commands(lab, stopped, telegram):
     telegram.ask("disk space on router", "only plain ! commands")
     telegram.ask("/on router /run hostname", "Shall I")
     telegram.ask("yes", "router\n[exit 0]")
+    telegram.ask("/on router !echo begun; sleep 5", "⏳")
+    telegram.ask("/cancel", "may still be running on router")
+    lab.known_hosts.write_text(f"router {new_key(lab.folder / 'other')}\n")
+    assert "@@@" not in telegram.ask("/on router !hostname", "ssh-keygen -R 'router'").text
 
 
 def test_ssh_in_front_names_this_machine_and_asks_where_a_command_goes(vps, lab, stopped, telegram):

@@ -98,7 +98,7 @@ def test_an_editor_fits_a_phone_shows_its_cursor_and_takes_named_keys(friday, te
 
 @needs("tmux")
 def test_in_tmux_a_line_after_a_password_is_typed_and_work_is_no_prompt(friday, telegram):
-    telegram.ask(f"!PS1='$ ' tmux -S {friday.folder}/t -f /dev/null new 'bash --norc'", "Use the keys")
+    telegram.ask(f"!SHELL=/bin/bash tmux -S {friday.folder}/t -f /dev/null new 'bash --norc'", "Use the keys")
     telegram.ask("> read -sp 'Password: ' p; echo", "Awaiting password")
     telegram.ask("> hunter2!", "Use the keys")
     telegram.ask("> echo length ${#p}", "length 8")

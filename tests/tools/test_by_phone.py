@@ -57,6 +57,8 @@ def test_edit_shows_a_diff_applies_it_and_undoes_it(friday, telegram):
 def test_edit_takes_a_file_back_and_minds_changes_made_meanwhile(friday, telegram):
     (path := friday.home / "list.txt").write_text("one\n")
     telegram.ask("/edit list.txt", "✏️")
+    friday.stop()
+    friday.start()
     path.write_text("one\nmeanwhile\n")
     question = telegram.expect("has changed since I sent it", telegram.upload("list (1).txt", b"one\ntwo\n"))
     assert "-meanwhile\n+two" in question.text

@@ -99,7 +99,11 @@ def is_for_another_bot(message: Json, bot_name: str) -> bool:
 
 def read_edit(intake: Intake, message: Json) -> Incoming | None:
     incoming = read_message(intake, message, 0)
-    if incoming is None or incoming.turn.guest or not re.match(r"(?i)\W{0,3}unlock|[!！]", incoming.text):
+    if (
+        incoming is None
+        or incoming.turn.guest
+        or not re.match((r"(?i)\W{0,3}unlock|(?:/on \S{1,100} )?[!！]"), incoming.text)
+    ):
         return None
     if incoming.forwarded or incoming.uploads:
         return None

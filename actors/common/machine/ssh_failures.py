@@ -14,7 +14,8 @@ def explain(name: str, status: int, said: str) -> Down:
     if status == SSH_FAILED and re.search(
         r"IDENTIFICATION HAS CHANGED|REVOKED HOST KEY|host key for .{1,300} has changed", said, re.I
     ):
-        advice = "If you reinstalled it, remove the old key with ssh-keygen -R on this machine."
+        known_as = re.search(r"Host key for ([\w.:\[\]-]{1,300}) has changed", said)
+        advice = f"If you reinstalled it, run this here: ssh-keygen -R '{known_as[1] if known_as else name}'"
         return Down(
             Fault.CHANGED_KEY, f"The key of {name} has changed, so I will not connect: it may be an impostor. {advice}"
         )

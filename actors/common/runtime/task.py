@@ -71,6 +71,8 @@ class Task(Site):
         self.actor = actor
         # Once it is answered, it shows nothing more.
         self.answered = False
+        # What /cancel leaves in the chat.
+        self.if_stopped = STOPPED
         # Set when the next in its line may start.
         self.gave_way = threading.Event()
         self._awaited = awaited

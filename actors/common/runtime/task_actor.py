@@ -7,7 +7,7 @@ from typing import Any
 from actors.common.runtime.actor import FridayActor, Shared, part_failed
 from actors.common.runtime.hung_disks import paths_in, refuse_if_hung
 from actors.common.runtime.site import Cancelled
-from actors.common.runtime.task import STOPPED, Awaited, Task, failure
+from actors.common.runtime.task import Awaited, Task, failure
 from actors.common.text.formatting import fail
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Tool
@@ -65,7 +65,7 @@ class TaskActor(FridayActor):
                 if running := self._running.get(call_id):
                     running.task.cancel()
                     running.patrolled.patience = CANCELLED_PATIENCE
-                    self._end(call_id, STOPPED)
+                    self._end(call_id, running.task.if_stopped)
             case _:
                 super().receive(message)
 

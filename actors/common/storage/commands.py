@@ -5,7 +5,7 @@ A shell records a command before it starts. The notifier moves its bookmark in t
 
 from actors.common.storage.serialising import from_json, to_json
 from actors.common.storage.store import Store
-from actors.messages import NOTIFIER, Bookmark, Origin, Turn
+from actors.messages import Bookmark, Origin, Turn
 from actors.messages.record import record
 
 KEEP_ROWS = 2000
@@ -56,10 +56,8 @@ class Commands:
             (from_json(row["command"], StoredCommand), row["bookmark"]) for row in self._store.execute(sql, (shell,))
         ]
 
-    def open_turns(self) -> set[str]:
-        """Those that a running command will answer."""
-        running = self._where("bookmark IS NOT NULL")
-        return {command.turn.id for command in running if command.reply_to == NOTIFIER}
+    def running(self) -> list[StoredCommand]:
+        return self._where("bookmark IS NOT NULL")
 
     def close_all(self, shell: str) -> None:
         self._store.execute("UPDATE commands SET bookmark = NULL WHERE shell = ? AND bookmark IS NOT NULL", (shell,))

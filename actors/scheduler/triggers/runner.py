@@ -102,6 +102,15 @@ class TriggerRunner:
         for host, loop in self._watch_loops.items():
             loop.watch([trigger for trigger in watched if trigger.host == host])
 
+    def pause_on(self, host: str) -> None:
+        for trigger in self._triggers.where("NOT paused"):
+            if trigger.host == host:
+                self._triggers.update(trigger.id, paused=True)
+                text = f"⏸ I paused trigger {trigger.id} ({trigger.title}), because its host was removed."
+                self._events.publish(Event("trigger", trigger.chat, (text,), clock.now()))
+        self._actor.send(NOTIFIER, Published())
+        self.update_watchers()
+
     def fire_due(self, now: float) -> None:
         for trigger in self._triggers.where("due <= ?", now):
             following = self._following(trigger, now)
