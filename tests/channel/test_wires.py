@@ -143,9 +143,10 @@ def test_an_edited_command_is_offered_and_put_takes_the_file_that_it_answers(eit
 
 
 def test_over_mtproto_a_reply_to_another_bot_is_ignored(stopped, telegram, mtproto):
-    group = {"chat": -1001234567890, "user": OWNER}
+    group = {"chat": SUPERGROUP, "user": OWNER}
     chats = {"telegram_chat_id": f"{OWNER},{group['chat']}", "telegram_user_id": OWNER}
     stopped.start(telegram_api_url=NOWHERE, **mtproto.settings, **chats)
+    telegram.ask("/help", "/status")
     other = {"message_id": 1, "from": {"id": 9, "is_bot": True, "username": "other_bot"}}
     telegram.say("!touch wrong", reply_to_message=other, **group)
     telegram.ask("!ls; echo listed", "listed", **group)
