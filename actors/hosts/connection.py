@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Iterator
 
+from actors.common.machine.destinations import ssh_environment
 from actors.common.machine.link import Down, Fault, Link
 from actors.common.machine.portable.visit import READY
 from actors.common.machine.ssh_failures import explain
@@ -19,11 +20,6 @@ from supervisors.keeper.wire import LONGEST_LINE, encoded
 
 READY_WITHIN = 20
 MOST_SAID = 4000
-
-
-def ssh_environment() -> dict[str, str]:
-    """Nobody is at this machine's screen to answer a question."""
-    return {**os.environ, "SSH_ASKPASS_REQUIRE": "never"}
 
 
 class Connection:

@@ -5,15 +5,10 @@ from actors.common.machine.link import Down, Fault
 from actors.common.runtime.actor import FridayActor, Shared
 from actors.common.text.quantities import count
 from actors.hosts.connection import Connection
-from actors.messages.record import record
+from actors.messages import Connect
 from supervisors.actor import Link
 
 ENDING_SECONDS = 2
-
-
-@record
-class Connect:
-    host: str
 
 
 class HostActor(FridayActor):

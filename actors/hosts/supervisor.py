@@ -4,8 +4,7 @@ from functools import partial
 
 from actors.common.machine.link import Down, Fault
 from actors.common.runtime.task_actor import TaskActor
-from actors.hosts.host import Connect, HostActor
-from actors.messages import HOSTS, SCHEDULER, SHELL, HostRemoved
+from actors.messages import HOSTS, SCHEDULER, SHELL, Connect, HostRemoved
 from supervisors.actor import Child
 from supervisors.spec import ChildFailed, Undelivered
 
@@ -39,6 +38,8 @@ class HostsSupervisor(TaskActor):
                 super().receive(message)
 
     def _start(self, host: str) -> None:
+        from actors.hosts.host import HostActor
+
         if (name := f"{HOSTS}/{host}") not in self.supervisor:
             self.start_child(Child(name, partial(HostActor, shared=self.shared, host=host)))
 

@@ -5,13 +5,12 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from actors.common.machine.destinations import CONNECT_SECONDS, ssh_command
+from actors.common.machine.destinations import CONNECT_SECONDS, ssh_command, ssh_environment
 from actors.common.machine.link import Down
 from actors.common.machine.programs import output_of
 from actors.common.machine.ssh_failures import SSH_FAILED, explain
 from actors.common.settings import Settings
 from actors.common.toolkit.refusal import Refusal
-from actors.hosts.connection import ssh_environment
 from supervisors.side_work import waiting
 
 

@@ -92,6 +92,13 @@ class Superseded:
 
 
 @record
+class Connect:
+    """A host's link is wanted."""
+
+    host: str
+
+
+@record
 class HostRemoved:
     host: str
 

@@ -27,6 +27,10 @@ from actors.messages import (
 from actors.shell import views
 from actors.shell.command import Command
 from actors.shell.orders import (
+    HAS_ENDED,
+    NOT_LISTENING,
+    NOT_QUEUED,
+    NOT_WAITING,
     MoveOut,
     PressKey,
     Retire,
@@ -42,12 +46,8 @@ from actors.shell.records import Shell
 from actors.shell.reports import Reports
 from actors.shell.runner import Runner
 from actors.shell.session import Session
-from actors.shell.typing_in import NOT_LISTENING, NOT_WAITING
-from actors.shell.waiting_line import NOT_QUEUED
 from supervisors.actor import Link
 from supervisors.spec import Undelivered
-
-HAS_ENDED = "That has ended already."
 
 
 class ShellActor(FridayActor):

@@ -5,6 +5,12 @@ from dataclasses import field
 from actors.messages import ForCall
 from actors.messages.record import record
 
+# For an order that comes too late.
+NOT_LISTENING = "Nothing is waiting for that answer, so I deleted it and sent it nowhere."
+NOT_WAITING = "That prompt is no longer waiting."
+NOT_QUEUED = "That command is no longer queued."
+HAS_ENDED = "That has ended already."
+
 
 @record
 class RunCommand(ForCall):

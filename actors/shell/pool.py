@@ -11,7 +11,6 @@ from actors.common.text.formatting import code, one_line
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import SHELL, Bookmark, Reply, Status, new_id
 from actors.shell import adoption
-from actors.shell.actor import ShellActor
 from actors.shell.records import Shell, Shells
 from supervisors.actor import Child
 
@@ -119,6 +118,8 @@ class ShellPool:
         return Shell(new_id(), chat, host, temporary, owners_files, only_for_run=self._only_for_run)
 
     def _start(self, name: str, shell: Shell, like: str = "") -> str:
+        from actors.shell.actor import ShellActor
+
         self.names[shell.id] = name
         self._shells[shell.id] = shell
         self._supervisor.start_child(

@@ -29,10 +29,13 @@ from actors.messages import (
     Reset,
     Superseded,
 )
-from actors.shell.actor import HAS_ENDED
 from actors.shell.following import Following
 from actors.shell.history import History
 from actors.shell.orders import (
+    HAS_ENDED,
+    NOT_LISTENING,
+    NOT_QUEUED,
+    NOT_WAITING,
     Ended,
     MoveOut,
     PressKey,
@@ -47,8 +50,6 @@ from actors.shell.orders import (
 from actors.shell.plans import LONGEST_COMMAND, TOO_LONG, plan_command
 from actors.shell.pool import ShellPool
 from actors.shell.saved import SavedCommands
-from actors.shell.typing_in import NOT_LISTENING, NOT_WAITING
-from actors.shell.waiting_line import NOT_QUEUED
 from supervisors.actor import Link
 from supervisors.spec import ChildFailed
 

@@ -11,7 +11,7 @@ from actors.messages.record import record
 from actors.shell.command import Command
 from actors.shell.events import Paging, Typed
 from actors.shell.keys import as_the_program_wants, keys_of_buttons, named_keys
-from actors.shell.orders import PressKey, TypeAnswer
+from actors.shell.orders import NOT_LISTENING, NOT_WAITING, PressKey, TypeAnswer
 from actors.shell.progress import wants_password, yes_and_no
 from actors.shell.session import Session
 from supervisors.keeper.probe import Wait
@@ -23,8 +23,6 @@ STALE_ANSWER_AFTER = 120
 ECHO_WITHIN = 2
 # A narrow field shows only the end of a long text.
 LONGEST_COMPARED = 12
-NOT_LISTENING = "Nothing is waiting for that answer, so I deleted it and sent it nowhere."
-NOT_WAITING = "That prompt is no longer waiting."
 
 
 @record

@@ -16,7 +16,6 @@ from actors.shell.command import Command
 MOST_QUEUED = 200
 # A command that has waited this long in the queue asks before it runs.
 STALE_IN_QUEUE = 120
-NOT_QUEUED = "That command is no longer queued."
 _BEHIND_A_PROGRAM = (
     "This was queued behind a program that took input, and may have been meant for that. It would run here."
 )

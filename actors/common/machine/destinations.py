@@ -1,5 +1,6 @@
 """Naming other hosts, and the ssh command that reaches one."""
 
+import os
 import re
 
 from actors.common.settings import Settings
@@ -50,3 +51,8 @@ def ssh_command(settings: Settings, destination: str, *options: str) -> list[str
     configuration = ["-F", settings.ssh_config] if settings.ssh_config else []
     flags = [f"-o{option}" for option in (*options, "StrictHostKeyChecking=yes", *_OPTIONS)]
     return ["ssh", "-T", *configuration, *flags, "--", destination]
+
+
+def ssh_environment() -> dict[str, str]:
+    """Nobody is at this machine's screen to answer a question."""
+    return {**os.environ, "SSH_ASKPASS_REQUIRE": "never"}
