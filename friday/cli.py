@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from actors.common.runtime.lean_imports import hide_unwanted, import_libraries
+from actors.common.runtime.lean_imports import forget, hide_unwanted, import_libraries
 from friday import __version__, paths
 from friday.client import Connection, NotRunning, stop_service
 from friday.commands import admin, ask, notify
@@ -37,6 +37,10 @@ class Commands(click.Group):
 def build_service(
     settings: "Settings", mode: "Mode", log_to: TextIO = sys.stderr, *, lasting: bool = True
 ) -> "Service":
+    # The settings have been read.
+    forget(
+        "yaml", "dotenv", *(f"friday.config.{reader}" for reader in ("nodes", "trigger_settings", "command_settings"))
+    )
     gc.disable()
     import_libraries()
     from actors.common.storage.store import NewerDatabase

@@ -4,12 +4,11 @@ import contextlib
 import re
 from collections.abc import Callable, Generator
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from actors.common.machine.machine import Machine
 from actors.common.machine.portable import reading, searching
-from actors.common.runtime.lean_imports import import_without
+from actors.common.runtime.lean_imports import hollow, import_without
 from actors.common.text.formatting import one_line
 from actors.common.text.quantities import count
 from actors.common.toolkit.refusal import Refusal
@@ -135,7 +134,8 @@ class ChangeWatcher(Watcher):
         if inode is None:
             return set()
         if self._notices is None:
-            import_without("watchfiles", {"anyio": ModuleType("anyio")})
+            runners = hollow("watchfiles.run", "run_process", "arun_process")
+            import_without("watchfiles", {"anyio": hollow("anyio"), "watchfiles.run": runners})
             import watchfiles
 
             quickly: dict[str, Any] = {"step": 1, "debounce": 20, "rust_timeout": 1, "yield_on_timeout": True}
