@@ -4,6 +4,7 @@ import io
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
 from actors.common.machine.portable import reading
 from actors.common.machine.portable.reading import Entry
@@ -25,14 +26,19 @@ WHICH_FILE = {"path": "Which file?"}
 _FILE = rf"(?:the )?(?:file )?(?P<path%d>{PATH})"
 
 
-def open_text(site: Site, path: str, start: int = 0) -> io.TextIOWrapper:
+def _open(site: Site, path: str) -> tuple[BinaryIO, str]:
+    """With its encoding."""
     file = site.machine.open(path)
     encoding = encoding_of(file.read(1 << 16))
     if encoding is None:
         file.close()
         raise Refusal(f"{path} is not text. /get sends it as a file.")
-    file.seek(start)
-    return io.TextIOWrapper(file, encoding, errors="replace")
+    file.seek(0)
+    return file, encoding
+
+
+def _open_text(site: Site, path: str) -> io.TextIOWrapper:
+    return io.TextIOWrapper(*_open(site, path), errors="replace")
 
 
 @tool(
@@ -87,16 +93,21 @@ def page_of(task: Task, found: Entry, line: int | None = None) -> Reply:
 
 
 def _read_end(task: Task, found: Entry) -> Reply:
-    # From before the page, so that a secret across its start is still recognised; and at a whole character.
-    with open_text(task, found.path, max(found.size - 2 * PAGE_CHARACTERS, 0) // 4 * 4) as file:
-        text = masked_for(task, file.read(4 * PAGE_CHARACTERS)).rstrip()[-PAGE_CHARACTERS // 2 :]
+    file, encoding = _open(task, found.path)
+    with file:
+        # The first bytes may say in which order the others are.
+        start = file.read(4)
+        # From before the page, so that a secret across its start is still recognised.
+        file.seek(max(found.size - 4 * PAGE_CHARACTERS, 4) // 4 * 4)
+        end = (start + file.read(8 * PAGE_CHARACTERS)).decode(encoding, errors="replace")
+    text = masked_for(task, "\n".join(end.splitlines())).rstrip()[-PAGE_CHARACTERS // 2 :]
     page = text.partition("\n")[2] or text
     return say(pre(page), f"\nThe end of {size(found.size)}. ", code(f"/tail {found.path}"), " follows it.")
 
 
 def _read_page(task: Task, found: Entry, line: int) -> Reply:
     path = found.path
-    with open_text(task, path) as file:
+    with _open_text(task, path) as file:
         number = 1
         while number < line and (skipped := file.readline(1 << 20)):
             number += skipped.endswith("\n")
@@ -137,7 +148,7 @@ def word_count(task: Task, *, path: Path) -> Reply:
     breaks = words = characters = 0
     last = "\n"
     found = task.machine.do(reading.find, str(path))
-    with open_text(task, found.path) as file:
+    with _open_text(task, found.path) as file:
         while block := file.read(1 << 20):
             task.check()
             words += len(block.split())

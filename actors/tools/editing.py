@@ -1,5 +1,6 @@
 """/edit: a file goes to the chat, and comes back changed."""
 
+import codecs
 import hashlib
 import time
 from dataclasses import field, replace
@@ -59,8 +60,12 @@ def _in_the_manner_of(original: bytes, text: str) -> bytes:
     """A message has lost the file's encoding, its kind of line end, and the one after its last line."""
     old, encoding = _decoded(original, "That file")
     text = text.replace("\r\n", "\n").rstrip("\n") + ("\n" if old.endswith("\n") or not old else "")
+    text = text.replace("\n", "\r\n") if "\r\n" in old else text
+    # Python would write UTF-16 in this machine's own order.
+    if original.startswith(codecs.BOM_UTF16_BE):
+        return codecs.BOM_UTF16_BE + text.encode("utf-16-be", errors="replace")
     try:
-        return (text.replace("\n", "\r\n") if "\r\n" in old else text).encode(encoding)
+        return text.encode(encoding)
     except UnicodeError:
         raise Refusal(f"That text does not fit the file's encoding, {encoding}. Send it as a file instead.") from None
 

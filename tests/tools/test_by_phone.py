@@ -5,6 +5,8 @@ import os
 import socket
 import zipfile
 
+import pytest
+
 
 def as_code(text):
     return {"entities": [{"type": "pre", "offset": 0, "length": len(text)}]}
@@ -69,6 +71,20 @@ def test_edit_takes_a_file_back_and_minds_changes_made_meanwhile(friday, telegra
     telegram.expect("has changed since, so I left it", telegram.press(saved, "Undo"))
     (friday.home / "a.bin").write_bytes(bytes(range(256)) * 4)
     telegram.ask("/edit a.bin", "not text")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_a_logs_end_and_an_edit_keep_to_the_files_encoding(friday, telegram, encoding):
+    def encoded(text):
+        return (f"\ufeff{text}" if encoding == "utf-16-be" else text).replace("\n", "\r\n").encode(encoding)
+
+    (friday.home / "a.log").write_bytes(encoded("".join(f"le café {number} est prêt\n" for number in range(5000))))
+    telegram.ask("read a.log", "le café 4998 est prêt\nle café 4999 est prêt\nThe end of")
+    (note := friday.home / "note.txt").write_bytes(encoded("le café est prêt, à côté de la fenêtre\n"))
+    telegram.ask("/edit note.txt", "✏️")
+    changed = "le thé est prêt\nà côté"
+    telegram.expect("Saved", telegram.press(telegram.ask(changed, "+à côté", **as_code(changed)), "Apply"))
+    assert note.read_bytes() == encoded(f"{changed}\n")
 
 
 def test_what_fills_a_folder(friday, telegram):
