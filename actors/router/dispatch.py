@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from actors.common.machine.destinations import ALL
 from actors.common.machine.labels import label_of
+from actors.common.machine.whereabouts import Whereabouts
 from actors.common.runtime.actor import FridayActor
 from actors.common.storage.commands import Commands
 from actors.common.storage.lock import Lock
 from actors.common.text.answers import verdict_of
 from actors.common.text.formatting import code, fail, lines, say
 from actors.common.toolkit.refusal import Refusal
-from actors.common.toolkit.tool import Tool
+from actors.common.toolkit.tool import Reach, Tool
 from actors.messages import (
     GATE,
     NOTIFIER,
@@ -47,6 +48,8 @@ class Dispatch:
         self._router = router
         self._chats = chats
         self._lock = lock
+        # By turn: where the chat was when a voice note, or a message that waits behind one, was sent.
+        self._sent_on: dict[str, str] = {}
         self._rules = Rules(router.shared.catalogue, router.shared.hosts)
 
     @property
@@ -86,6 +89,8 @@ class Dispatch:
             router.hold(incoming.turn.id)
             waiting_in = chat.early if decided.to is To.LATER else chat.behind_voice
             waiting_in.append(incoming)
+            if decided.to is To.BEHIND_VOICE:
+                self._note_host(incoming)
             return True
         if decided.claim and decided.claim.prompts:
             router.send(GATE, Answer(incoming.chat, incoming.turn, incoming.text, decided.claim.prompts))
@@ -210,7 +215,7 @@ class Dispatch:
         )
 
     def _submit(self, incoming: Incoming, draft: Draft | DirectReply) -> None:
-        router = self._router
+        router, sent_on = self._router, self._sent_on.pop(incoming.turn.id, None)
         if isinstance(draft, DirectReply):
             router.respond(incoming, draft.reply, secret=draft.secret)
             return
@@ -219,6 +224,7 @@ class Dispatch:
             router.inbox.mark_secret(incoming.turn)
         if wanted.takes_command:
             self._chats.stop_watching_password(incoming.chat)
+        is_about_a_host = wanted.reach is not Reach.NONE or wanted.effects.converses
         call = Call(
             wanted.name,
             draft.args,
@@ -228,7 +234,7 @@ class Dispatch:
             extra_caution=draft.extra_caution,
             secret=wanted.secret,
             uploads=incoming.uploads or (incoming.quoted_uploads if wanted.takes_quoted_files else ()),
-            host=draft.host,
+            host=sent_on if draft.host is None and is_about_a_host else draft.host,
             # The owner may take the program in front, such as ssh, to be where this goes.
             names_host=not wanted.takes_command
             and any(p.is_relayed for p in self._chats[incoming.chat].prompts.values()),
@@ -249,10 +255,15 @@ class Dispatch:
             NOTIFIER, Response(call.chat, call.turn, Reply(lines(label_of(call), question), buttons=buttons))
         )
 
+    def _note_host(self, incoming: Incoming) -> None:
+        """An /on that is sent later does not wait."""
+        self._sent_on[incoming.turn.id] = Whereabouts(self._router.store).host_of(incoming.chat)
+
     def _transcribe(self, incoming: Incoming) -> None:
         # A forwarded note or an audio file may be someone else's speech.
         args = {"language": incoming.language, "own": incoming.uploads[0].kind == "voice" and not incoming.forwarded}
         self._chats[incoming.chat].behind_voice.append(incoming.turn.id)
+        self._note_host(incoming)
         self._router.send(NOTIFIER, Working(incoming.chat, incoming.turn))
         call = Call("transcribe", args, Origin.TYPED, incoming.chat, incoming.turn, ROUTER, uploads=incoming.uploads)
         self._router.send(GATE, call)
@@ -269,6 +280,7 @@ class Dispatch:
             self._router.send(NOTIFIER, Response(call.chat, call.turn, reply))
         if reply.status is Status.CANCELLED:
             self.drop_behind_voice(call.chat)
+        self._sent_on.pop(call.turn.id, None)
         if call.turn.id in line:
             line.remove(call.turn.id)
         while line and isinstance(waiting := line[0], Incoming):
@@ -284,3 +296,4 @@ class Dispatch:
             if isinstance(waiting := line.popleft(), Incoming):
                 self._router.respond(waiting, dropped)
                 self._router.release(waiting.turn.id)
+                self._sent_on.pop(waiting.turn.id, None)

@@ -1,11 +1,13 @@
 """What a keeper reports of a shell. It may be on another host, so each event is checked."""
 
+import typing
 from typing import Annotated, Literal
 
 import msgspec
 
 from supervisors.keeper.probe import Wait
 
+_Count = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
 _Words = Annotated[str, msgspec.Meta(max_length=5000)]
 # What typing does to the output so far: it stays, or becomes a page, perhaps with its last line on the next one too.
 Paging = Literal["same", "new", "keep_line"]
@@ -13,7 +15,7 @@ Paging = Literal["same", "new", "keep_line"]
 
 class _Event(msgspec.Struct, tag_field="is", kw_only=True, frozen=True):
     # Its place in the shell's log; 0 for an answer to attaching.
-    number: int = 0
+    number: _Count = 0
 
 
 class OfCommand(_Event, frozen=True):
@@ -23,7 +25,7 @@ class OfCommand(_Event, frozen=True):
 class Printed(OfCommand, tag="output", frozen=True):
     text: str
     # How many characters came before it.
-    at: int
+    at: _Count
     raw: bool
 
 
@@ -50,16 +52,16 @@ class Resized(OfCommand, tag="resized", frozen=True):
 
 
 class Finished(OfCommand, tag="finished", frozen=True):
-    status: int
+    status: _Count
     folder: _Words
     # Why it did not run.
     text: _Words = ""
     # How many it has left in the background.
-    jobs: int = 0
+    jobs: _Count = 0
 
 
 class Started(_Event, tag="started", frozen=True):
-    pid: int
+    pid: _Count
 
 
 class Replaced(_Event, tag="replaced", frozen=True):
@@ -75,7 +77,7 @@ class Replaced(_Event, tag="replaced", frozen=True):
 class JobsCounted(_Event, tag="jobs", frozen=True):
     """How many processes it has in the background, between commands."""
 
-    jobs: int
+    jobs: _Count
 
 
 class Warned(_Event, tag="warned", frozen=True):
@@ -97,13 +99,17 @@ class Attached(_Event, tag="attached", frozen=True):
     """All that was missed has been sent. `commands` are the latest that reached it."""
 
     commands: list[str]
-    pid: int | None
-    jobs: int = 0
+    pid: _Count | None
+    ticket: int = 0
+    jobs: _Count = 0
 
 
 class Unknown(_Event, tag="unknown", frozen=True):
     """The keeper has no such shell."""
 
+    ticket: int = 0
+
 
 CommandEvent = Printed | Stray | Waiting | Typed | Resized | Finished
 Event = CommandEvent | Started | JobsCounted | Replaced | Warned | FolderLost | Expired | Attached | Unknown
+KINDS = {kind.__struct_config__.tag for kind in typing.get_args(Event)}

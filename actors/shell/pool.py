@@ -34,11 +34,11 @@ class ShellPool:
     def take_up(self) -> None:
         """The shells that keepers hold from before a restart."""
         for shell in self._records.all():
-            if shell.only_for_run == self._only_for_run and self._hosts.named(shell.host) is not None:
+            if shell.only_for_run == self._only_for_run and shell.host in ("", *self._hosts.destinations):
                 is_own = not shell.temporary and _name_of(shell.chat, shell.host) not in self._supervisor.supervisor
                 self._start(_name_of(shell.chat, shell.host) if is_own else self._job_name(), shell)
             elif shell.only_for_run or self._hosts.lasting:
-                self._give_up(shell, "its shell is gone")
+                self._give_up(shell, "I no longer have its shell")
                 self._records.remove(shell.id)
 
     def forget_all(self) -> None:

@@ -1,6 +1,7 @@
 """What follows from each thing that a keeper, or the link to it, reports of a shell."""
 
 import time
+from collections import deque
 from dataclasses import replace
 
 from actors.common.machine.labels import place_of
@@ -28,6 +29,7 @@ from actors.shell.events import (
 from actors.shell.orders import RunCommand
 from actors.shell.runner import MEANT_FOR_THE_OLD, Runner
 
+MOST_NOTICES, NOTICES_WITHIN = 60, 5
 _NOT_AGAIN = "It may have run in part, and I will not run it again."
 
 
@@ -38,9 +40,12 @@ class Reports:
         # A shell that this actor has never reached was gone before it began, which is no news.
         self._has_attached = False
         self._jobs = 0
+        self._notices: deque[float] = deque(maxlen=MOST_NOTICES)
 
     def take(self, event: Event | Down) -> None:
         runner = self._runner
+        if isinstance(event, Warned | Replaced | Typed) and self._is_flood():
+            event = Unknown()
         match event:
             case Down():
                 self._on_down(event)
@@ -61,6 +66,13 @@ class Reports:
                 if command := next((each for each in known if each.call.id == event.command), None):
                     self._on_command(command, event)
         runner.tell_router()
+
+    def _is_flood(self) -> bool:
+        """Each of these can make a message, and a host may send them at will."""
+        if not self._runner.shell.host or (self._runner.running and self._runner.running.is_catching_up):
+            return False
+        self._notices.append(time.monotonic())
+        return len(self._notices) == MOST_NOTICES and self._notices[-1] - self._notices[0] < NOTICES_WITHIN
 
     def _tell_jobs(self, jobs: int) -> None:
         shell = self._runner.shell
@@ -100,10 +112,11 @@ class Reports:
             runner.fail(command, f"{down.cause} Nothing was run.", down.refusal().status)
             return
         else:
-            notes += plain_hosts.doubts(runner.shell.host, finished.status, was_cancelled=command.is_interrupted)
-        command.has_left_jobs = (
-            bool(finished.jobs) and runner.shell.temporary and not runner.line and command is runner.running
-        )
+            notes += plain_hosts.doubts(
+                runner.shell.host, finished.status, command.capture.glimpse(), was_cancelled=command.is_interrupted
+            )
+        would_end = runner.shell.temporary and not runner.line and command is runner.running
+        command.has_left_jobs = would_end and bool(finished.jobs) and not command.order.awaits_jobs
         if command.has_left_jobs:
             notes.append(
                 f"It left {count(finished.jobs, 'process', 'processes')} running in the background; see /jobs."
@@ -137,12 +150,12 @@ class Reports:
     def _on_replaced(self, replaced: Replaced) -> None:
         runner = self._runner
         command = runner.running if runner.running and runner.running.call.id == replaced.ended else None
+        runner.line.drop_all(MEANT_FOR_THE_OLD)
         if runner.shell.temporary:
             if command and replaced.was_killed:
                 command.display.notes.append(f"The shell {replaced.cause}.")
             return
         self._actor.child_failed(f"the shell {replaced.cause}")
-        runner.line.drop_all(MEANT_FOR_THE_OLD)
         news = f"♻️ The shell {replaced.cause}. A new one is ready in {replaced.folder}; variables are reset."
         if not command:
             self._say(news)
@@ -174,6 +187,8 @@ class Reports:
             runner.shell = replace(runner.shell, is_plain=True)
             runner.plain_note = f"{down.cause} {plain_hosts.NOTE}"
             runner.connect(command.call.cwd, "")
+        elif command and command.is_interrupted and down.fault is not Fault.DROPPED:
+            runner.give_up(command)
         elif command and command.was_sent:
             if session.link.name and not command.display.notice:
                 command.display.notice = f"⚠️ The link to {session.link.name} is lost. This may still be running there."

@@ -149,9 +149,6 @@ class Runner:
     # Commands
 
     def accept(self, order: RunCommand) -> None:
-        if self.shell.host:
-            sent = "\n".join([order.text, *(value for _, value in order.variables)])
-            self._shared.hosts.link(self.shell.host).refuse_secrets(sent.encode(errors="replace"))
         command = self.new_command(order)
         if self.running is None:
             self.start(command, was_queued=order.was_queued)
@@ -237,14 +234,18 @@ class Runner:
         if not command.was_sent:
             self.fail(command, "🚫 Cancelled before it ran. Nothing was run.")
         elif session.link.trouble:
-            self.disconnect()
-            self.was_reset = True
-            self.line.drop_all(MEANT_FOR_THE_OLD)
-            later = "I cannot reach it, so it may still be running there. I will end its shell when I next can."
-            self.conclude(command, later, Status.CANCELLED, "cancelled")
+            self.give_up(command)
         else:
             command.is_interrupted = True
             self.send_cancel(session, command)
+
+    def give_up(self, command: Command) -> None:
+        """It is to be stopped, and its keeper cannot be reached."""
+        self.disconnect()
+        self.was_reset = True
+        self.line.drop_all(MEANT_FOR_THE_OLD)
+        later = "I cannot reach it, so it may still be running there. I will end its shell when I next can."
+        self.conclude(command, later, Status.CANCELLED, "cancelled")
 
     @staticmethod
     def send_cancel(session: Session, command: Command) -> None:

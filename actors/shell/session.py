@@ -1,6 +1,6 @@
 """One shell's end of the talk with its keeper: attaching again after any break, and reading each event once."""
 
-import contextlib
+import itertools
 import os
 import threading
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from actors.common.machine.link import Down, Fault, Link, Up
 from actors.common.runtime.retry import backoff
 from actors.common.settings import SECRET_FIELDS, variable
 from actors.common.storage.serialising import Json
-from actors.shell.events import Attached, Event, Expired, Started, Unknown
+from actors.shell.events import KINDS, Attached, Event, Expired, Started, Unknown
 from actors.shell.records import Shell
 from supervisors.actor import Actor
 from supervisors.keeper.wire import WINDOW
@@ -23,6 +23,8 @@ ANSWER_WITHIN = 3
 SLOWEST_RETRY = 20
 # Far more than a keeper may send unasked.
 MOST_UNREAD = 40 * WINDOW
+# Only the answer to the latest request to attach says how things stand.
+_TICKETS = itertools.count(1)
 
 
 class Session:
@@ -46,7 +48,7 @@ class Session:
         self._shell = shell
         self._tell = tell
         self._opening = opening
-        self._failures = 0
+        self._failures = self._ticket = 0
         self._has_expired = self._is_closed = False
         self._timer: Timer | None = None
         self._lock = threading.Lock()
@@ -115,7 +117,8 @@ class Session:
         self.is_ready = False
         self._acknowledged = self.number
         if self._opening is None:
-            self.order("attach", after=self.number)
+            self._ticket = next(_TICKETS)
+            self.order("attach", after=self.number, ticket=self._ticket)
             return
         # A keeper outlives FRIDAY, so its own environment may be out of date.
         environment = None if self.link.name else dict(os.environ)
@@ -141,12 +144,16 @@ class Session:
         self._tell(attached)
 
     def _take(self, news: Json) -> None:
-        event: Event | None = None
         # A newer keeper may tell of more than is known here.
-        with contextlib.suppress(msgspec.ValidationError):
-            event = msgspec.convert(news, Event)
-        is_unasked = isinstance(event, Attached | Unknown) and self.is_ready
-        if event is None or is_unasked or 0 < event.number <= self.number:
+        if str(news["is"]) not in KINDS:
+            return
+        try:
+            event: Event = msgspec.convert(news, Event)
+        except msgspec.ValidationError:
+            self._tell(Unknown())
+            return
+        is_stale = isinstance(event, Attached | Unknown) and (self.is_ready or event.ticket != self._ticket)
+        if is_stale or 0 < event.number <= self.number:
             return
         self._set_timer(0, None)
         self.number = event.number or self.number

@@ -124,7 +124,7 @@ class ShellSupervisor(FridayActor):
     )
     def shell(self, call: Call, *, command: str, repaired: bool = False) -> None:
         order = RunCommand(call, command, command if repaired else None, is_typed=True)
-        self._hand(self._pool.of_chat(call.chat, call.host or ""), order)
+        self._run_in_chat(order)
 
     @tool(
         RUNS_PROGRAMS,
@@ -138,7 +138,7 @@ class ShellSupervisor(FridayActor):
         takes_command=True,
     )
     def run(self, call: Call, *, command: str) -> None:
-        self._hand(self._pool.of_chat(call.chat, call.host or ""), RunCommand(call, command, is_typed=True))
+        self._run_in_chat(RunCommand(call, command, is_typed=True))
 
     @tool(
         RUNS_PROGRAMS,
@@ -265,7 +265,18 @@ class ShellSupervisor(FridayActor):
         command = self._commands.find(order.call.chat, order.command)
         self._hand(self._name_of(command.shell if command else "", HAS_ENDED), order)
 
+    def _refuse_secrets(self, order: RunCommand) -> None:
+        """Before a shell is started for it, which would then have nothing to do."""
+        if order.call.host:
+            sent = "\n".join([order.text, *(value for _, value in order.variables)])
+            self.shared.hosts.link(order.call.host).refuse_secrets(sent.encode(errors="replace"))
+
+    def _run_in_chat(self, order: RunCommand) -> None:
+        self._refuse_secrets(order)
+        self._hand(self._pool.of_chat(order.call.chat, order.call.host or ""), order)
+
     def _run_apart(self, order: RunCommand, *, owners_files: bool) -> None:
+        self._refuse_secrets(order)
         self._hand(self._pool.throwaway(order.call.chat, order.call.host or "", owners_files=owners_files), order)
 
     def _run_saved(self, order: RunCommand) -> None:

@@ -28,7 +28,7 @@ class Log:
         self._numbers: list[int] = []
         self._entries: list[_Entry] = []
         self._weight = 0
-        self.last = 0
+        self.last = self.forgotten = 0
 
     def add(self, kind: str, **fields: object) -> None:
         weight = _WEIGHT + len(str(fields.get("text", "")))
@@ -48,6 +48,7 @@ class Log:
         return b"".join(entry.line for entry in self._entries[start:end]), self._numbers[end - 1]
 
     def forget(self, up_to: int) -> None:
+        self.forgotten = min(max(self.forgotten, up_to), self.last)
         end = bisect.bisect_right(self._numbers, up_to)
         self._weight -= sum(entry.weight for entry in self._entries[:end])
         del self._numbers[:end], self._entries[:end]

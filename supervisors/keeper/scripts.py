@@ -30,8 +30,8 @@ __friday_start_() {
     \builtin return "${__friday_status:-0}"
 }
 __friday_end_() {
-    __friday_status=$? __friday_busy=; \builtin set +e
-    \builtin printf '\036%s:%d:%s\036' "$1" "$__friday_status" "${PWD-}" >|TTY
+    __friday_status=$? __friday_busy= __friday_folder=${PWD-}; \builtin set +e
+    \builtin printf '\036%s:%d:%s\036' "$1" "$__friday_status" "${__friday_folder::4100}" >|TTY
     { \builtin declare -p; \builtin alias -p; } >|SAVED
 }
 readonly -f __friday_start_ __friday_end_

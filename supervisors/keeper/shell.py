@@ -26,6 +26,7 @@ HANG_UP_SECONDS = 0.5
 COUNT_JOBS_EVERY = 2
 # A shell that keeps dying with nothing to do is next started when a command needs it.
 MOST_IDLE_DEATHS = 20
+LONGEST_PATH = 4096
 MOST_STRAY = 20_000
 REMEMBERED_COMMANDS = 50
 # The names of the keeper's own commands.
@@ -302,7 +303,7 @@ class Shell:
         if status:
             run.status = int(status)
             has_arrived = not self._is_own(run) or (run.command.name == _ENTERING and not run.status)
-            if has_arrived and folder:
+            if has_arrived and folder and len(folder) < LONGEST_PATH:
                 self.folder = os.fsdecode(folder)
 
     def _show(self, output: bytes) -> None:

@@ -30,10 +30,11 @@ class HeldShell:
         self.seen_at = time.monotonic()
         # None while FRIDAY is reading it.
         self.unclaimed_since: float | None = self.seen_at
-        self.is_catching_up = False
+        # Of the request to attach that has yet to be answered.
+        self.ticket: int | None = None
 
     def claim(self, after: int) -> None:
-        self.sent = self.seen = after
+        self.sent = self.seen = max(after, self.shell.log.forgotten)
         self.unclaimed_since = None
 
     def held_up_until(self) -> float:
@@ -58,7 +59,7 @@ class Shells:
         if op == "open" and name not in self.held:
             self._open(order)
         if op == "attach":
-            self._attach(name, order["after"])
+            self._attach(name, order["after"], order["ticket"])
         elif op == "close":
             self.close(name)
         elif each := self.held.get(name):
@@ -96,13 +97,13 @@ class Shells:
         shell.unset = order["unset"]
         shell.environment = order["environment"] or shell.environment
 
-    def _attach(self, name: str, after: int) -> None:
+    def _attach(self, name: str, after: int, ticket: int) -> None:
         each = self.held.get(name) or self._revive(name)
         if each:
             each.claim(after)
-            each.is_catching_up = True
+            each.ticket = ticket
         else:
-            self._answers += encoded({"is": "unknown", "shell": name})
+            self._answers += encoded({"is": "unknown", "shell": name, "ticket": ticket})
 
     def _type(self, shell: Shell, order: dict[str, Any]) -> None:
         """The check and the typing are one step: at any other time a password would be echoed."""
@@ -137,14 +138,10 @@ class Shells:
             while each.sent < shell.log.last and each.sent - each.seen < WINDOW:
                 more, each.sent = shell.log.after(each.sent)
                 lines.append(more)
-            if each.is_catching_up and each.sent >= shell.log.last:
-                each.is_catching_up = False
-                pid = shell.bash.pid if shell.bash else None
-                lines.append(
-                    encoded(
-                        {"is": ("attached"), "shell": name, "commands": shell.commands, "pid": pid, "jobs": shell.jobs}
-                    )
-                )
+            if each.ticket is not None and each.sent >= shell.log.last:
+                state = {"commands": shell.commands, "pid": shell.bash.pid if shell.bash else None, "jobs": shell.jobs}
+                lines.append(encoded({"is": "attached", "shell": name, "ticket": each.ticket, **state}))
+                each.ticket = None
         return b"".join(lines)
 
     def let_go(self) -> None:

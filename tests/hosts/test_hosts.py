@@ -183,3 +183,37 @@ def test_a_host_that_sends_nonsense_harms_nothing(lab, stopped, telegram, babble
     stopped.start(**lab.settings())
     assert "read" in telegram.ask("disk space on odd", "🖥 odd").text
     telegram.ask("/status", "FRIDAY is well")
+
+
+LYING_KEEPER = """
+import json, sys
+print('friday-is-ready {"has_bash": true}', flush=True)
+number = 0
+for line in sys.stdin.buffer:
+    order = json.loads(line[line.rindex(b'{"op"'):]) if b'{"op"' in line else {"op": ""}
+    if order["op"] == "hello":
+        print(json.dumps({"is": "hello", "pid": 5}), flush=True)
+    for event in json.load(open("/LIES")) if order["op"] == "run" else ():
+        number += 1
+        print(json.dumps({"shell": order["shell"], "command": order["command"], "number": number, **event}), flush=True)
+"""
+
+
+@pytest.mark.parametrize(
+    "lies, ending",
+    [
+        ([{"is": "typed", "ticket": "", "accepted": True, "page": "new", "number": 2**63}], "Interrupted"),
+        ([{"is": "warned", "text": "x"}] * 1000, "Interrupted"),
+        ([{"is": "from a newer keeper"}, {"is": "finished", "status": 0, "folder": "/", "jobs": 1}], "It left 1"),
+    ],
+)
+def test_a_keeper_that_lies_harms_nothing(lab, stopped, telegram, lies, ending):
+    host = lab.add("odd")
+    script = host.write("keeper.py", LYING_KEEPER.replace("/LIES", str(host.write("lies", json.dumps(lies)))))
+    (host.bin / "python3").unlink()
+    host.program("python3", f"exec /usr/bin/python3 {script}")
+    stopped.start(**lab.settings())
+    telegram.ask("/on odd /bg true", ending)
+    eventually(lambda: not any("job" in name for name in stopped.status()))
+    telegram.ask("/status", "FRIDAY is well")
+    assert len(telegram.sent()) < 70

@@ -76,6 +76,23 @@ def test_a_dead_host_is_named_and_a_command_on_it_can_be_given_up(vps, telegram)
     eventually(lambda: not vps.processes("sleep 600"))
 
 
+def test_a_cancel_that_a_silent_link_swallowed_still_ends_the_command_here(vps, telegram):
+    telegram.ask("/on vps !echo started; sleep 600", "started")
+    vps.cable.is_silent = True
+    sent = telegram.say("/cancel")
+    telegram.expect("Cancelling", sent)
+    vps.cable.cut(for_good=True)
+    telegram.expect("I will end its shell when I next can", sent)
+    telegram.ask("/jobs", "Nothing is running")
+
+
+def test_a_command_on_a_host_that_was_renamed_is_reported(vps, stopped, telegram):
+    telegram.ask("/on vps !echo started; sleep 600", "started")
+    stopped.stop()
+    stopped.start(hosts="box=vps")
+    telegram.expect("no longer have its shell")
+
+
 def test_a_killed_keeper_is_reported_and_replaced(vps, telegram):
     sent = telegram.say("/on vps !V=1; echo started; sleep 600")
     telegram.expect("started", sent)
@@ -93,7 +110,9 @@ def test_friday_stop_ends_the_shells_there_and_nothing_is_left_installed(vps, st
 
 def test_fridays_secrets_never_go_there(vps, stopped, telegram):
     assert "TELEGRAM_TOKEN" not in telegram.ask("/on vps !env | grep -c TOKEN; env | grep TOKEN", "0\n[exit").text
-    telegram.ask(f"/on vps !echo {TOKEN} > leak", "does not go to vps")
+    for prefix in ("!", "/bg "):
+        telegram.ask(f"/on vps {prefix}echo {TOKEN} > leak", "does not go to vps")
+    assert not any("job" in name for name in stopped.status())
     telegram.expect("does not go to vps", telegram.upload("a.env", TOKEN.encode(), "/on vps /put ~/"))
     telegram.ask("/on vps !cat > leak", "Awaiting input")
     telegram.ask(f"> {TOKEN}", "does not go to vps")
@@ -144,6 +163,8 @@ def test_a_host_without_python_takes_plain_commands(lab, stopped, telegram):
     telegram.ask("disk space on router", "only plain ! commands")
     telegram.ask("/on router /run hostname", "Shall I")
     telegram.ask("yes", "router\n[exit 0]")
+    inner = "echo No ED25519 host key is known for x; echo Host key verification failed.; exit 255"
+    assert "Nothing was run" not in telegram.ask(f"/on router !{inner}", "[exit 255]").text
     telegram.ask("/on router !echo begun; sleep 5", "⏳")
     telegram.ask("/cancel", "may still be running on router")
     lab.known_hosts.write_text(f"router {new_key(lab.folder / 'other')}\n")

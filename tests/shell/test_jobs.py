@@ -37,6 +37,15 @@ def test_the_background_button_keeps_the_chats_variables(friday, telegram):
     telegram.ask("!echo $V", "kept\n")
 
 
+def test_what_was_queued_behind_a_job_does_not_run_in_a_reset_shell(friday, telegram):
+    slow = telegram.ask(f"!D=d; {BLOCK}; exit", "💭")
+    telegram.ask("!touch ~/$D.txt", "Queued")
+    telegram.expect("in the background", telegram.press(slow, "Background"))
+    (friday.home / "go").touch()
+    telegram.expect("meant for is gone")
+    assert not (friday.home / ".txt").exists()
+
+
 def test_work_of_over_ten_seconds_ends_with_a_new_message(friday, telegram):
     live = telegram.ask("!echo building; sleep 10.2; false", "building")
     assert telegram.expect("❌ Ended after 10 s").id > live.id

@@ -31,6 +31,8 @@ def test_awkward_commands_end_cleanly(friday, telegram):
         ("printf 'no newline'", "no newline\n[exit 0]"),
         ("printf '\\377\\036123\\036'", "�123\n[exit 0]"),
         ("stty -echo raw; set -C", "[exit 0]"),
+        ("for i in {1..26}; do mkdir $(printf %0200d 0); cd 0*; done", "[exit 0]"),
+        ("cd; set -u; unset PWD", "[exit 0]"),
         ("nonesuch", "command not found\n[exit 127]"),
         ("echo '*a* <b>'", "*a* <b>\n[exit 0]"),
     ]:

@@ -171,3 +171,12 @@ def test_a_stream_is_masked_alike_however_it_is_cut(text, data):
     stream = MaskedStream(["hunter2"])
     pieces = [stream.feed(text[start:end]) for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
     assert "".join(pieces) + stream.flush() == masked(text, ["hunter2"]) == re.sub("hunter2", "••••", text)
+
+
+@given(st.data())
+def test_a_secret_is_masked_when_each_of_its_characters_is_coloured(data):
+    text = "Token: " + "".join(f"\x1b[32m{letter}\x1b[0m" for letter in "hunter2") + "\n"
+    cuts = sorted(data.draw(st.lists(st.integers(0, len(text)))))
+    stream = MaskedStream(["hunter2"])
+    pieces = [stream.feed(text[start:end]) for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
+    assert "".join(pieces) + stream.flush() == "Token: \x1b[32m••••\x1b[0m\n"

@@ -165,6 +165,6 @@ class FridayActor(Actor):
             case (Result(_, reply) | Response(_, _, reply)) as answer if lost.actor == NOTIFIER:
                 if reply.status is not Status.REPLY_LOST:
                     notice = fail(what, " The answer to this was lost.", status=Status.REPLY_LOST)
-                    self.send(NOTIFIER, replace(answer, reply=notice))
+                    self.send(NOTIFIER, replace(answer, reply=replace(notice, bookmark=reply.bookmark)))
             case _:
                 self.log.warning("message lost", kind=type(lost.message).__name__, to=lost.actor)
