@@ -7,6 +7,7 @@ from actors.common.runtime.actor import Shared
 from actors.common.runtime.pool import Pool
 from actors.common.runtime.task import Task
 from actors.common.runtime.task_actor import TaskActor
+from actors.tools.health_history import HealthRecorder
 from actors.tools.listing import Listing
 from supervisors.actor import Link
 
@@ -18,6 +19,7 @@ class ToolsActor(TaskActor):
         super().__init__(link, shared)
         self.holders |= {Listing: Listing()}
         self.painter = Pool(self, "actors.tools.chart:Chart", 1)
+        self._health = HealthRecorder(self)
 
     def open(self) -> None:
         self.later(0.2, self._sample)
@@ -27,7 +29,8 @@ class ToolsActor(TaskActor):
         self.painter.close()
 
     def _sample(self) -> None:
-        self.shared.load.sample()
+        if minute := self.shared.load.sample():
+            self._health.record(minute)
         self.later(SAMPLE_EVERY, self._sample)
 
 

@@ -6,6 +6,8 @@ from supervisors.job import Job
 
 WIDTH, HEIGHT = 720, 400
 LEFT, RIGHT, TOP, BOTTOM = 64, 696, 20, 360
+# Seconds. A longer gap between two readings is left blank.
+LONGEST_JOINED = 300
 _COLOURS = {"disk": "#2ea043", "memory": "#1f6feb", "cpu": "#e5484d"}
 
 
@@ -14,8 +16,10 @@ def _height_of(percent: float) -> int:
 
 
 class Chart(Job):
-    def draw(self, series: dict[str, list[float]], first_time: str, last_time: str, path: str) -> None:
-        """Each series has two or more percentages."""
+    def draw(
+        self, times: list[float], series: dict[str, list[float]], first_time: str, last_time: str, path: str
+    ) -> None:
+        """Each series has a percentage for each of two or more times."""
         image = Image.new("RGB", (WIDTH, HEIGHT), "white")
         pen = ImageDraw.Draw(image)
 
@@ -28,8 +32,11 @@ class Chart(Job):
             label(LEFT - 8, y, f"{percent}%", "rm")
         label(LEFT, BOTTOM + 14, first_time, "lt")
         label(RIGHT, BOTTOM + 14, last_time, "rt")
+        places = [LEFT + (RIGHT - LEFT) * (at - times[0]) / max(times[-1] - times[0], 1) for at in times]
         for name, colour in _COLOURS.items():
-            step = (RIGHT - LEFT) / (len(series[name]) - 1)
-            points = [(LEFT + index * step, _height_of(percent)) for index, percent in enumerate(series[name])]
-            pen.line(points, colour, width=3, joint="curve")
+            points = list(zip(places, map(_height_of, series[name]), strict=True))
+            for index, (x, y) in enumerate(points):
+                pen.ellipse((x - 1, y - 1, x + 1, y + 1), colour)
+                if index and times[index] - times[index - 1] <= LONGEST_JOINED:
+                    pen.line(points[index - 1 : index + 1], colour, width=3)
         image.save(path, "PNG")

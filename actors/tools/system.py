@@ -13,6 +13,7 @@ from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Offer, Reach, tool
 from actors.messages import NO_EFFECTS, Body, Button, Reply
 from actors.tools.actor import painter_of
+from actors.tools.health_history import minutes_of
 
 _PARTS = r"(?:cpu|processor|ram|memory|swap|battery)"
 _SPACE = r"(?:(?:disk|drive|hard drive|storage|ssd) space|space|storage|disk)"
@@ -79,26 +80,31 @@ def system_health(task: Task) -> Reply:
         _gauge("Disk", health.disk, f"{size(health.disk_free)} free"),
     ]
     load = f"Load {' '.join(f'{value:.2f}' for value in health.load)} on {count(health.cores, 'core')}"
-    buttons = () if task.call.host else ((Button("📈 Last hours", "health_chart", ""),),)
+    buttons = ((Button("📈 Last hours", "health_chart", ""),),)
     return Reply(lines(*rows, load, *_sensors(health)), buttons=buttons)
 
 
 @tool(
     NO_EFFECTS,
     "A picture of the last hours' CPU, memory and disk",
-    reach=Reach.THIS_MACHINE,
+    reach=Reach.ANY_HOST,
     button=True,
     example="show a cpu graph",
     phrases=(phrase(rf"{SHOW}(?:an? |{MY})(?:{_PARTS}|health|load|usage) (?:graph|chart|history)"),),
 )
 def health_chart(task: Task, *, choice: str = "") -> Reply:
-    minutes = list(task.shared.load.history)
+    minutes = minutes_of(task.store, task.call.host or "")
     if len(minutes) < 2:
-        raise Refusal("I take a reading each minute, and have run too briefly to draw one. Try in two minutes.")
-    first, last = (f"{local(task.shared, minute.at):%H:%M}" for minute in (minutes[0], minutes[-1]))
+        # This opens the link to another host, which is then read each minute too.
+        task.machine.gauges.health()
+        raise Refusal("I take a reading each minute, and have too few to draw. Try in two minutes.")
+    first, last = (f"{local(task.shared, minute.at):%a %H:%M}" for minute in (minutes[0], minutes[-1]))
     series = {name: [getattr(minute, name) for minute in minutes] for name in ("cpu", "memory", "disk")}
     picture = spool(task.settings, "load.png", b"", photo=True)
-    painter_of(task).call(task, "draw", 30, series=series, first_time=first, last_time=last, path=picture.path)
+    times = [minute.at for minute in minutes]
+    painter_of(task).call(
+        task, "draw", 30, times=times, series=series, first_time=first, last_time=last, path=picture.path
+    )
     span = duration(minutes[-1].at - minutes[0].at)
     return Reply((f"The last {span}: 🔴 CPU  🔵 memory  🟢 disk",), files=(picture,))
 
@@ -144,5 +150,6 @@ def disks(task: Task) -> Reply:
     rows: list[Body] = []
     for disk in task.machine.gauges.disks():
         gauge = code(f"{bar(disk.percent)} {disk.percent:3.0f}%")
-        rows.append((bold(disk.point), "\n", gauge, f" {size(disk.free)} free of {size(disk.total)}"))
+        space = (gauge, f" {size(disk.free)} free of {size(disk.total)}") if disk.total else ("It does not answer.",)
+        rows.append((bold(disk.point), "\n", *space))
     return Reply(lines(*rows))

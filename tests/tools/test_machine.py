@@ -6,12 +6,15 @@ import shutil
 import struct
 import subprocess
 import sys
+import threading
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
 from PIL import Image
 
+from actors.common.machine.portable.mounts import disks_among
+from actors.common.machine.portable.readings import Disk
 from actors.tools import chart
 from tests.support.process import eventually
 from tests.support.sites import Site, open_meteo
@@ -25,7 +28,7 @@ def needs(*programs):
 def test_health_and_its_kin(friday, telegram):
     health = telegram.ask("how's my system?", "Load")
     assert re.search(r"CPU +[█░]{10} +\d+%\nRAM .*free\n(Swap.*\n)?Disk .*free", health.text)
-    telegram.expect("too briefly", telegram.press(health, "Last hours"))
+    telegram.expect("too few", telegram.press(health, "Last hours"))
     telegram.ask("uptime", re.compile(r"Up \d.*since"))
     telegram.ask("/disk", "free of")
     telegram.ask("network usage", "lo: ↓")
@@ -35,23 +38,62 @@ def test_health_and_its_kin(friday, telegram):
 
 def test_the_chart_draws_each_series_at_its_height(tmp_path):
     series = {"cpu": [100, 100], "memory": [50, 50], "disk": [25, 25]}
-    chart.Chart().draw(series, "10:00", "10:01", str(tmp_path / "chart"))
+    chart.Chart().draw([0, 60], series, "10:00", "10:01", str(tmp_path / "chart"))
     with Image.open(tmp_path / "chart") as image:
         drawn = [bytes(image.getpixel((300, y))).hex() for y in (20, 190, 275, 100)]
     assert drawn == ["e5484d", "1f6feb", "2ea043", "ffffff"]
 
 
 def test_the_chart_comes_once_there_are_two_readings(friday, telegram):
-    telegram.ask("show a cpu graph", "too briefly")
+    telegram.ask("show a cpu graph", "too few")
     minutes = itertools.count(1)
 
     def picture():
         friday.set_clock(61 * next(minutes))
         sent = telegram.say("show a cpu graph")
-        return "The last" in telegram.expect(re.compile("too briefly|The last"), sent).text and sent
+        return "The last" in telegram.expect(re.compile("too few|The last"), sent).text and sent
 
     _, content = telegram.expect_file(eventually(picture, 40)).file
     assert Image.open(io.BytesIO(content)).size == (chart.WIDTH, chart.HEIGHT)
+    friday.kill()
+    friday.start()
+    telegram.ask("show a cpu graph", "The last")
+
+
+def test_the_chart_leaves_a_gap_where_there_were_no_readings(tmp_path):
+    series = {"cpu": [100] * 3, "memory": [50] * 3, "disk": [25] * 3}
+    chart.Chart().draw([0, 240, 2400], series, "10:00", "10:40", str(tmp_path / "chart"))
+    with Image.open(tmp_path / "chart") as image:
+        assert [bytes(image.getpixel((x, 21))).hex() for x in (100, 300)] == ["e5484d", "ffffff"]
+
+
+def test_a_disk_in_memory_is_listed(root, friday, telegram):
+    (point := friday.folder / "ram").mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1000k", "tmpfs", point], check=True)
+    try:
+        (point / "filler").write_bytes(bytes(920 << 10))
+        assert re.search(rf"{point}\n[█░]+ +92%", telegram.ask("/disk", "free of").text)
+        telegram.ask("/trigger any disk over 91%", "Trigger set")
+        telegram.expect(f"Disk {point} is at 92%, over 91%")
+    finally:
+        subprocess.run(["umount", point], check=True)
+
+
+def test_a_network_mount_that_hangs_is_listed_as_such():
+    released = threading.Event()
+
+    def measure(point):
+        if point == "/mnt/nas":
+            released.wait()
+        return Disk(point, 10, 90, 100)
+
+    mounts = [("nas:/", "/mnt/nas", "nfs4"), ("//pc/a", "/mnt/pc", "cifs"), ("tmpfs", "/run/lock", "tmpfs")]
+    threads = threading.active_count()
+    for _ in range(2):
+        found = disks_among(mounts, {"ext4"}, measure)
+        assert [(disk.point, disk.total) for disk in found] == [("/", 100), ("/mnt/nas", 0), ("/mnt/pc", 100)]
+    assert threading.active_count() == threads + 1
+    released.set()
 
 
 def test_a_busy_process_is_found_and_killed(friday, telegram, tmp_path):

@@ -8,7 +8,8 @@ from typing import Protocol
 import psutil
 
 from actors.common.machine.load import LoadRecord
-from actors.common.machine.portable.readings import Battery, Disk, Health, Listener, Process, distinct_mounts
+from actors.common.machine.portable.mounts import disks_among
+from actors.common.machine.portable.readings import Battery, Disk, Health, Listener, Process
 
 # Some systems lack the functions, and some drivers fail when read.
 _NO_SENSOR = (AttributeError, OSError, ValueError)
@@ -75,11 +76,8 @@ class LocalGauges:
         return Disk(path, usage.percent, usage.free, usage.total)
 
     def disks(self) -> list[Disk]:
-        found = []
-        for point in distinct_mounts([(m.device, m.mountpoint, m.fstype) for m in psutil.disk_partitions()]):
-            with contextlib.suppress(OSError):
-                found.append(self.disk(point))
-        return found
+        mounts = [(each.device, each.mountpoint, each.fstype) for each in psutil.disk_partitions(all=True)]
+        return disks_among(mounts, {each.fstype for each in psutil.disk_partitions()}, self.disk)
 
     def busiest(self, by_memory: bool, most: int) -> list[Process]:
         cpu, memory = self._load.cpu_by_process(), {}

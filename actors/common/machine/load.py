@@ -9,7 +9,6 @@ from collections.abc import Callable
 from actors.messages.record import record
 
 SAMPLE_EVERY = 5
-HISTORY_MINUTES = 6 * 60
 
 
 @record
@@ -58,19 +57,20 @@ def _percent(earlier: _Reading, later: _Reading) -> float:
 class LoadRecord:
     def __init__(self, now: Callable[[], float] = time.time) -> None:
         self._now = now
-        self.history: deque[Minute] = deque(maxlen=HISTORY_MINUTES)
         self._recent: deque[_Reading] = deque(maxlen=2)
         self._minute_began: _Reading | None = None
 
-    def sample(self) -> None:
+    def sample(self) -> Minute | None:
+        """Once a minute, it gives how that minute was."""
         import psutil
 
         self._recent.append(reading := _read(self._now()))
         began = self._minute_began = self._minute_began or reading
-        if reading.at - began.at >= 60:
-            memory, disk = psutil.virtual_memory().percent, psutil.disk_usage("/").percent
-            self.history.append(Minute(reading.at, _percent(began, reading), memory, disk))
-            self._minute_began = reading
+        if 0 <= reading.at - began.at < 60:
+            return None
+        self._minute_began = reading
+        memory, disk = psutil.virtual_memory().percent, psutil.disk_usage("/").percent
+        return Minute(reading.at, _percent(began, reading), memory, disk)
 
     def cpu_percent(self) -> float:
         return _percent(self._baseline(), _read(self._now(), of_processes=False))

@@ -171,4 +171,35 @@ MIGRATIONS = (
     );
     CREATE INDEX commands_open ON commands (shell) WHERE bookmark IS NOT NULL;
     """,
+    # Monitoring, and alerts from outside.
+    """
+    CREATE TABLE uptime (
+        trigger INTEGER NOT NULL,
+        start INTEGER NOT NULL,
+        seconds_up REAL NOT NULL,
+        seconds_down REAL NOT NULL,
+        answers INTEGER NOT NULL,
+        millis REAL NOT NULL,  -- of all the answers together
+        UNIQUE (trigger, start)
+    );
+
+    CREATE TABLE heartbeats (
+        name TEXT PRIMARY KEY,
+        at REAL NOT NULL DEFAULT 0,
+        failed INTEGER NOT NULL DEFAULT 0,
+        note TEXT NOT NULL DEFAULT '',
+        started_at REAL NOT NULL DEFAULT 0,
+        seconds_taken REAL NOT NULL DEFAULT 0,
+        gap REAL NOT NULL DEFAULT 0
+    ) WITHOUT ROWID;
+
+    CREATE TABLE health (host TEXT NOT NULL, at REAL NOT NULL, cpu REAL, memory REAL, disk REAL);
+    CREATE INDEX health_order ON health (host, at);
+
+    CREATE TABLE tokens (name TEXT PRIMARY KEY, digest BLOB NOT NULL, made_at REAL NOT NULL) WITHOUT ROWID;
+
+    CREATE TABLE gathered (id INTEGER PRIMARY KEY, sender TEXT NOT NULL, at REAL NOT NULL, notice TEXT NOT NULL);
+
+    CREATE TABLE sightings (subject TEXT PRIMARY KEY, state TEXT NOT NULL, until REAL NOT NULL) WITHOUT ROWID;
+    """,
 )

@@ -11,7 +11,8 @@ import struct
 import time
 from pathlib import Path
 
-from actors.common.machine.portable.readings import Battery, Disk, Health, Listener, Process, distinct_mounts
+from actors.common.machine.portable.mounts import disks_among
+from actors.common.machine.portable.readings import Battery, Disk, Health, Listener, Process
 from actors.common.machine.portable.visit import Visit
 
 # CPU use is the difference between two readings. An earlier one serves if it is of about the right age.
@@ -85,12 +86,8 @@ def health(visit: Visit) -> Health:
 def disks(visit: Visit) -> list[Disk]:
     on_devices = {"zfs", *(line.strip() for line in _text("/proc/filesystems").splitlines() if "nodev" not in line)}
     rows = (line.split() for line in _text("/proc/self/mounts").splitlines())
-    mounts = [(row[0], row[1].replace(r"\040", " "), row[2]) for row in rows if row[2] in on_devices]
-    found = []
-    for point in distinct_mounts(mounts):
-        with contextlib.suppress(OSError):
-            found.append(disk(visit, point))
-    return found
+    mounts = [(row[0], row[1].replace(r"\040", " "), row[2]) for row in rows]
+    return disks_among(mounts, on_devices, lambda point: disk(visit, point))
 
 
 def _pids() -> list[int]:

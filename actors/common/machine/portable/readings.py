@@ -33,6 +33,7 @@ class Disk(NamedTuple):
     point: str
     percent: float
     free: int
+    # 0 if it does not answer.
     total: int
 
 
@@ -52,10 +53,3 @@ class Listener(NamedTuple):
     # 0 and empty for another user's.
     pid: int
     name: str
-
-
-def distinct_mounts(mounts: list[tuple[str, str, str]]) -> list[str]:
-    """From devices, points and types. A device counts once, at its shortest point; images are always full."""
-    longest_first = sorted(mounts, key=lambda mount: -len(mount[1]))
-    points = {device: point for device, point, kind in longest_first if kind not in ("squashfs", "iso9660")}
-    return sorted({"/", *points.values()})
