@@ -6,6 +6,7 @@ import faulthandler
 import fcntl
 import gc
 import os
+import resource
 import select
 import signal
 import sys
@@ -67,6 +68,8 @@ class Service:
             os.close(self._instance)
             raise AlreadyRunning from None
         _share_one_heap()
+        # The watchdog ends it with SIGABRT, and a core file would hold the token.
+        resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
         # No child process inherits what is no longer there.
         for name in SECRET_FIELDS:
             os.environ.pop(variable(name), None)
