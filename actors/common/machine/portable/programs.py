@@ -5,13 +5,20 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
+from typing import NamedTuple
 
 from actors.common.machine.portable.visit import Refused, Visit
 
 MOST_OUTPUT = 500_000
 
 
-def run(command: list[str], seconds: float, accept: list[int], env: dict[str, str] | None, errors: str) -> str:
+class Attempt(NamedTuple):
+    status: int
+    output: str
+    errors: str
+
+
+def _attempt(command: list[str], seconds: float, env: dict[str, str] | None, errors: str) -> Attempt:
     if not shutil.which(command[0]):
         raise Refused(f"That needs {command[0]}, which is not installed here.")
     try:
@@ -30,10 +37,25 @@ def run(command: list[str], seconds: float, accept: list[int], env: dict[str, st
         )
     except subprocess.TimeoutExpired:
         raise Refused(f"{command[0]} did not finish in {seconds:g} s.") from None
-    if done.returncode not in accept:
-        said = " ".join((done.stderr or done.stdout).split())[:600]
-        raise Refused(f"{command[0]} failed: {said or f'exit {done.returncode}'}")
-    return done.stdout
+    return Attempt(done.returncode, done.stdout, done.stderr)
+
+
+def run(command: list[str], seconds: float, accept: list[int], env: dict[str, str] | None, errors: str) -> str:
+    done = _attempt(command, seconds, env, errors)
+    if done.status not in accept:
+        said = " ".join((done.errors or done.output).split())[:600]
+        raise Refused(f"{command[0]} failed: {said or f'exit {done.status}'}")
+    return done.output
+
+
+def attempt(visit: Visit, command: list[str], seconds: float) -> Attempt:
+    """For a caller that reads the status and the errors too."""
+    done = _attempt(command, seconds, None, "replace")
+    return Attempt(done.status, done.output[-MOST_OUTPUT:], done.errors[-MOST_OUTPUT:])
+
+
+def installed(visit: Visit, programs: list[str]) -> list[str]:
+    return [program for program in programs if shutil.which(program)]
 
 
 def output(
