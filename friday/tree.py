@@ -47,6 +47,7 @@ from actors.router.about import About
 from actors.router.actor import RouterActor
 from actors.router.attaching import Attaching
 from actors.scheduler.actor import SchedulerActor
+from actors.scheduler.checks.tools import CheckTools
 from actors.scheduler.goals import tools as goal_tools
 from actors.scheduler.reminders import tools as reminders
 from actors.scheduler.triggers import tools as trigger_tools
@@ -59,6 +60,7 @@ from actors.tools import (
     browsing,
     calculator,
     changing,
+    containers,
     desktop,
     development,
     editing,
@@ -117,6 +119,7 @@ DECLARATIONS: tuple[tuple[object, str, str], ...] = (
     (system, TOOLS, "System"),
     (processes, TOOLS, "System"),
     (services, TOOLS, "System"),
+    (containers, TOOLS, "System"),
     (network, TOOLS, "System"),
     (Listing, TOOLS, "Files"),
     (browsing, TOOLS, "Files"),
@@ -136,6 +139,7 @@ DECLARATIONS: tuple[tuple[object, str, str], ...] = (
     (reminders, SCHEDULER, "Reminders and alerts"),
     (goal_tools, SCHEDULER, "Reminders and alerts"),
     (trigger_tools, SCHEDULER, "Reminders and alerts"),
+    (CheckTools, SCHEDULER, "Reminders and alerts"),
     (RagActor, RAG, "Files"),
     (SttActor, STT, "Everyday"),
     (WebActor, WEB, "Web"),

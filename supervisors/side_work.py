@@ -21,6 +21,8 @@ class SideWork:
     on_stuck: Callable[[], object] | None = None
     # What it may be blocked on, for whoever wants to keep more work from the same fate.
     touches: tuple[str, ...] = ()
+    # Whoever starts it keeps such work from piling up.
+    is_limited: bool = False
     stuck: bool = False
     ended: bool = False
     started_at: float = field(default_factory=time.monotonic)

@@ -5,7 +5,9 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.hosts import Lab
 from tests.support.model import Model
+from tests.support.nginx import NGINX, Nginx
 from tests.support.process import Friday
+from tests.support.systemd import user_manager
 from tests.support.telegram import Telegram
 
 settings.register_profile(
@@ -95,3 +97,19 @@ def vps(lab, stopped):
     host = lab.add("vps")
     stopped.start(**lab.settings())
     return host
+
+
+@pytest.fixture
+def manager(root, telegram):
+    if not os.path.exists("/lib/systemd/systemd"):
+        pytest.skip("needs systemd")
+    with user_manager(telegram) as started:
+        yield started
+
+
+@pytest.fixture
+def nginx(tmp_path):
+    if not os.path.exists(NGINX):
+        pytest.skip("needs nginx")
+    with Nginx(tmp_path / "nginx") as server:
+        yield server

@@ -15,8 +15,21 @@ class TriggerSetting:
     message: str = ""
     command: str = ""
     prompt: str = ""
-    notify_remote: bool = True
+    # With None, trouble is pushed, and the rest only if the trigger is there to say something.
+    notify_remote: bool | None = None
     host: str = ""
+
+    @property
+    def acts(self) -> bool:
+        return bool(self.command or self.prompt)
+
+    @property
+    def tells_trouble(self) -> bool:
+        return self.notify_remote is not False
+
+    @property
+    def tells_all(self) -> bool:
+        return bool(self.message or not self.acts) if self.notify_remote is None else self.notify_remote
 
 
 @dataclass(frozen=True)
@@ -66,6 +79,8 @@ class Settings:
     goals_morning: str = "08:00"
     goals_evening: str = "21:00"
     triggers: tuple[TriggerSetting, ...] = ()
+    # "host:port" for alerts from outside.
+    listen: str = ""
 
     remote_questions_channel: str = ""
     remote_questions_channel_id: str = ""

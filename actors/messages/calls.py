@@ -84,6 +84,8 @@ class Reply:
     # Send it anew, in place of what the turn has shown, so that the phone rings.
     rings: bool = False
     keep_message: bool = False
+    # It is a command's, and holds no more than the exit status.
+    printed_nothing: bool = False
     bookmark: Bookmark | None = None
     # The buttons of the message that was pressed have had their use.
     removes_buttons: bool = False

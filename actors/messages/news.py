@@ -160,6 +160,15 @@ class TriggersChanged:
 
 
 @record
+class HeardFrom:
+    """A heartbeat has been recorded."""
+
+    heartbeat: str
+    # Its sender has asked for a check to be made.
+    is_new: bool = False
+
+
+@record
 class CatalogueChanged:
     pass
 

@@ -22,7 +22,7 @@ def destinations(shared: Shared, chat: str) -> list[tuple[Channel, str]]:
 def calls_for(event: Event, shared: Shared) -> Iterator[Deliver]:
     spans = flatten(event.body, shared.redact.own)
     for number, (channel, chat) in enumerate(destinations(shared, event.chat)):
-        common = Deliver(chat, "text", due=event.due, loud=event.loud)
+        common = Deliver(chat, "text", due=event.due, loud=event.loud, silent=event.silent)
         texts = channel.pieces(spans, reserved=len(LATE))
         for at, text in enumerate(texts, 1):
             buttons = event.buttons if at == len(texts) and channel.has_buttons else ()
@@ -41,4 +41,5 @@ def calls_for(event: Event, shared: Shared) -> Iterator[Deliver]:
 def as_of(request: Deliver, now: float, *, quiet: bool) -> Deliver:
     """Whether an event is late, and whether it may ring, is settled when it is sent."""
     late = request.op == "text" and now - (request.due or now) > LATE_AFTER
-    return replace(request, text=LATE + request.text if late else request.text, silent=quiet and not request.loud)
+    silent = request.silent or (quiet and not request.loud)
+    return replace(request, text=LATE + request.text if late else request.text, silent=silent)

@@ -148,7 +148,7 @@ class Dispatch:
             case To.FORWARD:
                 return DirectReply(fail("I never act on a forwarded message. Type the request yourself."))
             case To.RULE if found := decided.found:
-                if "command" in found.args:
+                if found.tool.holds_command(**found.args):
                     found = self.rules.match(drafts.as_meant(incoming, 0)) or found
                 return Draft(found.tool, found.args, host=found.host)
             case To.FOLLOW_UP if scene.follow_up:

@@ -57,7 +57,7 @@ def from_slash(catalogue: Catalogue, hosts: Hosts, incoming: Incoming, parsed: g
         if wanted.reach is not Reach.NONE and host is None and _may_be_host(wanted, rest, hosts):
             rest, host = "", ALL if rest.lower() == ALL else hosts.known(rest)
         args = wanted.slash_arguments(rest)
-        if "command" in args:
+        if wanted.holds_command(**args):
             meant = as_meant(incoming, parsed.start)
             args = wanted.slash_arguments(
                 split[0] if host is not None and (split := split_off_host(meant, hosts)) else meant

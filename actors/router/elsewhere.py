@@ -9,7 +9,7 @@ from actors.messages import Incoming
 
 _EVERY_HOST = r"all(?: (?:my |the )?(?:hosts|machines|servers))?|every (?:host|machine|server)"
 _ON_A_HOST = re.compile(
-    r"(?i)(?:^| )(?:on|of|from) "
+    r"(?i)(?<!certificate)(?<!cert)(?:^| )(?:on|of|from) "
     rf"(?:(?P<all>{_EVERY_HOST})|(?:the |my )?(?P<name>[\w.@:-]{{0,99}}\w))(?=$|[ ,:?.!])[,:]?"
 )
 # After one of these, words may be a command's or a quotation's own.

@@ -1,35 +1,47 @@
 """The scheduler: wakes when something is due, and has it done."""
 
 from datetime import tzinfo
+from typing import TYPE_CHECKING
 
 from actors.common.runtime import clock
 from actors.common.runtime.actor import Shared
 from actors.common.runtime.task_actor import TaskActor
+from actors.common.settings import TriggerSetting
 from actors.common.text.formatting import fail
 from actors.messages import (
     NOTIFIER,
     Call,
+    HeardFrom,
     HostRemoved,
     Published,
     Reply,
     Result,
     Scheduled,
+    Show,
+    Source,
     TriggersChanged,
     ZoneChanged,
 )
+from actors.scheduler.checks.tools import CheckTools
 from actors.scheduler.goals import records as goals
 from actors.scheduler.reminders import firing as reminders
-from actors.scheduler.triggers.records import Triggers
+from actors.scheduler.triggers.condition import Condition
+from actors.scheduler.triggers.records import MOST_TRIGGERS, Triggers
 from actors.scheduler.triggers.runner import TriggerRunner
 from supervisors.actor import Link
 from supervisors.spec import Undelivered
 from supervisors.timers import Timer
+
+if TYPE_CHECKING:
+    from actors.scheduler.checks.monitor import Monitor
 
 # Timers stand still in suspend and know nothing of the clock being set, so the clock is read this often.
 GLANCE_EVERY = 1
 REVIEW_EVERY = 600
 # As for cron, a clock that goes back further than this was wrong, and repeats start from the new time.
 CORRECTION = 3 * 3600
+# For a check that a sender asks for: a day, and an hour's grace.
+NEW_HEARTBEAT_HOURS = 25
 
 
 class SchedulerActor(TaskActor):
@@ -39,6 +51,9 @@ class SchedulerActor(TaskActor):
         super().__init__(link, shared)
         self._triggers = Triggers(self.store)
         self._runner = TriggerRunner(self) if shared.mode == "full" else None
+        self._monitor: Monitor | None = None
+        self._check_tools = CheckTools(self, self._need_monitor)
+        self.holders |= {CheckTools: self._check_tools}
         self._timer: Timer | None = None
         self._has_begun = False
         self._planned_at = 0.0
@@ -48,16 +63,47 @@ class SchedulerActor(TaskActor):
         self.later(0.05, self._begin)
 
     def _begin(self) -> None:
+        if self._has_begun:
+            return
         self._has_begun = True
         if self._runner:
             self.store.transact(self._runner.take_stock)
+            self._update_watching()
+        self._tick()
+
+    def _update_watching(self) -> None:
+        if self._runner and self._has_begun:
             self._runner.update_watchers()
+            if (checks := self._triggers.checks()) or self._monitor:
+                self._need_monitor().watch(checks)
+
+    def _need_monitor(self) -> "Monitor":
+        from actors.scheduler.checks.monitor import Monitor
+
+        self._begin()
+        self._monitor = self._monitor or Monitor(self, self._runner or TriggerRunner(self))
+        return self._monitor
+
+    def _expect_heartbeat(self, name: str) -> None:
+        self._begin()
+        when = f"heartbeat {name} misses {NEW_HEARTBEAT_HOURS} hours"
+        condition = Condition("heartbeat", name, limit=NEW_HEARTBEAT_HOURS * 3600)
+        known = self._triggers.where()
+        is_known = any((each.condition.kind, each.condition.subject) == ("heartbeat", name) for each in known)
+        if len(known) < MOST_TRIGGERS and not is_known:
+            chat = self.settings.home_chat
+            number = self._triggers.add(chat, condition, TriggerSetting(when), None, {}, source=Source.OUTSIDE)
+            self.send(NOTIFIER, Show(chat, (f"📨 A sender has added trigger {number}: {when}.",)))
+        self._update_watching()
         self._tick()
 
     def close(self) -> None:
         super().close()
+        self._check_tools.painter.close()
         if self._runner:
             self._runner.close()
+        if self._monitor:
+            self._monitor.close()
 
     def receive(self, message: object) -> None:
         runner = self._runner
@@ -67,11 +113,16 @@ class SchedulerActor(TaskActor):
             case Undelivered(Scheduled(call_id), _, reason) if runner and runner.awaits(call_id):
                 runner.on_result(call_id, fail(f"⚠️ {reason}"))
             case TriggersChanged():
-                if runner:
-                    runner.update_watchers()
+                self._update_watching()
+            case HeardFrom(heartbeat, is_new):
+                if runner and is_new:
+                    self._expect_heartbeat(heartbeat)
+                if self._monitor:
+                    self._monitor.heard_from(heartbeat)
             case HostRemoved(host):
                 if runner:
                     runner.pause_on(host)
+                self._update_watching()
             case ZoneChanged():
                 self._tick()
             case _:
@@ -81,9 +132,14 @@ class SchedulerActor(TaskActor):
         super().finish(call, reply)
         self._tick()
 
-    def _glance(self) -> None:
+    def _look_around(self) -> None:
         if self._runner:
-            self._runner.forget_unrecorded()
+            self._runner.glance()
+        if self._monitor:
+            self._monitor.glance()
+
+    def _glance(self) -> None:
+        self._look_around()
         now = clock.now()
         if self._planned_at <= now < self._next_due:
             self._timer = self.later(min(self._next_due - now, GLANCE_EVERY), self._glance)
@@ -96,8 +152,7 @@ class SchedulerActor(TaskActor):
             return
         if self._timer:
             self._timer.cancel()
-        if self._runner:
-            self._runner.forget_unrecorded()
+        self._look_around()
         now = self._planned_at = clock.now()
         if not (reminders.exist(self.store) or goals.exist(self.store) or self._triggers.exist()):
             return

@@ -185,4 +185,5 @@ class CommandDisplay:
             key=self.key,
             for_model=for_model,
             rings=self.rings or self.in_background,
+            printed_nothing=not (output.text.strip() or self._earlier_pages or self.notes),
         )

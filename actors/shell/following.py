@@ -34,10 +34,10 @@ def _plan_following(site: Site, *, target: str, follower: str = "") -> Plan:
         command = ["tail", "-n", str(FIRST_LINES), "-F", real]
     else:
         try:
-            plan, (scope, unit) = Plan(), find_unit(site.machine, target)
+            plan, unit = Plan(), find_unit(site.machine, target)
         except Refusal as refusal:
             raise Refusal(f"{path} is {'a folder' if status else 'not there'}, and as a unit: {refusal}") from None
-        command = ["journalctl", *scope, "-f", "-n", str(FIRST_LINES), "--no-hostname", "-u", unit["Id"]]
+        command = ["journalctl", *unit.scope, "-f", "-n", str(FIRST_LINES), "--no-hostname", "-u", unit.id]
     return replace(plan, pinned={"follower": shlex.join(command)})
 
 

@@ -1,17 +1,22 @@
 """systemd's services."""
 
+import os
 import shlex
 
 from actors.common.machine.portable import programs
-from actors.common.machine.systemd_units import failed_in, find_unit
+from actors.common.machine.programs import output_of
+from actors.common.machine.systemd_units import find_unit, troubled_units
 from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
 from actors.common.text.formatting import bold, pre, say
+from actors.common.text.quantities import count
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import HERE, MY, NOW, SHOW, phrase
+from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Reach, tool
-from actors.messages import READS_FILES, RUNS_PROGRAMS, Plan, Reply
+from actors.messages import NOTIFIER, READS_FILES, RUNS_PROGRAMS, Plan, Reply, Show
 
+ANSWER_FIRST_SECONDS = 0.5
 _UNIT = r"(?!(?:the|my|this|that|a|customer|web|it)\b)(?P<name%d>[\w@.:-]+)"
 _WELL_KNOWN = (
     r"(?P<name%d>sshd?|nginx|apache2|httpd|docker|postgresql|mysql"
@@ -21,10 +26,25 @@ _SERVICE = rf"{MY}(?:{_UNIT % 1} (?:service|daemon|unit)|(?:service|unit) {_UNIT
 _ASKS = {"name": "Which service?"}
 
 
+def _restart_myself(task: Task, command: list[str]) -> Reply:
+    """The answer goes first, or the next start would report this as interrupted."""
+    if "--user" not in command and os.geteuid() != 0:
+        raise Refusal(f"That is me, and it needs root. Send: !sudo {shlex.join(command)}")
+
+    def restart() -> None:
+        try:
+            output_of(*command, "--no-block")
+        except Refusal as refusal:
+            task.actor.send(NOTIFIER, Show(task.call.chat, (f"I could not restart. {refusal}",)))
+
+    task.actor.later(ANSWER_FIRST_SECONDS, lambda: task.actor.beside(restart))
+    return say("That is me. Restarting now.")
+
+
 def _plan_restart(site: Site, *, name: str) -> Plan:
-    scope, unit = find_unit(site.machine, name)
-    whose = "your own" if scope else "the system's"
-    return Plan((worded(f"That is {whose} {{unit}}.", unit=unit["Id"]),))
+    unit = find_unit(site.machine, name)
+    whose = "your own" if unit.scope else "the system's"
+    return Plan((worded(f"That is {whose} {{unit}}.", unit=unit.id),))
 
 
 @tool(
@@ -47,13 +67,17 @@ def _plan_restart(site: Site, *, name: str) -> Plan:
 )
 def service_status(task: Task, *, name: str = "") -> Reply:
     if not name:
-        return say("\n".join(f"🔴 {unit}" for unit in failed_in(task.machine)) or "No service has failed.")
-    _, unit = find_unit(task.machine, name)
-    mark = {"active": "🟢", "failed": "🔴"}.get(unit["ActiveState"], "⚪")
-    since = f" since {unit['StateChangeTimestamp']}" if unit.get("StateChangeTimestamp") else ""
-    return say(
-        f"{mark} ", bold(unit["Id"]), f"\n{unit['Description']}\n{unit['ActiveState']} ({unit['SubState']}){since}"
-    )
+        rows = [
+            f"🔴 {unit.id}{' (your own)' if unit.scope else ''}{' keeps crashing' if unit.is_between_crashes else ''}"
+            for unit in troubled_units(task.machine)
+            if unit.state == "failed" or unit.is_between_crashes
+        ]
+        return say("\n".join(rows) or "No service has failed.")
+    unit = find_unit(task.machine, name)
+    mark = "🔴" if unit.state == "failed" or unit.is_between_crashes else "🟢" if unit.state == "active" else "⚪"
+    since = f" since {unit.since}" if unit.since else ""
+    restarts = f"\nsystemd has restarted it {count(unit.restarts, 'time')}." if unit.restarts else ""
+    return say(f"{mark} ", bold(unit.id), f"\n{unit.description}\n{unit.state} ({unit.substate}){since}{restarts}")
 
 
 @tool(
@@ -68,12 +92,12 @@ def service_status(task: Task, *, name: str = "") -> Reply:
     ),
 )
 def service_logs(task: Task, *, name: str, lines: int = 30) -> Reply:
-    scope, unit = find_unit(task.machine, name)
+    unit = find_unit(task.machine, name)
     amount = str(max(1, min(lines, 200)))
     log = task.machine.output_of(
-        "journalctl", *scope, "-u", unit["Id"], "-n", amount, "--no-pager", "--no-hostname", "-q"
+        "journalctl", *unit.scope, "-u", unit.id, "-n", amount, "--no-pager", "--no-hostname", "-q"
     ).strip()
-    return say(pre(task.shared.redact(log)[-7000:])) if log else say(f"{unit['Id']} has no log lines that I may read.")
+    return say(pre(task.shared.redact(log)[-7000:])) if log else say(f"{unit.id} has no log lines that I may read.")
 
 
 @tool(
@@ -87,16 +111,18 @@ def service_logs(task: Task, *, name: str, lines: int = 30) -> Reply:
     phrases=(phrase(rf"restart {_SERVICE}{NOW}|restart (?:a|the) service"),),
 )
 def restart_service(task: Task, *, name: str) -> Reply:
-    scope, unit = find_unit(task.machine, name)
-    command = ["systemctl", *scope, "restart", unit["Id"]]
-    needs_no_sudo = bool(scope) or task.machine.do(programs.is_root)
+    unit = find_unit(task.machine, name)
+    command = ["systemctl", *unit.scope, "restart", unit.id]
+    if unit.main_pid == os.getpid() and not task.call.host:
+        return _restart_myself(task, command)
+    needs_no_sudo = bool(unit.scope) or task.machine.do(programs.is_root)
     if needs_no_sudo:
         task.machine.output_of(*command, seconds=100)
-        return say(f"Restarted {unit['Id']}.")
+        return say(f"Restarted {unit.id}.")
     # Through a terminal, so that sudo can ask the owner for the password.
     reply: Reply = task.ask("run_approved", {"command": shlex.join(["sudo", *command])})
     return Reply(
-        (f"Restarted {unit['Id']}." if reply.ok else f"{unit['Id']} was not restarted.",),
+        (f"Restarted {unit.id}." if reply.ok else f"{unit.id} was not restarted.",),
         reply.status,
         for_model=reply.for_model,
     )

@@ -22,7 +22,7 @@ from actors.common.text.redaction import Redactor
 from actors.common.toolkit.catalogue import Registry
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import DISCORD, Deliver, Delivered
-from actors.notifier.fanout import calls_for
+from actors.notifier.fanout import as_of, calls_for
 
 ATTEMPTS = 4
 LONGEST_WAIT = 30
@@ -88,10 +88,8 @@ def notify_directly(settings: Settings, request: Mapping[str, Any]) -> str:
     failures: dict[str, str] = {}
     for call in list(calls_for(event, shared)):
         name = "Discord" if call.chat == DISCORD else "Telegram"
-        if (
-            name not in failures
-            and (report := _persist(send, replace(call, silent=clock.is_quiet(shared)))).outcome != "done"
-        ):
+        timely = as_of(call, event.due, quiet=clock.is_quiet(shared))
+        if name not in failures and (report := _persist(send, timely)).outcome != "done":
             failures[name] = shared.redact(f"{name} did not take it: {report.reason.rstrip('.')}.")
         if call.file and Path(call.file.path).parent == settings.spool_dir:
             Path(call.file.path).unlink(missing_ok=True)

@@ -9,6 +9,7 @@ import yaml
 
 from actors.common.settings import TriggerSetting
 from actors.common.toolkit.refusal import Refusal
+from actors.scheduler.triggers.condition import WATCHED_KINDS
 from actors.scheduler.triggers.records import MOST_TRIGGERS, understood, watcher_for
 from friday.config.nodes import TRUTHS, BadSetting, text_of
 
@@ -23,6 +24,8 @@ def _trigger(node: yaml.Node) -> TriggerSetting:
         name = str(key.value).lower().replace("-", "_")
         if name not in _KEYS or name in given or not isinstance(value, yaml.ScalarNode):
             raise BadSetting(key, f"a trigger takes plain values, once each, for: {', '.join(_KEYS)}.")
+        if name == "when" and value.tag.startswith("!"):
+            raise BadSetting(value, "YAML reads a leading ! as a tag. Put the whole condition in quotes.")
         given[name] = TRUTHS.get(text_of(value).lower()) if name == "notify_remote" else text_of(value)
         if given[name] is None:
             raise BadSetting(key, "notify_remote must be true or false.")
@@ -32,14 +35,13 @@ def _trigger(node: yaml.Node) -> TriggerSetting:
         for condition, due in understood(given["when"], time.time(), UTC, "/", is_here=True):
             if due and not condition.subject:
                 raise Refusal("A time here must repeat, like “every day at 07:00”.")
-            if not due:
+            if condition.kind == "named":
+                raise Refusal(f"Say what {condition.subject} is: a host, a container or a unit.")
+            if condition.kind in WATCHED_KINDS:
                 watcher_for(condition, {})
     except Refusal as refusal:
         raise BadSetting(node, str(refusal)) from None
-    # A message is there to be sent; a job's output is sent only if asked for.
-    return TriggerSetting(
-        **{"notify_remote": bool(given.get("message")) or not given.keys() & {"command", "prompt"}, **given}
-    )
+    return TriggerSetting(**given)
 
 
 def read_triggers(node: yaml.Node) -> tuple[TriggerSetting, ...]:

@@ -1,79 +1,12 @@
 """The unit under a real systemd, as an unprivileged user."""
 
 import os
-import shutil
+import re
 import signal
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
 
 import psutil
-import pytest
 
-from tests.support.process import ROOT, Friday, eventually, is_alive
-
-pytestmark = pytest.mark.skipif(not os.path.exists("/lib/systemd/systemd"), reason="needs systemd")
-
-
-class Manager:
-    def __init__(self, friday, process):
-        self.friday, self.process = friday, process
-
-    def run(self, *command):
-        enter = ["nsenter", "--target", str(self.process.pid), "--mount", "--wd"]
-        as_nobody = ["setpriv", "--reuid", "nobody", "--regid", "nogroup", "--clear-groups"]
-        return subprocess.run([*enter, *as_nobody, *command], env=self.friday.env, capture_output=True, text=True)
-
-    def cli(self, *args):
-        return self.run(sys.executable, "-m", "friday", *args)
-
-    def show(self, name):
-        return self.run("systemctl", "--user", "show", "--value", "--property", name, "friday").stdout.strip()
-
-    def add_to_unit(self, line):
-        (folder := self.friday.home / ".config/systemd/user/friday.service.d").mkdir()
-        (folder / "test.conf").write_text(f"[Service]\n{line}\n")
-        assert self.run("systemctl", "--user", "daemon-reload").returncode == 0
-
-
-def own_cgroup():
-    mount = next(found.mountpoint for found in psutil.disk_partitions(all=True) if found.fstype == "cgroup2")
-    path = next(line[3:] for line in Path("/proc/self/cgroup").read_text().splitlines() if line.startswith("0::"))
-    return Path(mount + path)
-
-
-@pytest.fixture
-def manager(root, telegram):
-    # Not under tmp_path, which only root may enter.
-    with tempfile.TemporaryDirectory() as folder:
-        friday = Friday(folder, telegram)
-        (friday.bin / "systemctl").unlink()
-        for name in ("run", "units"):
-            (friday.folder / name).mkdir()
-        for target in ("default", "basic", "shutdown"):
-            (friday.folder / "units" / f"{target}.target").write_text("[Unit]\n")
-        shutil.copy("/usr/lib/systemd/user/app.slice", friday.folder / "units")
-        subprocess.run(["chown", "-R", "nobody", folder], check=True)
-        friday.env["XDG_RUNTIME_DIR"] = f"{folder}/run"
-        (cgroup := own_cgroup() / f"friday-test-{os.getpid()}").mkdir()
-        # The manager has none of FRIDAY's variables, and no units but these.
-        env = {name: friday.env[name] for name in ("HOME", "XDG_RUNTIME_DIR")}
-        env["SYSTEMD_UNIT_PATH"] = f"{friday.home}/.config/systemd/user:{folder}/units"
-        env |= {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "FRIDAY_VENV": sys.prefix}
-        process = subprocess.Popen([ROOT / "tests/support/user_systemd", cgroup], env=env, cwd=ROOT)
-        try:
-            eventually((friday.folder / "run/systemd/private").exists)
-            yield Manager(friday, process)
-        finally:
-            process.kill()
-            process.wait()
-            for members in cgroup.rglob("cgroup.procs"):
-                for pid in members.read_text().split():
-                    subprocess.run(["kill", "-KILL", pid], capture_output=True)
-            eventually(lambda: "populated 0" in (cgroup / "cgroup.events").read_text())
-            for group, _, _ in os.walk(cgroup, topdown=False):
-                os.rmdir(group)
+from tests.support.process import eventually, is_alive
 
 
 def pid_after(manager, before):
@@ -118,3 +51,51 @@ def test_a_fault_in_the_settings_is_not_restarted(manager):
         config.write("timezone: Nowhere/Land\n")
     assert manager.run("systemctl", "--user", "restart", "friday").returncode != 0
     assert [manager.show(name) for name in ("ExecMainStatus", "SubState")] == ["78", "failed"]
+
+
+def test_a_revoked_token_is_not_installed(manager):
+    manager.friday.env["FRIDAY_TELEGRAM_TOKEN"] = "123456:revoked"
+    refused = manager.cli("service", "install")
+    assert (refused.returncode, manager.show("LoadState")) == (78, "not-found")
+    assert "running" not in refused.stdout
+
+
+def test_friday_restarts_itself_and_leaves_no_core_file(manager, telegram):
+    assert manager.cli("service", "install").returncode == 0
+    manager.add_to_unit("LimitCORE=infinity")
+    first = pid_after(manager, 0)
+    answer = telegram.expect(
+        "Restarting now", telegram.press(telegram.ask("restart the friday service", "Shall"), "Approve")
+    )
+    second = pid_after(manager, first)
+    telegram.expect("online", answer)
+    telegram.ask("calculate 6 * 7", "42")
+    assert "Interrupted" not in telegram.everything_sent()
+    assert psutil.Process(second).rlimit(psutil.RLIMIT_CORE)[0] == 0
+
+
+def test_crash_loops_aliases_and_user_units_alert_and_are_mended_from_the_alert(manager, telegram):
+    home = manager.friday.home
+    works = f"ExecStart=/bin/sh -c 'test -e {home}/mended || exit 3; exec sleep 100'"
+    manager.add_unit("web.service", f"[Service]\n{works}\n")
+    (manager.friday.folder / "units/www.service").symlink_to("web.service")
+    looping = "ExecStart=/bin/sh -c 'sleep 0.3; exit 1'\nRestart=always\nRestartSec=10ms"
+    manager.add_unit("loop.service", f"[Unit]\nStartLimitIntervalSec=0\n[Service]\n{looping}\n")
+    assert manager.cli("service", "install").returncode == 0
+    telegram.ask("/trigger unit www fails, checked every 1 second", "Trigger set")
+    manager.systemctl("start", "web")
+    alert = telegram.expect("🔴 web.service has failed (exit 3).")
+    assert list(alert.buttons) == ["📜 Logs", "🔄 Restart", "🔍 Check now", "🔕 Mute 1 h"]
+    telegram.ask("any failed services?", "🔴 web.service (your own)")
+    (home / "mended").touch()
+    question = telegram.expect("That is your own web.service", telegram.press(alert, "Restart"))
+    telegram.expect("Restarted web.service", telegram.press(question, "Approve"))
+    telegram.expect("🟢 web.service is active.")
+
+    telegram.ask("/trigger unit loop fails, checked every 1 second", "Trigger set")
+    manager.systemctl("start", "loop")
+    telegram.expect(re.compile(r"🔴 loop.service .*keeps restarting"))
+    sent = telegram.ask("/trigger any unit fails, checked every 1 second", "Trigger set")
+    telegram.expect(re.compile(r"🔴 loop.service .*keeps restarting"), sent)
+    manager.systemctl("stop", "loop")
+    telegram.expect("loop.service is inactive")

@@ -10,7 +10,7 @@ from actors.common.toolkit.refusal import Missing, Refusal
 from actors.scheduler.times.repeats import next_after
 from actors.scheduler.times.sentences import what_and_when
 from actors.scheduler.times.when import resolve
-from actors.scheduler.triggers.damping import Cooldown, Latch
+from actors.scheduler.triggers.damping import Cooldown
 
 ZONE = ZoneInfo("Europe/Berlin")
 
@@ -165,16 +165,6 @@ def test_any_words_give_a_refusal_or_a_time_that_is_not_past(text, offset):
         for due in resolve(text, MONDAY + offset, ZONE):
             assert due.at >= MONDAY + offset - 3600
             assert not due.rule or next_after(due.rule, due.at, due.at, ZONE) > due.at
-
-
-@given(st.lists(st.tuples(st.booleans(), st.integers(1, 90)), min_size=200, max_size=300))
-def test_a_flapping_condition_alternates_and_does_not_flood(readings):
-    latch, now, changes = Latch({}), 0, []
-    for bad, seconds in readings:
-        now += seconds
-        changes += [latch.raised] if latch.update(bad, now) else []
-    assert changes == [number % 2 == 0 for number in range(len(changes))]
-    assert len(changes) <= 15 + 2 * now / 3600
 
 
 def test_a_steady_stream_is_reported_ever_less_often():

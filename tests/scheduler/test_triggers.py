@@ -1,4 +1,6 @@
+import socket
 import subprocess
+import time
 
 import pytest
 
@@ -69,24 +71,72 @@ def test_a_burst_of_changes_is_one_message(friday, telegram):
     telegram.ask(f"tell me when {friday.data}/friday.db contains x", "own secrets")
 
 
-def test_an_alert_fires_once_and_says_when_it_clears(friday, telegram):
-    friday.program("systemctl", f"[[ $1 == --failed ]] && cat {friday.home}/failed; echo x >> {friday.home}/asked")
-    (friday.home / "failed").write_text("nginx.service loaded failed failed Web\n")
-    telegram.ask("tell me when the nginx service fails", "Trigger set")
+def test_a_gauge_alerts_once_across_a_restart(friday, telegram):
     telegram.ask("tell me when the disk is over 0%", "Trigger set")
-    telegram.expect("🔔 nginx.service has failed")
-    telegram.expect("🔔 Disk is at")
+    telegram.expect("🔴 Disk is at")
     friday.settle()
-    friday.stop()
-    (friday.home / "failed").write_text("")
+    friday.kill()
     friday.start()
-    shifts = iter(range(0, 10**6, 20))
-    eventually(
-        lambda: friday.set_clock(next(shifts)) or any("✅ nginx is no longer failed" in m.text for m in telegram.sent())
-    )
-    assert sum("🔔" in message.text for message in telegram.sent()) == 2
+    telegram.ask("/trigger load under 9000", "load under 9000")
+    telegram.expect("🔴 Load is at")
+    assert sum("Disk is at" in message.text for message in telegram.sent()) == 1
     listing = telegram.ask("/triggers", "disk over 0%")
-    telegram.expect("Deleted trigger 2", telegram.press(listing, "Delete 2"))
+    telegram.expect("Deleted trigger 1", telegram.press(listing, "Delete 1"))
+
+
+def test_what_changed_in_a_folder_while_friday_was_off_is_told(friday, telegram):
+    (folder := friday.home / "inbox").mkdir()
+    (folder / "old").touch()
+    (folder / ".git").mkdir()
+    telegram.ask("tell me when ~/inbox changes", "Trigger set")
+    friday.stop()
+    (folder / "scan.pdf").touch()
+    (folder / ".git/index").touch()
+    friday.start()
+    assert telegram.expect("change in").text == f"🔔 1 change in {folder}:\n{folder}/scan.pdf"
+
+
+def test_a_scheduled_command_speaks_only_when_there_is_something_to_say(stopped, telegram):
+    stopped.data.mkdir()
+    (stopped.data / "config.yaml").write_text(
+        "triggers:\n"
+        "  - {when: every day at 03:00, name: unset, command: 'echo no space; exit 1'}\n"
+        "  - {when: every day at 03:00, name: hushed, command: 'exit 1', notify_remote: false}\n"
+        "  - {when: every day at 03:00, name: chatty, command: 'echo fine'}\n"
+    )
+    stopped.start()
+    approved(telegram, "/trigger every day at 3am => !true")
+    stopped.set_clock(DAY)
+    assert telegram.expect("🔔 unset").text.endswith("no space\n[exit 1]")
+    eventually(lambda: telegram.ask("/triggers", "hushed").text.count(": exit") == 4)
+    stopped.settle()
+    assert sum("🔔" in message.text for message in telegram.sent()) == 1
+
+
+def test_the_same_failure_is_not_told_each_time(friday, telegram):
+    approved(telegram, "/trigger every 1 second => !echo >> runs; test -e mended")
+    telegram.expect("once an hour")
+    eventually(lambda: len((friday.home / "runs").read_text()) >= 4)
+    (friday.home / "mended").touch()
+    telegram.expect("It works again")
+    assert sum("[exit 1]" in message.text for message in telegram.sent()) == 2
+
+
+def test_a_run_that_overruns_is_told_and_can_be_stopped(friday, telegram):
+    approved(telegram, "/trigger every 1 second => !test -e once || { touch once; sleep 100; }")
+    overrun = telegram.expect("⏳ Trigger 1")
+    telegram.expect("exit 130", telegram.press(overrun, "Stop it"))
+    assert sum("⏳ Trigger" in message.text for message in telegram.sent()) == 1
+
+
+def test_a_login_is_told_once(stopped, telegram):
+    (present := stopped.home / "present").write_text("me tty1 Jan  4 08:00\n")
+    stopped.program("who", f"[[ $1 ]] || cat {present}")
+    stopped.start()
+    telegram.ask("tell me when someone logs in, checked every 2 seconds", "someone logs in")
+    with present.open("a") as file:
+        file.write("me pts/1 Jan  4 09:00 (tmux(12).%0)\nadmin pts/0 Jan  4 09:00 (192.0.2.7)\n")
+    assert telegram.expect("logged in").text == "🔔 admin logged in:\nadmin pts/0 Jan 4 09:00 (192.0.2.7)"
 
 
 def test_a_process_ending_is_told_once(friday, telegram):
@@ -142,6 +192,10 @@ def test_triggers_in_the_config_with_discord_alone(local):
         ("when: /a.log matches (", "no regular expression"),
         ("when: hourly\n    comand: x", "line 3: a trigger takes"),
         ("when: hourly\n    command: !ls -l", "leading !"),
+        ("when: !ping -c1 nas fails", "whole condition in quotes"),
+        ("when: nginx is down", "a host, a container or a unit"),
+        ("when: nas:70000 is down", "is not valid"),
+        ("when: nas:22 is down, checked every 90 days", "once in 30 days"),
     ],
 )
 def test_a_bad_trigger_in_the_config_is_named(local, entry, complaint):
@@ -172,6 +226,28 @@ def test_notify_and_watch(stopped, telegram, running):
         assert "[exit 7]" in lines[0] and {"50", "9%", "bad"} <= set(lines) and "20" not in lines
         assert stopped.cli("watch", "no-such-program").returncode == 127
         eventually(lambda: not list((stopped.data / "spool").iterdir()))
+
+
+@pytest.mark.parametrize("running", [True, False])
+def test_notify_has_a_title_a_priority_and_its_host(stopped, telegram, running):
+    stopped.env["FRIDAY_QUIET_HOURS"] = f"{(time.gmtime().tm_hour - 2) % 24}:00-{(time.gmtime().tm_hour + 2) % 24}:00"
+    stopped.env["FRIDAY_TIMEZONE"] = "UTC"
+    if running:
+        stopped.start()
+    assert stopped.cli("notify", "-t", "RAID", "-p", "urgent", "--monospace", input="md0  [U_]\n").returncode == 0
+    urgent = telegram.expect("RAID")
+    assert urgent.text == f"🚨 RAID\nmd0  [U_]\n— {socket.gethostname()}"
+    assert "<pre>md0" in urgent.fields["text"] and not urgent.fields.get("disable_notification")
+    assert stopped.cli("notify", "-p", "loud", "x").returncode == 2
+
+
+def test_notify_can_be_silent_and_watch_can_keep_to_failures(friday, telegram):
+    for flags, is_silent in ((["--silent"], True), (["-p", "low"], True), ([], False)):
+        friday.cli("notify", *flags, f"with {flags}")
+        assert telegram.expect(f"with {flags}").fields.get("disable_notification", False) == is_silent
+    assert [friday.cli("watch", "--failures-only", "--", name).returncode for name in ("true", "false")] == [0, 1]
+    telegram.expect("❌ Failed")
+    assert "Finished" not in telegram.everything_sent()
 
 
 def test_scripts_learn_when_nobody_can_be_told(local):

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -30,6 +31,20 @@ def eventually(condition, timeout=20):
     return found
 
 
+def free_port():
+    """From below the range that the kernel hands out, so that no connection takes it meanwhile."""
+    for port in random.SystemRandom().sample(range(10_000, 32_000), 100):
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise AssertionError("no port is free")
+
+
+def is_listening(port):
+    with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+        return True
+    return False
+
+
 def is_alive(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
@@ -46,9 +61,11 @@ class Friday:
         self.process = None
         # Where its code is.
         self.root = ROOT
-        # So that no test can lock the screen, or touch the services, of whoever runs it.
+        # So that no test can lock the screen, or touch the services and containers, of whoever runs it.
         self.program("loginctl", "exit 1")
         self.program("systemctl", "exit 1")
+        self.program("docker", "exit 1")
+        self.program("podman", "exit 1")
         self.env = {
             "PATH": f"{self.bin}:{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
             "HOME": str(self.home),

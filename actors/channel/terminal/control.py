@@ -16,19 +16,22 @@ from pathlib import Path
 
 import msgspec
 
-from actors.common.runtime import control_socket
+from actors.common.runtime import clock, control_socket
 from actors.common.runtime.actor import FridayActor, Shared, part_failed
 from actors.common.runtime.events import Events, script_event
 from actors.common.runtime.health import memory_used
 from actors.common.runtime.prompts import ASKER_GONE
+from actors.common.storage.heartbeats import LONGEST_NOTE, Heartbeats, Signal
 from actors.common.storage.serialising import Json, to_builtins
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import (
     GATE,
     NOTIFIER,
     ROUTER,
+    SCHEDULER,
     TERMINAL,
     AskOwner,
+    HeardFrom,
     Incoming,
     Outcome,
     Posted,
@@ -172,6 +175,14 @@ class ControlActor(FridayActor):
                 os.kill(os.getpid(), signal.SIGTERM)
             case "notify":
                 client.write(self._notify(request))
+            case "heartbeat":
+                name, what = str(request["name"]).lower(), msgspec.convert(request["signal"], Signal)
+                note = self.shared.redact.strictly(str(request["note"])[-LONGEST_NOTE:])
+                is_known = Heartbeats(self.store).record(name, what, note, clock.now())
+                if SCHEDULER in self.supervisor:
+                    self.send(SCHEDULER, HeardFrom(name))
+                self.store.sync()
+                client.write({"is_known": is_known})
             case "ask":
                 prompt = msgspec.convert(request["prompt"], Prompt)
                 client.asking.add(prompt.id)

@@ -16,7 +16,8 @@ from actors.common.runtime.spool import spool_path
 from actors.common.settings import Settings
 from actors.common.storage.serialising import from_json, to_json
 from actors.common.storage.store import Store
-from actors.common.text.formatting import lines, pre
+from actors.common.text.formatting import italic, lines
+from actors.common.text.notices import Notice, body_of
 from actors.common.text.quantities import size
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import Attachment, Body, Keyboard, new_id
@@ -27,7 +28,7 @@ LATE_AFTER = 60
 
 @record
 class Event:
-    kind: Literal["reminder_fired", "goal_check_in", "goal_at_risk", "trigger", "script"]
+    kind: Literal["reminder_fired", "goal_check_in", "goal_at_risk", "trigger", "script", "inbound"]
     chat: str
     body: Body
     due: float
@@ -37,6 +38,7 @@ class Event:
     files: tuple[Attachment, ...] = ()
     # An alarm rings in quiet hours too.
     loud: bool = False
+    silent: bool = False
 
 
 def _copy_if_there_is_room(settings: Settings, source: Path) -> Path:
@@ -65,8 +67,12 @@ def script_event(settings: Settings, request: Mapping[str, Any]) -> Event:
                 notes.append(f"📎 {source} is {f'{size(length)}, too large to send' if length else 'empty'}.")
         except OSError as error:
             raise Refusal(f"{source}: {error.strerror}.") from None
-    body = lines(request["text"] or None, pre(request["listing"]), *notes)
-    return Event("script", settings.home_chat, body, clock.now(), files=tuple(files))
+    notice = Notice(request["text"], request["title"], request["listing"], request["priority"])
+    body = lines(body_of(notice), *notes, italic(f"— {request['host']}") if request["host"] else None)
+    silent = notice.is_silent or request["silent"]
+    return Event(
+        "script", settings.home_chat, body, clock.now(), files=tuple(files), loud=notice.is_urgent, silent=silent
+    )
 
 
 class Events:

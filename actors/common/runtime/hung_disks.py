@@ -43,8 +43,12 @@ def disks_of(paths: Iterable[str]) -> set[str]:
 
 
 def refuse_if_hung(under_way: list[SideWork], paths: tuple[str, ...]) -> None:
-    if len(under_way) >= MOST_THREADS:
+    if sum(not work.is_limited for work in under_way) >= MOST_THREADS:
         raise Refusal(f"I am busy with {MOST_THREADS} such requests. Wait for them, or /cancel.")
+    refuse_if_disk_hung(under_way, paths)
+
+
+def refuse_if_disk_hung(under_way: list[SideWork], paths: tuple[str, ...]) -> None:
     slow = [work for work in under_way if work.touches and time.monotonic() - work.started_at > 1]
     disks = disks_of(paths) if slow and paths else set()
     alike = [work for work in slow if disks and disks & disks_of(work.touches)]

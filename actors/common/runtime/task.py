@@ -171,6 +171,13 @@ class Task(Site):
         finally:
             del self._awaited[awaited_id]
 
+    def from_mailbox(self, start: Callable[[Callable[[Any], None]], object]) -> Any:
+        """Run `start` on the actor's thread, and wait until the function that it is given is called with the answer."""
+        answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        with self.interruptible(lambda: answers.put(None)):
+            self.actor.soon(lambda: start(answers.put))
+            return answers.get()
+
     def side_by_side(self, work: Callable[[T], R], items: Iterable[T], at_once: int = 10) -> list[R]:
         from concurrent.futures import ThreadPoolExecutor
 

@@ -24,6 +24,7 @@ _TOKENS = {
     **dict.fromkeys(("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "whsec_", "shpat_"), r"\w{12,}"),
     **dict.fromkeys(("hf_", "npm_", "gsk_", "dop_v1_", "xai-", "pplx-", "hvs."), r"[A-Za-z0-9][A-Za-z0-9_-]{23,}"),
     **dict.fromkeys(("glpat-", "glrt-", "dckr_pat_", "tskey-", "nvapi-", "GOCSPX-", "ya29."), r"[\w.-]{16,}"),
+    "tk_": r"[a-z0-9]{29,}",
     "xox": r"[a-z]-[\w-]{10,}",
     "xapp-": r"\d-[\w-]{10,}",
     "pypi-": r"Ag[\w-]{30,}",

@@ -85,6 +85,8 @@ class Tool:
     line: str = ""
     # Its `command` argument is shell text, which is repaired of what phones do to it.
     takes_command: bool = False
+    # From the arguments: whether shell text is among them, so that the request is read again once it is repaired.
+    holds_command: Callable[..., bool] = lambda **args: "command" in args
     # Sent as a reply to files, it gets those.
     takes_quoted_files: bool = False
     # All that follows its slash command is its own, even words like "on vps".

@@ -1,13 +1,14 @@
-"""What a trigger waits for. The chat, config.yaml and the model all say it in the same words."""
+"""Reading what a trigger waits for. The chat, config.yaml and the model all say it in the same words."""
 
 import re
-from typing import Literal
+from dataclasses import replace
 
 from actors.common.text.numbers import with_digits
 from actors.common.toolkit.phrases import MY
-from actors.messages.record import record
-from actors.scheduler.times import repeats
+from actors.scheduler.times.lengths import seconds_between
 from actors.scheduler.times.words import LONGEST_TIME, read_loosely
+from actors.scheduler.triggers.check_conditions import command_check, other_check
+from actors.scheduler.triggers.condition import ANY, Condition
 
 LONGEST_CONDITION = 1000
 EXAMPLES = (
@@ -20,6 +21,15 @@ EXAMPLES = (
     "/var/log/syslog contains error",
     "process 4242 ends",
     "unit nginx fails",
+    "https://example.org is down",
+    "nas:445 is down",
+    "certificate of example.org expires within 14 days",
+    "!ping -c1 nas fails",
+    "!curl -s example.org/ip changes",
+    "container jellyfin stops",
+    "heartbeat backup misses 25 hours",
+    "host vps is unreachable",
+    "someone logs in",
 )
 _GAUGES = {
     "disk": "disk",
@@ -31,7 +41,10 @@ _GAUGES = {
     "temperature": "temperature",
     "temp": "temperature",
     "battery": "battery",
+    "swap": "swap",
+    "load": "load",
 }
+_HIGHEST = {"temperature": 150, "load": 10_000}
 _ABOVE = r"over|above|exceeds?|passes|more than|higher than|reaches|hits|>=?"
 _BELOW = r"under|below|less than|lower than|<=?"
 _FILE = (
@@ -40,40 +53,11 @@ _FILE = (
 )
 
 
-@record
-class Condition:
-    kind: Literal["time", "gauge", "change", "log", "process", "unit"]
-    # The words or rule of a time, a gauge's name, a path, a process or a unit.
-    subject: str
-    # A disk's path, or a log's pattern.
-    detail: str = ""
-    limit: float = 0
-    above: bool = True
-    # A log's pattern is a regular expression, not plain text.
-    regex: bool = False
-
-    def __str__(self) -> str:
-        path = f'"{self.subject}"' if " " in self.subject else self.subject
-        match self.kind:
-            case "time":
-                return repeats.in_words(self.subject) or "once"
-            case "gauge":
-                name = f"{self.subject} {self.detail}".strip()
-                return f"{name} {'over' if self.above else 'under'} {self.amount(self.limit)}"
-            case "change":
-                return f"{path} changes"
-            case "log":
-                return f"{path} {'matches' if self.regex else 'contains'} {self.detail}"
-        return f"process {self.subject} ends" if self.kind == "process" else f"unit {self.subject} fails"
-
-    def amount(self, value: float) -> str:
-        return f"{round(value, 1):g}{' °C' if self.subject == 'temperature' else '%'}"
-
-
 def _gauge(text: str) -> Condition | None:
     found = re.fullmatch(
-        rf"(?i){MY}(?P<free>free )?(?:cpu (?=temp))?(?P<name>{'|'.join(_GAUGES)})"
-        r"(?: (?:usage|use|level|load|(?P<space>space)))?(?: (?:on |of |at )?(?P<path>[~/]\S*))?"
+        rf"(?i){MY}(?P<any>any (?=disk|drive))?(?P<free>free )?(?:cpu (?=temp)|system (?=load))?"
+        rf"(?P<name>{'|'.join(_GAUGES)})"
+        r"(?: (?:usage|use|level|load|average|(?P<space>space)))?(?: (?:on |of |at )?(?P<path>[~/]\S*))?"
         rf"(?: (?:is|goes|gets|rises|climbs|drops|falls))? ?(?:(?P<above>{_ABOVE})|{_BELOW}) ?(?P<limit>\d+"
         r"(?:\.\d+)?) ?(?:%|percent|°? ?c|°|degrees(?: celsius)?)?(?: (?:full|used|(?P<left>free|left)))?",
         with_digits(text),
@@ -82,13 +66,12 @@ def _gauge(text: str) -> Condition | None:
         return None
     name, limit, above = _GAUGES[found["name"].lower()], float(found["limit"]), bool(found["above"])
     # "Disk space under 10%" is about what is free, and the gauge about what is used.
-    if name in ("disk", "memory") and (found["free"] or found["left"] or (found["space"] and not above)):
+    if name in ("disk", "memory", "swap") and (found["free"] or found["left"] or (found["space"] and not above)):
         limit, above = 100 - limit, not above
-    return (
-        Condition("gauge", name, found["path"] or "", limit, above)
-        if 0 <= limit <= (150 if name == "temperature" else 100)
-        else None
-    )
+    if name == "load" and re.search("%|percent", text):
+        name = "cpu"
+    path = ANY if found["any"] else found["path"] or ""
+    return Condition("gauge", name, path, limit, above) if 0 <= limit <= _HIGHEST.get(name, 100) else None
 
 
 def parse(text: str) -> Condition | None:
@@ -96,6 +79,16 @@ def parse(text: str) -> Condition | None:
     if len(text) > LONGEST_CONDITION:
         return None
     text = re.sub(r"(?i)^(?:when(?:ever)?|if|once) ", "", text.strip())
+    timed = re.fullmatch(r"(?is)(.*[^ ,])[ ,]+\(?check(?:ed|ing)? (every [^()]{1,60}|hourly|daily)\)?", text)
+    if not timed:
+        return _untimed(text)
+    condition, every = _untimed(timed[1]), seconds_between(timed[2])
+    return replace(condition, every=every) if condition and condition.kind != "time" and every else None
+
+
+def _untimed(text: str) -> Condition | None:
+    if check := command_check(text) or other_check(text):
+        return check
     if found := re.fullmatch(r"(?i)(?:cron:? )?((?:[\d*][\d*/,-]* +){2}(?:[\w*/,#-]+ +){2}[\w*/,#-]+)", text):
         return (
             Condition("time", f"cron {' '.join(found[1].split())}") if "*" in text or text[0] in "cC" else _time(text)

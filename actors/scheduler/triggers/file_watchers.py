@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import time
 from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from actors.common.runtime.lean_imports import hollow, import_without
 from actors.common.text.formatting import one_line
 from actors.common.text.quantities import count
 from actors.common.toolkit.refusal import Refusal
-from actors.scheduler.triggers.conditions import Condition
+from actors.scheduler.triggers.condition import Condition
 from actors.scheduler.triggers.damping import Cooldown
 from actors.scheduler.triggers.watchers import News, Readings, State, Watcher
 
@@ -80,7 +81,7 @@ class LogWatcher(Watcher):
 
 
 class ChangeWatcher(Watcher):
-    """A file is told by its size and date, which holds across restarts; a folder by the kernel's notices."""
+    """A file is told by its size and date, and a folder by the kernel's notices."""
 
     LONGEST_SETTLING = 10
     POLL_EVERY = 4
@@ -102,7 +103,7 @@ class ChangeWatcher(Watcher):
         status = machine.do(reading.status_of, str(path))
         inode = status.inode if status and status.is_folder else None
         mark = [] if status is None else [inode] if inode else [status.inode, status.size, status.changed_ns]
-        fresh = self._polled(machine, inode) if machine.name else self._noticed(inode)
+        fresh = self._polled(machine, inode) if machine.name else self._seen_here(machine, inode)
         fresh |= {str(path)} if self.state.setdefault("mark", mark) != mark else set()
         self.state["mark"] = mark
         if fresh and len(self._names) < MOST_NAMES:
@@ -113,6 +114,8 @@ class ChangeWatcher(Watcher):
         if not (settled and may_tell and Cooldown(self.state).allows(now)):
             return None
         names, self._names, self._since = sorted(self._names), set(), None
+        if inode and not machine.name:
+            self.state["changed_ns"] = time.time_ns()
         if names == [str(path)]:
             return News(f"{path} {'has changed' if mark else 'is gone'}.", str(path))
         return News(f"{count(len(names), 'change')} in {path}:", "\n".join(names))
@@ -125,6 +128,21 @@ class ChangeWatcher(Watcher):
         since = self.state.get("changed_ns")
         names, self.state["changed_ns"] = machine.do(searching.changed_since, self.condition.subject, since or 0)
         return set(names) if since else set()
+
+    def _seen_here(self, machine: Machine, inode: int | None) -> set[str]:
+        """When the kernel's watch is placed, the folder is looked through for what has changed without it."""
+        was_watching = self._notices is not None and inode == self._inode
+        noticed = self._noticed(inode)
+        if was_watching or inode is None:
+            return noticed
+        if "changed_ns" not in self.state:
+            self.state["changed_ns"] = time.time_ns()
+            return noticed
+        import watchfiles
+
+        names, _ = machine.do(searching.changed_since, self.condition.subject, self.state["changed_ns"])
+        is_wanted = watchfiles.DefaultFilter()
+        return noticed | {name for name in names if is_wanted(watchfiles.Change.modified, name)}
 
     def _noticed(self, inode: int | None) -> set[str]:
         """What has changed in the folder since the last look. A folder that was replaced is watched anew."""

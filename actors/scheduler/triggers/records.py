@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from datetime import tzinfo
 from pathlib import Path
 from typing import cast
+from urllib.parse import urlsplit
 
 from actors.common.machine.destinations import HERE
 from actors.common.settings import Settings, TriggerSetting
@@ -21,14 +22,15 @@ from actors.messages.record import record
 from actors.scheduler.times import repeats
 from actors.scheduler.times.when import resolve
 from actors.scheduler.triggers import conditions
-from actors.scheduler.triggers.conditions import Condition
+from actors.scheduler.triggers.condition import ANY, Condition
 from actors.scheduler.triggers.file_watchers import ChangeWatcher, LogWatcher
-from actors.scheduler.triggers.watchers import GaugeWatcher, ProcessWatcher, State, UnitWatcher, Watcher
+from actors.scheduler.triggers.watchers import LoginWatcher, ProcessWatcher, State, Watcher
 
 MOST_TRIGGERS = 500
+SHORTEST_INTERVAL, LONGEST_INTERVAL = 1, 30 * 86400
+SLOWEST_PAGE = 120
 _WATCHERS: dict[str, type[Watcher]] = {
-    "gauge": GaugeWatcher,
-    "unit": UnitWatcher,
+    "login": LoginWatcher,
     "process": ProcessWatcher,
     "log": LogWatcher,
     "change": ChangeWatcher,
@@ -54,6 +56,11 @@ class Trigger:
         return self.setting.name or self.watched
 
     @property
+    def label(self) -> str:
+        """Of a check."""
+        return (self.setting.name or self.condition.label) + (f" on {self.host}" if self.host else "")
+
+    @property
     def watched(self) -> str:
         return f"{self.condition} on {self.host}" if self.host else str(self.condition)
 
@@ -72,7 +79,7 @@ class Trigger:
             return ()
         if self.condition.kind in ("change", "log"):
             return (self.condition.subject,)
-        if self.condition.kind == "gauge" and self.condition.detail:
+        if self.condition.kind == "gauge" and self.condition.detail not in ("", ANY):
             return (os.path.expanduser(self.condition.detail),)
         return ()
 
@@ -90,6 +97,27 @@ def watcher_for(condition: Condition, state: State) -> Watcher:
     return _WATCHERS[condition.kind](condition, state)
 
 
+def _check_sense(condition: Condition) -> None:
+    if condition.every and not SHORTEST_INTERVAL <= condition.every <= LONGEST_INTERVAL:
+        raise Refusal("I can check from once a second to once in 30 days.")
+    if condition.kind == "url" and condition.limit > SLOWEST_PAGE:
+        raise Refusal(f"I wait at most {SLOWEST_PAGE} s for a page.")
+    if condition.kind == "heartbeat" and condition.limit < SHORTEST_INTERVAL:
+        raise Refusal("A heartbeat needs at least a second.")
+    if condition.kind in ("url", "port", "certificate"):
+        try:
+            address = urlsplit(condition.subject if condition.kind == "url" else f"//{condition.subject}")
+            is_valid = (address.hostname or "").encode("idna") and address.port != 0
+        except ValueError:
+            is_valid = False
+        if not is_valid:
+            raise Refusal(f"The name or the port in {clip(condition.label, 100)} is not valid.")
+
+
+def _same_trigger(setting: TriggerSetting) -> TriggerSetting:
+    return replace(setting, notify_remote=None)
+
+
 def understood(when: str, now: float, zone: tzinfo, cwd: str, *, is_here: bool) -> list[tuple[Condition, float | None]]:
     """With paths made absolute and times made rules, and when each is first due."""
     condition = conditions.parse(when)
@@ -97,6 +125,7 @@ def understood(when: str, now: float, zone: tzinfo, cwd: str, *, is_here: bool) 
         raise Refusal(
             f"I do not understand “{clip(when, 100)}” as a condition. Some that I do: {'; '.join(conditions.EXAMPLES)}."
         )
+    _check_sense(condition)
     if condition.kind in ("change", "log"):
         path = absolute(with_folders({"path": condition.subject})["path"], cwd, is_here=is_here)
         return [(replace(condition, subject=os.path.normpath(path)), None)]
@@ -131,6 +160,9 @@ class Triggers:
         return list(
             map(_trigger, self._store.execute(f"SELECT * FROM triggers WHERE {clause} ORDER BY id", parameters))
         )
+
+    def checks(self) -> list[Trigger]:
+        return [trigger for trigger in self.where() if trigger.condition.is_check]
 
     def add(
         self,
@@ -170,13 +202,14 @@ class Triggers:
     def copy_in(self, settings: Settings, now: float, zone: tzinfo) -> None:
         """One that is unchanged keeps its number and its state."""
         known = self.where("from_config")
+        listed = {_same_trigger(setting): setting for setting in settings.triggers}
         for trigger in known:
-            if trigger.setting in settings.triggers:
-                self.update(trigger.id, chat=settings.home_chat)
+            if setting := listed.get(_same_trigger(trigger.setting)):
+                self.update(trigger.id, chat=settings.home_chat, setting=json.dumps(asdict(setting)))
             else:
                 self.remove(trigger.id)
-        for setting in dict.fromkeys(settings.triggers):
-            if all(trigger.setting != setting for trigger in known):
+        for same, setting in listed.items():
+            if all(_same_trigger(trigger.setting) != same for trigger in known):
                 is_here = setting.host.lower() in ("", HERE)
                 for condition, due in understood(
                     setting.when, now, zone, str(Path.home()) if is_here else "~", is_here=is_here

@@ -1,12 +1,13 @@
 """Setting triggers off, at most once each time, and telling what came of it."""
 
 import json
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from actors.common.runtime import clock
 from actors.common.runtime.actor import FridayActor
 from actors.common.runtime.events import LATE_AFTER, Event, Events
-from actors.common.text.formatting import bold, italic, lines, one_line, pre
+from actors.common.text.formatting import bold, italic, lines, one_line, plain, pre
+from actors.common.text.quantities import duration
 from actors.messages import (
     GATE,
     NOTIFIER,
@@ -14,31 +15,45 @@ from actors.messages import (
     SCHEDULER,
     Attachment,
     Body,
+    Button,
     Call,
     Origin,
     Published,
     Reply,
     Scheduled,
     Span,
+    Status,
     Turn,
     new_id,
 )
-from actors.messages.record import record
 from actors.scheduler.times import repeats
-from actors.scheduler.triggers.damping import Latch
+from actors.scheduler.triggers.condition import WATCHED_KINDS
 from actors.scheduler.triggers.records import Trigger, Triggers
 from actors.scheduler.triggers.unrecorded import UnrecordedRuns
 from actors.scheduler.triggers.watch_loop import WatchLoop
 from actors.scheduler.triggers.watchers import News
 
-LINES_SHOWN = 10
+# For a run that no next one is waiting for.
+OVERRUN_AFTER = 3600
+REPEAT_FAILURE_AFTER = 3600
 _INTERRUPTED = "⚠️ Interrupted: FRIDAY stopped during this. It may have run in part, and I will not run it again."
 
 
-@record
+@dataclass
 class _Run:
     trigger: Trigger
     heading: Body
+    started_at: float
+    has_overrun: bool = False
+
+
+@dataclass
+class _Failure:
+    """The last one of a trigger that the owner was told of."""
+
+    text: str
+    told_at: float
+    is_repeating: bool
 
 
 class TriggerRunner:
@@ -52,6 +67,7 @@ class TriggerRunner:
         self._events = Events(actor.store)
         # Commands and prompts that are under way, by the id of their call.
         self._runs: dict[str, _Run] = {}
+        self._failures: dict[int, _Failure] = {}
         # One for each machine, so that a dead host delays no other.
         self._watch_loops: dict[str, WatchLoop] = {}
         self._unrecorded = UnrecordedRuns(actor.settings.data_dir)
@@ -67,9 +83,8 @@ class TriggerRunner:
             for trigger in self._triggers.where("id = ?", number):
                 self._pass_over(trigger)
         for trigger in self._triggers.where("running"):
-            self._conclude(
-                trigger, lines(_INTERRUPTED, italic(f"Trigger {trigger.id}: {trigger.title}")), "interrupted"
-            )
+            body = lines(_INTERRUPTED, italic(f"Trigger {trigger.id}: {self._title(trigger)}"))
+            self._conclude(trigger, body if trigger.setting.tells_trouble else (), "interrupted")
         if self._shared.settings.triggers or self._triggers.where("from_config"):
             self._triggers.copy_in(self._shared.settings, clock.now(), clock.owners_zone(self._shared))
 
@@ -79,7 +94,7 @@ class TriggerRunner:
         if trigger.is_one_off:
             self._triggers.remove(trigger.id)
         elif trigger.condition.kind != "time":
-            state = Latch.raised_at(now) if trigger.condition.kind in ("gauge", "unit") else {}
+            state = {"raised": True, "changed_at": now} if trigger.condition.is_check else {}
             self._triggers.update(trigger.id, state=json.dumps(state))
         elif trigger.due and trigger.due <= now:
             self._triggers.update(trigger.id, due=self._following(trigger, now))
@@ -96,45 +111,93 @@ class TriggerRunner:
 
     def update_watchers(self) -> None:
         active = self._triggers.where("NOT paused")
-        watched = [trigger for trigger in active if trigger.condition.kind != "time"]
+        watched = [trigger for trigger in active if trigger.condition.kind in WATCHED_KINDS]
         for host in {trigger.host for trigger in watched} - self._watch_loops.keys():
-            self._watch_loops[host] = WatchLoop(self._actor, host, self._is_running, self._on_news, self._on_trouble)
+            self._watch_loops[host] = WatchLoop(self._actor, host, self.is_running, self._on_news, self._on_trouble)
         for host, loop in self._watch_loops.items():
             loop.watch([trigger for trigger in watched if trigger.host == host])
 
     def pause_on(self, host: str) -> None:
         for trigger in self._triggers.where("NOT paused"):
-            if trigger.host == host:
+            if trigger.host == host or (trigger.condition.kind, trigger.condition.subject.lower()) == ("host", host):
                 self._triggers.update(trigger.id, paused=True)
-                text = f"⏸ I paused trigger {trigger.id} ({trigger.title}), because its host was removed."
+                text = f"⏸ I paused trigger {trigger.id} ({self._title(trigger)}), because its host was removed."
                 self._events.publish(Event("trigger", trigger.chat, (text,), clock.now()))
         self._actor.send(NOTIFIER, Published())
-        self.update_watchers()
 
     def fire_due(self, now: float) -> None:
         for trigger in self._triggers.where("due <= ?", now):
             following = self._following(trigger, now)
-            if trigger.paused or self._is_running(trigger.id):
+            if trigger.paused or self.is_running(trigger.id):
                 self._triggers.update(trigger.id, due=following)
+                self._tell_overrun(trigger.id, "I skip its turns until it has ended.")
             else:
-                self._fire(trigger, News(""), trigger.due or now, due=following)
+                self.fire(trigger, News(""), trigger.due or now, due=following)
 
     def awaits(self, call_id: str) -> bool:
         return call_id in self._runs
 
     def on_result(self, call_id: str, reply: Reply) -> None:
         run = self._runs.pop(call_id)
-        command = run.trigger.setting.command
-        body = lines(run.heading, italic(f"$ {one_line(command, 200)}") if command else None, reply.body)
+        setting = run.trigger.setting
+        command = italic(f"$ {one_line(setting.command, 200)}") if setting.command else None
+        if reply.ok or reply.status is Status.CANCELLED:
+            is_told, remark = self._judge_success(run, reply)
+        else:
+            is_told, remark = self._judge_failure(run, reply)
+        body = lines(run.heading, command, reply.body, italic(remark)) if is_told else ()
         self._store.transact(lambda: self._conclude(run.trigger, body, reply.outcome, reply.files))
 
-    def _is_running(self, number: int) -> bool:
+    def _judge_success(self, run: _Run, reply: Reply) -> tuple[bool, str]:
+        """Whether to tell of it, and what to add."""
+        trigger, failure = run.trigger, self._failures.pop(run.trigger.id, None)
+        if failure and failure.is_repeating and reply.ok:
+            return True, "It works again."
+        has_nothing_to_say = trigger.condition.kind == "time" and reply.printed_nothing and not trigger.setting.message
+        is_wanted = trigger.setting.tells_all and not (reply.ok and has_nothing_to_say)
+        return is_wanted or (run.has_overrun and trigger.setting.tells_trouble), ""
+
+    def _judge_failure(self, run: _Run, reply: Reply) -> tuple[bool, str]:
+        trigger, text, now = run.trigger, plain(reply.body), clock.now()
+        if not trigger.setting.tells_trouble:
+            return False, ""
+        last = self._failures.get(trigger.id)
+        is_same = trigger.condition.kind == "time" and last is not None and last.text == text
+        is_recent = is_same and last is not None and now - last.told_at < REPEAT_FAILURE_AFTER
+        if is_recent and last and last.is_repeating:
+            return False, ""
+        self._failures[trigger.id] = _Failure(text, now, is_recent or bool(is_same and last and last.is_repeating))
+        return True, "While it fails like this, I will tell you once an hour." if is_recent else ""
+
+    def _tell_overrun(self, number: int, consequence: str) -> None:
+        for call_id, run in self._runs.items():
+            if run.trigger.id == number and not run.has_overrun and run.trigger.setting.tells_trouble:
+                run.has_overrun = True
+                trigger, took = run.trigger, duration(clock.now() - run.started_at)
+                text = f"⏳ Trigger {number} ({self._title(trigger)}) is still running after {took}. {consequence}"
+                body = lines(text.strip(), trigger.then())
+                stop = ((Button("🛑 Stop it", "cancel", call_id),),)
+                self._events.publish(Event("trigger", trigger.chat, body, clock.now(), buttons=stop))
+                self._actor.send(NOTIFIER, Published())
+
+    def glance(self) -> None:
+        """About once a second."""
+        self.forget_unrecorded()
+        for run in list(self._runs.values()):
+            is_repeat = run.trigger.condition.kind == "time" and not run.trigger.is_one_off
+            if not is_repeat and clock.now() - run.started_at > OVERRUN_AFTER:
+                self._tell_overrun(run.trigger.id, "")
+
+    def _title(self, trigger: Trigger) -> str:
+        return self._shared.redact.strictly(trigger.title)
+
+    def is_running(self, number: int) -> bool:
         return any(run.trigger.id == number for run in list(self._runs.values()))
 
     def _on_news(self, number: int, news: News | None, state: str) -> None:
         for trigger in self._triggers.where("id = ? AND NOT paused", number):
             if news:
-                self._fire(trigger, news, clock.now(), state=state)
+                self.fire(trigger, news, clock.now(), state=state)
             else:
                 self._triggers.update(number, state=state)
 
@@ -146,37 +209,46 @@ class TriggerRunner:
 
     def _shown(self, news: News) -> str:
         found = news.data.splitlines()
-        if len(found) > LINES_SHOWN:
-            found = [*found[:LINES_SHOWN], "…"]
+        if len(found) > news.most_shown:
+            found = [*found[: news.most_shown], f"… and {len(found) - news.most_shown:,} more"]
         return self._shared.redact.strictly("\n".join(found))
 
     def _heading(self, trigger: Trigger, news: News, due: float) -> Body:
         setting = trigger.setting
-        title = news.text or (setting.message if not setting.name else "") or trigger.title
+        title = (
+            self._shared.redact.strictly(news.text) or (setting.message if not setting.name else "") or trigger.title
+        )
         name = bold(f"{setting.name}: ") if setting.name and news.text else ""
-        rows: list[Body | Span | str] = [("✅ " if news.clears else "🔔 ", name, title)]
+        rows: list[Body | Span | str] = [("🔔 ", name, title)]
         if trigger.host:
             rows.insert(0, ("🖥 ", bold(trigger.host)))
         if clock.now() - due > LATE_AFTER:
             rows.append(italic(f"Due {clock.spelled(due, clock.owners_zone(self._shared))}, so this is late."))
         if (shown := self._shown(news)) and shown != trigger.condition.subject:
             rows.append(pre(shown))
-        if setting.message and setting.message != title and not news.clears:
+        if setting.message and setting.message != title:
             rows.append(setting.message)
         return lines(*rows)
 
-    def _fire(self, trigger: Trigger, news: News, due: float, /, **columns: object) -> None:
-        heading = self._heading(trigger, news, due)
-        acts = bool(trigger.setting.command or trigger.setting.prompt) and not news.clears
+    def fire(self, trigger: Trigger, news: News, due: float, /, **columns: object) -> None:
+        heading, setting = self._heading(trigger, news, due), trigger.setting
 
         def record() -> None:
-            self._triggers.update(trigger.id, running=acts, **columns)
-            if not acts:
-                self._conclude(trigger, heading, "cleared" if news.clears else "fired")
+            self._triggers.update(trigger.id, running=setting.acts, **columns)
+            if not setting.acts:
+                self._conclude(trigger, heading if setting.tells_all else (), "fired")
 
         self._store.transact(record)
-        if not acts:
-            return
+        if setting.acts:
+            self._run_once(trigger, heading, news)
+
+    def act_on_incident(self, trigger: Trigger, news: News) -> None:
+        """The alert has gone already."""
+        if trigger.setting.acts and not self.is_running(trigger.id):
+            self._triggers.update(trigger.id, running=True)
+            self._run_once(trigger, (f"↪️ Because {self._shared.redact.strictly(trigger.watched)}:",), news)
+
+    def _run_once(self, trigger: Trigger, heading: Body, news: News) -> None:
         # On disk first, so that a command which cuts the power does not run again.
         self._store.sync()
         if self._store.fault:
@@ -185,7 +257,7 @@ class TriggerRunner:
                 why = f"⚠️ Not run: {self._store.fault}, so after a restart I might have run it twice."
                 self._store.transact(lambda: self._conclude(trigger, lines(heading, why), "not run"))
                 return
-        self._act(_Run(trigger, heading), news)
+        self._act(_Run(trigger, heading, clock.now()), news)
 
     def _act(self, run: _Run, news: News) -> None:
         trigger = run.trigger
@@ -201,10 +273,11 @@ class TriggerRunner:
             self._actor.send(ROUTER, replace(asked, host=trigger.host))
 
     def _conclude(self, trigger: Trigger, body: Body, outcome: str, files: tuple[Attachment, ...] = ()) -> None:
+        """With no body, nothing is told."""
         at = clock.spelled(clock.now(), clock.owners_zone(self._shared))
         self._triggers.update(trigger.id, running=False, last=f"last {at}: {outcome}")
         self._actor.log.info("trigger", trigger=trigger.id, outcome=str(outcome))
-        if trigger.setting.notify_remote:
+        if body:
             # What repeats by the clock piles up in an outage, so only the latest of each outcome is kept.
             key = f"trigger.{trigger.id}.{outcome}" if trigger.condition.kind == "time" and not files else new_id()
             self._events.publish(Event("trigger", trigger.chat, body, clock.now(), key, files=files))

@@ -8,13 +8,12 @@ from typing import Literal
 
 from actors.common.machine.portable import checks
 from actors.common.machine.programs import is_program
-from actors.common.machine.systemd_units import find_unit
 from actors.common.runtime import clock
 from actors.common.runtime.file_plans import facts_of
 from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
 from actors.common.settings import TriggerSetting
-from actors.common.text.formatting import bold, code, italic, lines, say
+from actors.common.text.formatting import addresses_in, bold, code, italic, lines, say
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import MY, SHOW, Arguments, phrase
 from actors.common.toolkit.refusal import Refusal
@@ -38,12 +37,14 @@ from actors.messages import (
 from actors.scheduler.times.sentences import leading_time, what_and_when
 from actors.scheduler.times.words import read
 from actors.scheduler.triggers import conditions
-from actors.scheduler.triggers.conditions import Condition
+from actors.scheduler.triggers.condition import NETWORK_KINDS, WATCHED_KINDS, Condition
 from actors.scheduler.triggers.records import MOST_TRIGGERS, Trigger, Triggers, understood, watcher_for
 from actors.scheduler.triggers.watchers import Readings, State
 
 LONGEST_TEXT = 4000
 _TELL = r"(?:(?:tell|alert|notify|warn|message|ping|text) me|let me know)"
+_ARROW = r"(?:=>|->|→|—>|then)"
+_COMMAND_CHECK = rf"(?is)(?:\w+ ){{0,4}}!.+? (?:fails|changes)(?=,? check|\s{_ARROW}\s|$)"
 _USAGE: Body = lines(
     ("Like this: ", code("/trigger disk over 90%"), ", or with what to do:"),
     code("/trigger every day at 3am => !backup.sh"),
@@ -74,7 +75,15 @@ def _alert(args: Arguments) -> Arguments | None:
     )
     if not condition or condition.kind == "time" or (unnamed and not is_program(condition.subject)):
         return None
+    if condition.kind == "named" and re.match(r"(?i)the |it ", args["when"]):
+        return None
     return {"when": args["when"].rstrip(".?!"), **_then(args.get("then", ""))}
+
+
+def _monitored(args: Arguments) -> Arguments | None:
+    every = f", checked {args['every']}" if "every" in args else ""
+    condition = conditions.parse(when := f"{args['address'].rstrip('.,')} is down{every.rstrip('.')}")
+    return {"when": when} if condition and condition.kind in NETWORK_KINDS else None
 
 
 def _timed(args: Arguments) -> Arguments | None:
@@ -91,7 +100,12 @@ def _timed(args: Arguments) -> Arguments | None:
 
 
 def _from_slash(rest: str) -> Arguments:
-    when, *then = re.split(r"\s(?:=>|->|→|—>|then)\s", re.sub(rf"(?i)^{_TELL} ", "", rest), maxsplit=1)
+    rest = re.sub(rf"(?i)^{_TELL} ", "", rest)
+    # A command may hold "then" itself, and quoted words anything.
+    whole = re.match(_COMMAND_CHECK, rest) or re.match(r'[^"“=]*["“][^"”]*["”]', rest if "://" in rest else "")
+    start = whole.end() if whole else 0
+    end, *then = re.split(rf"\s{_ARROW}\s", rest[start:], maxsplit=1)
+    when = rest[:start] + end
     if not then and not conditions.parse(when) and (found := leading_time(when))[0]:
         when, *then = found
     return {"when": when, **_then("".join(then))} if when else {}
@@ -99,12 +113,10 @@ def _from_slash(rest: str) -> Arguments:
 
 def _first_look(site: Site, condition: Condition) -> State:
     """Refuse what cannot be watched, and note how things stand, so that nothing from now on is missed."""
+    if condition.kind not in WATCHED_KINDS:
+        return {}
     if condition.kind in ("change", "log"):
         site.machine.do(checks.check_watching, condition.subject, is_log=condition.kind == "log")
-    if condition.kind == "unit" and condition.subject.lower() not in ("any", "a"):
-        find_unit(site.machine, condition.subject)
-    if condition.kind == "time":
-        return {}
     watcher = watcher_for(condition, {})
     try:
         watcher.look(clock.now(), Readings(site.machine), may_tell=condition.kind == "process")
@@ -123,10 +135,10 @@ def _entry(task: Task, trigger: Trigger) -> Body:
         "paused" if trigger.paused else due,
         trigger.last,
         trigger.from_config and "from config.yaml",
-        not trigger.setting.notify_remote and "not pushed",
+        not trigger.setting.tells_all and ("only trouble is pushed" if trigger.setting.tells_trouble else "not pushed"),
     )
     name = f"{trigger.setting.name}: " if trigger.setting.name else ""
-    rows = (bold(f"{trigger.id}."), f" {name}{trigger.watched} → ", *trigger.then())
+    rows = (bold(f"{trigger.id}."), f" {name}{task.shared.redact.strictly(trigger.watched)} → ", *trigger.then())
     return lines(rows, *(italic(text) for text in [" · ".join(note for note in notes if note)] if text))
 
 
@@ -141,8 +153,15 @@ _ADDS = Effects(stores=("message", "command", "prompt"), changes=Changes.RECORDS
 _STANDING = "It will run each time without asking, in your home folder, even while FRIDAY is locked."
 
 
+def _checks_by_command(when: str) -> bool:
+    condition = conditions.parse(when)
+    return condition is not None and condition.runs_command
+
+
 def _wording(when: str = "", message: str = "", command: str = "", prompt: str = "", notify_remote: bool = True) -> str:
     rows = ["Add a trigger for {when}" if when else "Show how to add a trigger"]
+    if _checks_by_command(when):
+        rows = ["Add a check that runs a command:\n{when:command}"]
     if message:
         rows.append("It says:\n{message:block}")
     if command:
@@ -155,7 +174,20 @@ def _wording(when: str = "", message: str = "", command: str = "", prompt: str =
 
 
 def _conditions(site: Site, when: str, folder: str) -> list[tuple[Condition, float | None]]:
-    return understood(when, site.call.turn.sent_at, clock.owners_zone(site.shared), folder, is_here=not site.call.host)
+    from actors.scheduler.triggers.resolving import resolved
+
+    now, zone = site.call.turn.sent_at, clock.owners_zone(site.shared)
+    found = understood(when, now, zone, folder, is_here=not site.call.host)
+    return [(resolved(site, condition), due) for condition, due in found]
+
+
+def _is_models_address(site: Site, condition: Condition) -> bool:
+    """A check may reach into the owner's network, again and again."""
+    if not site.by_model or condition.kind not in NETWORK_KINDS:
+        return False
+    owners = addresses_in(f"{site.call.vouched.request} {site.call.vouched.earlier}")
+    spellings = {condition.subject, condition.subject.removesuffix("/"), condition.subject.partition("://")[2]}
+    return not (owners & spellings or site.shared.hosts.named(condition.subject))
 
 
 def _plan_trigger(site: Site, *, when: str = "", **_: object) -> Plan:
@@ -166,6 +198,8 @@ def _plan_trigger(site: Site, *, when: str = "", **_: object) -> Plan:
     for condition in found:
         _first_look(site, condition)
     plan = Plan(folder=str(site.cwd))
+    if any(_is_models_address(site, condition) for condition in found):
+        plan = replace(plan, warning=("That address is the model's choice, and I would keep contacting it.",))
     for path in (condition.subject for condition in found if condition.kind in ("change", "log")):
         findings = site.machine.do(checks.check_watching, path, is_log=False)
         plan = replace(plan, facts=(worded("It watches {path}", path=path), *facts_of(findings)))
@@ -179,19 +213,23 @@ def _plan_trigger(site: Site, *, when: str = "", **_: object) -> Plan:
     reach=Reach.ANY_HOST,
     line="plans",
     action=_wording,
-    warning=lambda command="", **_: _STANDING if command else "",
+    warning=lambda when="", command="", **_: _STANDING if command or _checks_by_command(when) else "",
+    holds_command=lambda when="", command="", **_: bool(command) or _checks_by_command(when),
     prepare=_plan_trigger,
     command="trigger <when> => <what>",
     from_slash=_from_slash,
     origins=BY_OWNERS_WORD | {Origin.MODEL},
     hint=(
-        f"Add a trigger. when: {'; '.join(conditions.EXAMPLES)}. "
+        f"Add a trigger or monitor. when: {'; '.join(conditions.EXAMPLES)}; each may end: checked every 30 s. "
         "Then at most one of: message, shell command, prompt for you"
     ),
     example="tell me when the disk is over 90%",
     phrases=(
         phrase(rf"{_TELL} (?:when(?:ever)?|if|once|as soon as) (?P<when>.+)", _alert, verbatim=True),
         phrase(r"(?:when(?:ever)?|if) (?P<when>.+?)(?:,? then|,|(?= run )) (?P<then>.+)", _alert, verbatim=True),
+        phrase(
+            r"(?:monitor|watch|keep an eye on) (?P<address>\S+)(?: (?P<every>every .+))?", _monitored, verbatim=True
+        ),
         phrase(
             r"(?P<all>(?:every|each|daily|hourly|weekly|on|at|in|tomorrow|tonight|send me|run) .+)",
             _timed,
@@ -222,10 +260,13 @@ def add_trigger(
     numbers = task.store.transact(lambda: [triggers.add(chat, *row, source=source) for row in looked], keep=True)
     task.actor.send(SCHEDULER, TriggersChanged())
     added = [_entry(task, trigger) for number in numbers for trigger in triggers.where("id = ?", number)]
-    return Reply(
-        lines("👍 Trigger set.", *added),
-        buttons=(tuple(Button(f"Delete {n}", "list_triggers", f"delete {n}") for n in numbers[:6]),),
-    )
+    buttons = [Button(f"Delete {n}", "list_triggers", f"delete {n}") for n in numbers[:6]]
+    first = found[0][0]
+    if first.kind == "heartbeat":
+        added.append(("The job reports with ", code(f"friday heartbeat {first.subject}"), ", or by a ping URL."))
+    elif first.is_check:
+        buttons.insert(0, Button("🔍 Check now", "check_action", f"look {numbers[0]}"))
+    return Reply(lines("👍 Trigger set.", *added), buttons=(tuple(buttons),))
 
 
 @tool(

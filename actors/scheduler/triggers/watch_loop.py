@@ -9,7 +9,7 @@ from functools import partial
 
 from actors.common.runtime import clock
 from actors.common.runtime.actor import FridayActor
-from actors.common.runtime.hung_disks import refuse_if_hung
+from actors.common.runtime.hung_disks import refuse_if_disk_hung
 from actors.common.runtime.task_actor import DISK_PATIENCE
 from actors.common.toolkit.refusal import Refusal
 from actors.scheduler.triggers.records import Trigger
@@ -97,8 +97,8 @@ class WatchLoop:
                 return
             post = self._posts.setdefault(number, _Post())
             # Rounds are counted on the clock, so that watchers of one kind share their readings.
-            every = post.watcher.every if post.watcher and not post.trouble else 60
-            if not post.occupied and (every == ROUND_SECONDS or now // every != post.looked_at // every):
+            every = (trigger.condition.every or post.watcher.every) if post.watcher and not post.trouble else 60
+            if not post.occupied and (every <= ROUND_SECONDS or now // every != post.looked_at // every):
                 with work.step(f"Watching for trigger {number}", trigger.watched_paths):
                     self._look(trigger, post, now, readings)
 
@@ -108,7 +108,7 @@ class WatchLoop:
         post.occupied = True
         self._look_until = time.monotonic() + LONGEST_LOOK
         try:
-            refuse_if_hung(self._actor.side_work(), trigger.watched_paths)
+            refuse_if_disk_hung(self._actor.side_work(), trigger.watched_paths)
             post.watcher = post.watcher or trigger.watcher()
             news = post.watcher.look(now, readings, may_tell=not self._is_busy(trigger.id))
         except (Refusal, OSError) as error:
@@ -117,8 +117,10 @@ class WatchLoop:
         finally:
             post.occupied = False
         post.trouble = ""
-        if news or (is_first and trigger.state == "{}"):
-            self._actor.soon(partial(self._tell, trigger.id, news, json.dumps(post.watcher.state)))
+        # The first look may add to the state, but what it has found must not be saved before it is told.
+        if news or (is_first and post.watcher.state.keys() - json.loads(trigger.state).keys()):
+            state = post.watcher.state if news else post.watcher.state | json.loads(trigger.state)
+            self._actor.soon(partial(self._tell, trigger.id, news, json.dumps(state)))
 
     def _check_time(self) -> None:
         if time.monotonic() > self._look_until:

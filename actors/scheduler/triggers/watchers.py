@@ -1,19 +1,17 @@
 """Looking at the machine for triggers. Each watcher is asked every so often, and says what is news."""
 
-import contextlib
+import re
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 from actors.common.machine.machine import Machine
-from actors.common.machine.portable.readings import Health
-from actors.common.machine.systemd_units import failed_in
+from actors.common.machine.portable import reading
+from actors.common.text.formatting import one_line
 from actors.common.toolkit.refusal import Refusal
 from actors.messages.record import record
-from actors.scheduler.triggers.conditions import Condition
-from actors.scheduler.triggers.damping import Latch
-
-# How far back across its limit a gauge must go to count as clear.
-MARGIN = 2
+from actors.scheduler.triggers.condition import Condition
+from actors.scheduler.triggers.damping import Cooldown
 
 State = dict[str, Any]
 
@@ -23,21 +21,28 @@ class News:
     text: str
     # Lines or names from outside.
     data: str = ""
-    # The end of an alert is told, but sets nothing off.
-    clears: bool = False
+    most_shown: int = 10
 
 
 class Readings:
     """What several watchers need in one round is read once. Each reader takes the machine first."""
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, subjects: tuple[str, ...] = ()) -> None:
+        """`subjects` are those of all who share it, for a reader that takes many names at once."""
         self.machine = machine
+        self.subjects = subjects
         self._known: dict[object, Any] = {}
 
     def of(self, read: Callable[..., Any], *arguments: Any) -> Any:
         if (read, arguments) not in self._known:
-            self._known[read, arguments] = read(self.machine, *arguments)
-        return self._known[read, arguments]
+            try:
+                self._known[read, arguments] = read(self.machine, *arguments)
+            except (Refusal, OSError) as error:
+                self._known[read, arguments] = error
+        found = self._known[read, arguments]
+        if isinstance(found, Exception):
+            raise found
+        return found
 
 
 class Watcher:
@@ -54,73 +59,6 @@ class Watcher:
 
     def close(self) -> None:
         pass
-
-
-def _health(machine: Machine) -> Health:
-    return machine.gauges.health()
-
-
-def _disk_percent(machine: Machine, path: str) -> float:
-    return machine.gauges.disk(path or "/").percent
-
-
-def _gauge(readings: Readings, name: str, path: str) -> float:
-    if name == "disk":
-        return float(readings.of(_disk_percent, path))
-    health: Health = readings.of(_health)
-    battery = health.battery.percent if health.battery else None
-    value = {"cpu": health.cpu, "memory": health.memory, "battery": battery, "temperature": health.hottest}[name]
-    if value is None:
-        raise Refusal(f"{readings.machine.name or 'This machine'} has no {name} sensor that I can read.")
-    return value
-
-
-class GaugeWatcher(Watcher):
-    every = 5
-
-    def look(self, now: float, readings: Readings, *, may_tell: bool) -> News | None:
-        wanted = self.condition
-        value = _gauge(readings, wanted.subject, wanted.detail)
-        beyond = value - wanted.limit if wanted.above else wanted.limit - value
-        # A busy second is no news.
-        latch = Latch(self.state, rise_after=60 if wanted.subject == "cpu" else 0)
-        is_beyond = beyond > (-MARGIN if latch.raised else 0)
-        if not (may_tell and latch.update(is_beyond, now)):
-            return None
-        name = f"{wanted.subject.title().replace('Cpu', 'CPU')} {wanted.detail}".strip()
-        if latch.raised:
-            return News(
-                f"{name} is at {wanted.amount(value)}, "
-                f"{'over' if wanted.above else 'under'} {wanted.amount(wanted.limit)}."
-            )
-        return News(f"{name} is back to {wanted.amount(value)}.", clears=True)
-
-
-def failed_units(machine: Machine) -> set[str]:
-    """The system's, and the user's own if there is such a manager."""
-    failed = set(failed_in(machine))
-    with contextlib.suppress(Refusal):
-        failed.update(failed_in(machine, "--user"))
-    return failed
-
-
-class UnitWatcher(Watcher):
-    every = 20
-
-    def look(self, now: float, readings: Readings, *, may_tell: bool) -> News | None:
-        name, latch = self.condition.subject, Latch(self.state)
-        failed = [
-            unit
-            for unit in readings.of(failed_units)
-            if name.lower() in (unit.lower(), unit.lower().removesuffix(".service"), "any", "a")
-        ]
-        if not (may_tell and latch.update(bool(failed), now)):
-            return None
-        return (
-            News(f"{', '.join(sorted(failed))} has failed.")
-            if failed
-            else News(f"{name} is no longer failed.", clears=True)
-        )
 
 
 def _running(machine: Machine, target: str) -> list[tuple[int, int]]:
@@ -141,3 +79,45 @@ class ProcessWatcher(Watcher):
         self.state["searched_at"] = now
         self.state["processes"] = found if not (known and name.isdecimal()) else []
         return News(f"Process {name} has ended.") if known and not self.state["processes"] else None
+
+
+LOGIN_RECORDS = "/var/log/wtmp"
+
+
+def _logins(machine: Machine, *records: str) -> list[str]:
+    listed = machine.output_of("who", *records, added_variables={"LC_ALL": "C"}).splitlines()
+    # Each pane of tmux and screen has a record too.
+    return [one_line(line, 200) for line in listed if not re.search(r"\(tmux|:S\.\d+\)", line)]
+
+
+class LoginWatcher(Watcher):
+    """`who` lists those who are here. The records, where they are kept, also have those who have left again."""
+
+    every = 5
+    MOST_KEPT = 100
+
+    def __init__(self, condition: Condition, state: State) -> None:
+        super().__init__(condition, state)
+        self._untold: list[str] = []
+
+    def look(self, now: float, readings: Readings, *, may_tell: bool) -> News | None:
+        state, records = self.state, readings.machine.do(reading.status_of, LOGIN_RECORDS)
+        present = readings.of(_logins)
+        recorded = state.get("recorded", [])
+        if records and records.size != state.get("size"):
+            recorded = readings.of(_logins, LOGIN_RECORDS)
+        if "present" in state:
+            fresh = _after(state["recorded"], recorded)
+            self._untold += [*fresh, *(line for line in present if line not in (*state["present"], *recorded))]
+        state |= {"present": present, "recorded": recorded[-self.MOST_KEPT :], "size": records.size if records else 0}
+        if not (self._untold and may_tell and Cooldown(state).allows(now)):
+            return None
+        logins, self._untold = self._untold, []
+        names = ", ".join(dict.fromkeys(line.partition(" ")[0] for line in logins))
+        return News(f"{one_line(names, 100)} logged in:", "\n".join(logins))
+
+
+def _after(known: list[str], listed: list[str]) -> list[str]:
+    """The lines that were added. Two logins in one minute can have the same line."""
+    anchors = [at for at, line in enumerate(listed) if line in known]
+    return list((Counter(listed[anchors[0] if anchors else 0 :]) - Counter(known)).elements())
