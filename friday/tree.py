@@ -14,6 +14,7 @@ from actors.approvals.remote_prompts import RemotePrompts
 from actors.channel.board_actor import BoardActor
 from actors.channel.discord.channel import WebhookChannel
 from actors.channel.discord.webhook import WebhookActor
+from actors.channel.inbound.actor import InboundActor
 from actors.channel.telegram.actor import TelegramActor
 from actors.channel.telegram.channel import TelegramChannel
 from actors.channel.terminal.control import ControlActor
@@ -31,6 +32,7 @@ from actors.messages import (
     DISCORD,
     GATE,
     HOSTS,
+    INBOUND,
     NOTIFIER,
     RAG,
     ROUTER,
@@ -96,6 +98,7 @@ ACTORS: dict[str, type[FridayActor]] = {
     GATE: GateActor,
     ROUTER: RouterActor,
     CONTROL: ControlActor,
+    INBOUND: InboundActor,
     BOARD: BoardActor,
     DISCORD: WebhookActor,
     TELEGRAM: TelegramActor,
@@ -165,6 +168,7 @@ def channels(settings: Settings) -> tuple[Channel, ...]:
 def children(shared: Shared) -> list[Child]:
     wanted = {
         TELEGRAM: bool(shared.settings.telegram_token) and shared.mode != "chat",
+        INBOUND: bool(shared.settings.listen) and shared.mode != "chat",
         DISCORD: bool(shared.settings.discord_webhook_url),
         BOARD: shared.settings.remote_questions_channel in ("slack", "discord"),
         **dict.fromkeys(REMOTE_CONTROL, shared.mode != "questions"),

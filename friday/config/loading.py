@@ -152,6 +152,16 @@ def _hosts(text: str) -> tuple[str, ...]:
     return entries
 
 
+def _listen(text: str) -> str:
+    """A port alone is on loopback."""
+    if text.lower() in ("off", "no", "false", "none"):
+        return ""
+    found = re.fullmatch(r"(?:http://)?(?:(?P<host>[\w.-]*|\[[\da-fA-F:]+\]):)?(?P<port>\d{1,5})/?", text)
+    if not found or not 0 < int(found["port"]) < 65536:
+        raise ValueError("host:port, like 127.0.0.1:8787")
+    return f"{found['host'] or '127.0.0.1'}:{int(found['port'])}"
+
+
 def convert(name: str, text: str) -> Any:
     """Raises ValueError with what the setting takes."""
     kind = _KINDS[name]
@@ -169,6 +179,8 @@ def convert(name: str, text: str) -> Any:
         return tuple(dict.fromkeys(map(int, re.findall(r"-?\d+", text))))
     if name == "hosts":
         return _hosts(text)
+    if name == "listen":
+        return _listen(text)
     if name == "ssh_config":
         return os.path.abspath(os.path.expanduser(text))
     if name == "web_private_hosts":

@@ -182,6 +182,20 @@ def _hosts(settings: Settings) -> Findings:
         yield from threads.map(examined, settings.hosts)
 
 
+def _listener(settings: Settings) -> Findings:
+    if not settings.listen:
+        return
+    host = settings.listen.rpartition(":")[0].strip("[]")
+    yield _judged(
+        "listener",
+        host in ("localhost", "::1") or host.startswith("127."),
+        f"on {settings.listen}, which only this machine reaches",
+        f"on {settings.listen}, where tokens cross the network unencrypted",
+        "Unless that network is private, listen on 127.0.0.1 behind an SSH tunnel or a TLS proxy.",
+        "note",
+    )
+
+
 def _models(settings: Settings) -> Findings:
     speech = settings.speech_model if "/" in settings.speech_model else f"openai/whisper-{settings.speech_model}"
     if settings.speech_engine == "vosk":
@@ -310,6 +324,7 @@ _CHECKS: tuple[Callable[[Settings], Findings], ...] = (
     _providers,
     _other_services,
     _hosts,
+    _listener,
     _models,
     _storage,
     _service,

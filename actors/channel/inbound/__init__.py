@@ -1,0 +1,1 @@
+"""The HTTP listener, for alerts and heartbeats from other programs."""
