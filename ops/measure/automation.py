@@ -46,7 +46,7 @@ def triggers():
                 f"cron {number} 3 1 1 *",
             ]
         conditions += [f"unit web{number} fails" for number in range(6)]
-        friday.program("systemctl", "")
+        friday.program("systemctl", r"for name in ${@:4}; do printf 'ActiveState=active\n\n'; done")
         friday.data.mkdir()
         listed = "".join(f"  - {{name: t{n}, when: '{when}'}}\n" for n, when in enumerate(conditions))
         (friday.data / "config.yaml").write_text(f"triggers:\n{listed}")

@@ -11,6 +11,7 @@ SECTIONS = (
     "documents",
     "speech",
     "automation",
+    "monitoring",
     "web",
     "everything",
     "masking",
