@@ -33,7 +33,15 @@ def test_the_yaml_examples_load(local):
     local.env["FRIDAY_DISCORD_TOKEN"] = "a-token"
     examples = [
         found
-        for page in ("configuration.md", "automation.md", "remote-questions.md", "shell.md", "machines.md")
+        for page in (
+            "configuration.md",
+            "automation.md",
+            "remote-questions.md",
+            "shell.md",
+            "machines.md",
+            "monitoring.md",
+            "inbound.md",
+        )
         for found in re.findall(r"(?s)```yaml\n(.*?)```", PAGES[page])
     ]
     configs = [example for example in examples if isinstance(yaml.safe_load(example), dict)]
