@@ -30,7 +30,7 @@ class Command:
         self.was_sent = False
         # By the owner; by anything, such as a password that never came.
         self.cancelled = self.is_interrupted = False
-        self.has_left_jobs = False
+        self.has_left_jobs = self.has_ended_its_shell = False
         # It has taken lines or keys, as ssh does, so what queued behind it may have been meant for it.
         self.took_input = False
         # Pages up to this number in the log were delivered before a restart.

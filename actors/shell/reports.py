@@ -1,5 +1,6 @@
 """What follows from each thing that a keeper, or the link to it, reports of a shell."""
 
+import signal
 import time
 from collections import deque
 from dataclasses import replace
@@ -121,7 +122,9 @@ class Reports:
             notes.append(
                 f"It left {count(finished.jobs, 'process', 'processes')} running in the background; see /jobs."
             )
-        outcome = f"exit {finished.status}"
+        # The keeper's own signal may reach a `wait` before the Ctrl-C does.
+        is_keepers_doing = command.is_interrupted and finished.status == 128 + signal.SIGURG
+        outcome = f"exit {128 + signal.SIGINT if is_keepers_doing else finished.status}"
         runner.conclude(command, f"[{outcome}]", status_of(finished.status == 0), outcome)
         if command.has_left_jobs:
             self._await_jobs(command)
@@ -154,6 +157,8 @@ class Reports:
         if runner.shell.temporary:
             if command and replaced.was_killed:
                 command.display.notes.append(f"The shell {replaced.cause}.")
+            elif command:
+                command.has_ended_its_shell = True
             return
         self._actor.child_failed(f"the shell {replaced.cause}")
         news = f"♻️ The shell {replaced.cause}. A new one is ready in {replaced.folder}; variables are reset."

@@ -272,7 +272,11 @@ class Runner:
         self._end(command, Reply(lines(views.heading((), named), why), status))
 
     def conclude(self, command: Command, ending: str, status: Status, outcome: str) -> None:
-        reply = command.display.conclude(command.capture.finish(), ending, status, outcome)
+        output = command.capture.finish()
+        if command.has_ended_its_shell:
+            # bash says so as it goes, which a script's shell would not.
+            output = replace(output, text=output.text.rstrip("\n").removesuffix("exit").rstrip("\n"))
+        reply = command.display.conclude(output, ending, status, outcome)
         if self._actor.settings.has_model:
             reply = with_its_sources(reply, command.order.text, self.folder, is_here=not self.shell.host)
         reply = replace(reply, as_new_message=True, rings=False) if status is Status.INTERRUPTED else reply
