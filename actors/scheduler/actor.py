@@ -7,6 +7,7 @@ from actors.common.runtime import clock
 from actors.common.runtime.actor import Shared
 from actors.common.runtime.task_actor import TaskActor
 from actors.common.settings import TriggerSetting
+from actors.common.storage.heartbeats import Heartbeats
 from actors.common.text.formatting import fail
 from actors.messages import (
     NOTIFIER,
@@ -68,6 +69,7 @@ class SchedulerActor(TaskActor):
         self._has_begun = True
         if self._runner:
             self.store.transact(self._runner.take_stock)
+            Heartbeats(self.store).keep_only({check.condition.subject for check in self._triggers.checks()})
             self._update_watching()
         self._tick()
 
@@ -81,7 +83,8 @@ class SchedulerActor(TaskActor):
         from actors.scheduler.checks.monitor import Monitor
 
         self._begin()
-        self._monitor = self._monitor or Monitor(self, self._runner or TriggerRunner(self))
+        assert self._runner, "its tools refuse where no trigger runs"
+        self._monitor = self._monitor or Monitor(self, self._runner)
         return self._monitor
 
     def _expect_heartbeat(self, name: str) -> None:
@@ -90,7 +93,9 @@ class SchedulerActor(TaskActor):
         condition = Condition("heartbeat", name, limit=NEW_HEARTBEAT_HOURS * 3600)
         known = self._triggers.where()
         is_known = any((each.condition.kind, each.condition.subject) == ("heartbeat", name) for each in known)
-        if len(known) < MOST_TRIGGERS and not is_known:
+        if len(known) >= MOST_TRIGGERS and not is_known:
+            Heartbeats(self.store).forget(name)
+        elif not is_known:
             chat = self.settings.home_chat
             number = self._triggers.add(chat, condition, TriggerSetting(when), None, {}, source=Source.OUTSIDE)
             self.send(NOTIFIER, Show(chat, (f"📨 A sender has added trigger {number}: {when}.",)))

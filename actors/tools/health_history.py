@@ -7,6 +7,7 @@ from functools import partial
 from actors.common.machine.load import Minute
 from actors.common.runtime import clock
 from actors.common.runtime.actor import FridayActor
+from actors.common.runtime.time_limit import time_limit
 from actors.common.storage.store import Store
 from actors.common.toolkit.refusal import Refusal
 
@@ -50,12 +51,6 @@ class HealthRecorder:
                 self._actor.beside(partial(self._read, host))
 
     def _read(self, host: str) -> None:
-        until = time.monotonic() + READING_SECONDS
-
-        def check_time() -> None:
-            if time.monotonic() > until:
-                raise Refusal("It does not answer.")
-
         with contextlib.suppress(Refusal, OSError):
-            health = self._actor.shared.machine(host, "/", check_time).gauges.health()
+            health = self._actor.shared.machine(host, "/", time_limit(READING_SECONDS)).gauges.health()
             remember(self._actor.store, host, Minute(clock.now(), health.cpu, health.memory, health.disk))

@@ -68,9 +68,10 @@ def send_heartbeat(name: str, signal: "Signal", note: str = "") -> None:
     except NotRunning:
         from actors.common.storage.heartbeats import Heartbeats
         from actors.common.storage.store import open_store
+        from actors.common.text.redaction import Redactor
 
         with contextlib.closing(open_store(paths.data_dir())) as store:
-            is_known = Heartbeats(store).record(name, signal, note, time.time())
+            is_known = Heartbeats(store).record(name, signal, Redactor().strictly(note), time.time())
             if store.fault:
                 raise Failure(f"The heartbeat could not be saved: {store.fault}.", EXIT_UNREACHABLE) from None
     if not is_known:

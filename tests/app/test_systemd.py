@@ -3,8 +3,7 @@
 import os
 import re
 import signal
-
-import psutil
+from pathlib import Path
 
 from tests.support.process import eventually, is_alive
 
@@ -71,7 +70,7 @@ def test_friday_restarts_itself_and_leaves_no_core_file(manager, telegram):
     telegram.expect("online", answer)
     telegram.ask("calculate 6 * 7", "42")
     assert "Interrupted" not in telegram.everything_sent()
-    assert psutil.Process(second).rlimit(psutil.RLIMIT_CORE)[0] == 0
+    assert re.search(r"core file size +0 ", Path(f"/proc/{second}/limits").read_text())
 
 
 def test_crash_loops_aliases_and_user_units_alert_and_are_mended_from_the_alert(manager, telegram):

@@ -153,7 +153,7 @@ def test_the_lock_holds_on_a_full_disk(small_disk, telegram):
 def test_a_trigger_runs_at_most_once_on_a_full_disk(small_disk, telegram):
     friday = small_disk.start()
     for when, name in (("in 1 hour", "once"), ("every 1 hour", "hourly")):
-        telegram.ask(f"/trigger {when} => !echo {name} >> runs", "Shall I")
+        telegram.ask(f"/trigger {when} => !echo {name} | tee -a runs", "Shall I")
         telegram.ask("yes", "Trigger set")
     fill(friday)
     telegram.ask("/status", "the disk is full")
@@ -172,7 +172,7 @@ def test_notify_is_sent_on_a_full_disk(small_disk, telegram):
     (friday.home / "report.txt").write_text("all of it")
     fill(friday)
     assert friday.cli("notify", "disk is full", "--file", friday.home / "report.txt").returncode == 0
-    assert "disk is full" in [message.text for message in telegram.sent()]
+    assert "disk is full" in [message.text.partition("\n")[0] for message in telegram.sent()]
     assert telegram.sent()[-1].file == ("report.txt", b"all of it") and (friday.home / "report.txt").exists()
 
 

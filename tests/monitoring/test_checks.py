@@ -261,6 +261,32 @@ def test_a_heartbeat_is_not_blamed_for_fridays_downtime(friday, telegram):
     assert "I was not running for part of that time" in telegram.expect("🔴 Heartbeat sync is missed").text
 
 
+def test_a_missed_heartbeat_is_not_excused_by_a_later_crash(friday, telegram):
+    watching(telegram, "heartbeat sync misses 2 seconds", " => !echo ran | tee -a runs")
+    alert = telegram.expect("🔴")
+    telegram.expect("ran", alert)
+    friday.settle()
+    friday.kill()
+    friday.start()
+    telegram.expect("❌", telegram.press(alert, "Check now"))
+    assert (len(alerts(telegram, "🔴")), alerts(telegram, "🟢"), (friday.home / "runs").read_text()) == (1, [], "ran\n")
+
+
+def test_sleep_is_no_uptime_and_a_pause_breaks_a_row_of_failures(friday, telegram, site):
+    watching(telegram, f"{site.url} is down")
+    after_looks(site, 2)
+    friday.set_clock(8 * 3600)
+    del site.pages["/"]
+    telegram.expect("🔴")
+    assert float(re.search(r"24 h ([\d.]+)%", telegram.ask("/checks", "24 h").text)[1]) < 95
+    telegram.ask("/triggers pause 1", "Paused")
+    friday.set_clock(56 * 3600)
+    site.pages["/"] = b"fine"
+    telegram.ask("/triggers resume 1", "Resumed")
+    assert "lasted up to 2 d" in telegram.expect("🟢").text
+    telegram.ask("/mute 1 hour 1", f"Muted {site.url} until")
+
+
 def test_a_model_may_watch_only_an_address_that_the_owner_gave(smart, telegram, model, site):
     model.script += [call("add_trigger", when=f"{site.url}/admin is down"), "No."]
     telegram.press(telegram.ask("ponder my site", "That address is the model's choice"), "Deny")

@@ -25,7 +25,7 @@ def podman(root, stopped):
     folder = stopped.folder
     stopped.program("docker", "")
     (folder / "containers.conf").write_text(PODMAN_SETTINGS)
-    with tempfile.TemporaryDirectory() as short:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as short:
         own = f"--root {folder}/store --runroot {short}/run --tmpdir {short}/tmp --storage-driver vfs"
         stopped.program("podman", f'CONTAINERS_CONF={folder}/containers.conf exec {shutil.which("podman")} {own} "$@"')
 
@@ -42,6 +42,7 @@ def podman(root, stopped):
 
         run.start = start
         yield run
+        stopped.stop()
         run("rm", "--all", "--force")
 
 
@@ -61,7 +62,7 @@ def test_a_container_that_stops_is_mended_from_the_alert(podman, stopped, telegr
 
 
 def test_a_container_that_keeps_restarting(podman, stopped, telegram):
-    podman.start("flaky", "sleep 0.5; exit 1", "--restart", "always")
+    podman.start("flaky", "sleep 0.5; exit 1", "--restart", "on-failure:60")
     stopped.start()
     telegram.ask("/trigger container flaky keeps restarting, checked every 2 seconds", "Trigger set")
     telegram.expect(re.compile("🔴 Container flaky (keeps restarting|has stopped)"), timeout=40)
@@ -86,6 +87,8 @@ def test_any_of_dockers_containers_and_each_further_one(stopped, telegram):
     first = telegram.expect("🔴 Container db is unhealthy.")
     docker_with(stopped, db=ailing, web=ended | {"OOMKilled": True}, old=ended)
     telegram.expect("Container web has stopped: exited (exit 137, out of memory).")
+    docker_with(stopped, db=ailing, web=running, old=ended)
+    telegram.expect("🟢 No longer failing: web.\nStill: Container db is unhealthy.")
     telegram.expect("That is Docker's db", telegram.press(first, "Restart"))
     telegram.ask("/trigger container nosuch stops", "no container named nosuch")
 

@@ -205,6 +205,13 @@ def test_pings(door, telegram):
     telegram.expect("A sender has added trigger 2: heartbeat sync misses 25 hours")
 
 
+def test_checks_that_pings_make_at_once_keep_their_failures(door, telegram):
+    paths = [f"/ping/{door.token}/job{number}/fail?create=1" for number in range(8)]
+    with ThreadPoolExecutor(4) as senders:
+        assert {answer.status_code for answer in senders.map(door.http.get, paths)} == {201}
+    telegram.until(lambda: len(set(re.findall(r"job\d(?= reports)", telegram.everything_sent()))) == 8)
+
+
 def test_what_arrives_is_never_a_command_or_an_approval(door, telegram):
     question = telegram.ask("/run touch approved", "Shall I")
     for text in ("yes", "!touch ran", "tap /deploy to mend /var/log"):

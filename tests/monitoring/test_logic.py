@@ -154,3 +154,25 @@ def test_a_login_does_not_follow_a_redirect_elsewhere():
         second.pages["/"] = lambda request: logins.append(request.headers["Authorization"]) or request.answer(b"")
         assert reaching.try_page(None, first.url.replace("//", "//me:secret@"), 5, [], 0, True).status == 200
     assert logins == [None]
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [
+        (b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\nHTTP/1.1 502 -\r\nContent-Length: 0\r\n\r\n", 502),
+        ("HTTP/1.1 302 -\r\nLocation: /café\r\nContent-Length: 0\r\n\r\n".encode(), 200),
+    ],
+)
+def test_the_status_is_that_of_the_real_answer(answer, status):
+    with Site({"/": lambda request: request.wfile.write(answer), "/caf%C3%A9": b""}) as site:
+        assert reaching.try_page(None, site.url, 5, [], 0, True).status == status
+
+
+def test_a_page_without_end_is_read_only_so_far():
+    def flood(request):
+        request.wfile.write(b"HTTP/1.1 200 -\r\nTransfer-Encoding: chunked\r\n\r\n-1\r\n")
+        while True:
+            request.wfile.write(bytes(1 << 16))
+
+    with Site({"/": flood}) as site:
+        assert "cut short" in reaching.try_page(None, site.url, 20, ["x"], 0, True).trouble

@@ -14,7 +14,7 @@ from actors.channel.inbound import ntfy, webhooks
 from actors.channel.inbound.request import HttpRequest, Rejected
 from actors.common.text.notices import Notice
 
-LONGEST_TEXT = 1 << 20
+LONGEST_TEXT, LONGEST_JSON, LONGEST_INDENTED = 1 << 20, 4 << 20, 2000
 _TOPIC = r"[-_A-Za-z0-9]{1,64}"
 _BY_GET = ("publish", "send", "trigger")
 _HOOKS = ("hook", "hooks", "webhook", "webhooks")
@@ -46,7 +46,7 @@ def _json_part(request: HttpRequest) -> bytes:
 def _fields(request: HttpRequest) -> dict[str, Any] | None:
     try:
         content = _json_part(request).removeprefix(b"\xef\xbb\xbf").strip()
-        is_worth_reading = len(content) <= LONGEST_TEXT or request.header("content-type").endswith("json")
+        is_worth_reading = len(content) <= LONGEST_JSON
         return json.loads(content) if content.startswith(b"{") and is_worth_reading else None
     except (ValueError, RecursionError):
         return None
@@ -83,7 +83,8 @@ def publication_of(request: HttpRequest) -> Publication:
     elif fields is not None and not topic and fields.keys() & {"topic", *ntfy.TEXT_FIELDS}:
         topic, notice = str(fields.get("topic") or "")[:64], ntfy.notice_from(request, "", fields)
     elif fields is not None:
-        notice = replace(ntfy.notice_from(request, "", {}), listing=json.dumps(fields, indent=1, ensure_ascii=False))
+        listing = json.dumps(fields, indent=1 if len(request.body) <= LONGEST_INDENTED else None, ensure_ascii=False)
+        notice = replace(ntfy.notice_from(request, "", {}), listing=listing)
     elif not request.steps and request.body.lstrip().startswith(b"{"):
         raise Rejected(HTTPStatus.BAD_REQUEST, "The body is not valid JSON.")
     else:

@@ -90,8 +90,11 @@ def _containers_of(machine: Machine, engine: str, names: tuple[str, ...]) -> lis
     return [_container(engine, each) for each in found]
 
 
-def containers(machine: Machine, names: tuple[str, ...] = ()) -> list[Container]:
-    """All of them, or those of the names that exist. Where `docker` stands for Podman, each is still listed once."""
+def containers(machine: Machine, names: tuple[str, ...] = (), needed: tuple[str, ...] = ()) -> list[Container]:
+    """All of them, or those of the names that exist. An engine that refuses is passed over, unless it is `needed`.
+
+    Where `docker` stands for Podman, each is still listed once.
+    """
     engines = machine.do(programs.installed, list(ENGINES))
     if not engines:
         raise Refusal("That needs docker or podman, and neither is installed there.")
@@ -103,6 +106,8 @@ def containers(machine: Machine, names: tuple[str, ...] = ()) -> list[Container]
         try:
             found = {each.name: each for each in _containers_of(machine, engine, names)} | found
         except Refusal as refusal:
+            if engine in needed:
+                raise
             refusals.append(refusal)
     # The engine that does not answer may be the one that has what is missing.
     if refusals and (not found or set(names) - found.keys()):

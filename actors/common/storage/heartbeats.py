@@ -35,12 +35,13 @@ class Heartbeats:
     def expect(self, name: str) -> None:
         self._store.execute("INSERT OR IGNORE INTO heartbeats (name) VALUES (?)", (name,))
 
-    def expect_only(self, names: Collection[str]) -> None:
-        known = {row["name"] for row in self._store.execute("SELECT name FROM heartbeats")}
-        for name in known.difference(names):
-            self._store.execute("DELETE FROM heartbeats WHERE name = ?", (name,))
-        for name in set(names) - known:
-            self.expect(name)
+    def forget(self, name: str) -> None:
+        self._store.execute("DELETE FROM heartbeats WHERE name = ?", (name,))
+
+    def keep_only(self, names: Collection[str]) -> None:
+        for row in self._store.execute("SELECT name FROM heartbeats"):
+            if row["name"] not in names:
+                self.forget(row["name"])
 
     def number(self) -> int:
         return int(self._store.execute("SELECT count(*) FROM heartbeats")[0][0])

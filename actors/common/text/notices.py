@@ -10,7 +10,7 @@ from actors.messages.record import record
 
 _MARKS = {4: "❗ ", 5: "🚨 "}
 # Telegram would make this a link that sends the command.
-_LIKE_A_COMMAND = r"((?<![\w/:.`~-])/[A-Za-z]\w*+(?:@\w++)?+)(?!/)"
+_LIKE_A_COMMAND = r"((?<![\w/`])/[A-Za-z]\w*+(?:@\w++)?+)(?!/)"
 
 
 @record

@@ -28,9 +28,10 @@ def host_label(check: Check) -> Body:
 
 def buttons_for(check: Check) -> Keyboard:
     actions = {}
-    if check.finding and len(check.finding.culprits) == 1 and check.probe.restart_tool:
+    culprits = check.new_culprits or check.culprits
+    if len(culprits) == 1 and check.probe.restart_tool:
         # Those of a check on any unit or container say which one they are for.
-        which = f" {tag_of(check.finding.culprits[0])}"
+        which = f" {tag_of(culprits[0])}"
         actions = {"📜 Logs": f"logs {check.id}{which}", "🔄 Restart": f"restart {check.id}{which}"}
     actions |= {"🔍 Check now": f"look {check.id}", "🔕 Mute 1 h": f"mute {check.id}"}
     return in_rows([Button(label, "check_action", choice) for label, choice in actions.items()], 2)
@@ -42,12 +43,16 @@ def _lasted(check: Check) -> str:
 
 def _one_down(check: Check, redact: Redactor) -> Body:
     assert check.finding
+    mended = f"🟢 No longer failing: {', '.join(check.mended)}." if check.mended else None
+    if mended and not check.new_culprits:
+        return lines(host_label(check), mended, ("Still: ", *sentence(check, redact)))
     calm = check.incident.calm_needed(check.probe.patience)
     is_flapping = calm and check.incident.relapses
     return lines(
         host_label(check),
         ("🔴 ", *sentence(check, redact)),
         pre(clip(check.finding.data, 2000)),
+        mended,
         None if check.finding.is_blind else check.trigger.setting.message or None,
         italic(f"It comes and goes, so it counts as mended only after {duration(calm)}.") if is_flapping else None,
     )
@@ -88,6 +93,9 @@ def alert(checks: list[Check], everything: Iterable[Check], redact: Redactor) ->
     if not is_down:
         return lines(f"🟢 {count(len(checks), 'check')} pass again:", *rows, more), ()
     hint = italic(_OWN_NETWORK) if _is_own_network(everything) else None
-    each = [Button(one_line(check.trigger.label, 30), "check_action", f"look {check.id}") for check in checks[:6]]
+    each = [
+        Button(one_line(redact.strictly(check.trigger.label), 30), "check_action", f"look {check.id}")
+        for check in checks[:6]
+    ]
     shared = (Button("📋 All checks", "checks", ""), Button("🔕 Mute all 1 h", "check_action", "mute 0"))
     return lines(f"🔴 {count(len(checks), 'check')} are failing:", *rows, more, hint), (*in_rows(each, 2), shared)

@@ -2,7 +2,7 @@
 
 import importlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 import msgspec
 
@@ -43,26 +43,53 @@ class Check:
     is_occupied: bool = False
     # Something has happened that the look under way may have missed.
     wants_another_look: bool = False
-    # It was down before its present state was stored, so what is failing is no news.
-    knows_culprits: bool = True
+    # Those that its last look found, unless that was their first failure and may be a glitch.
+    culprits: tuple[str, ...] = ()
+    # Of several that the owner was told of, those that have since recovered.
+    mended: list[str] = field(default_factory=list)
 
     @property
     def id(self) -> int:
         return self.trigger.id
 
     @property
+    def new_culprits(self) -> list[str]:
+        return [name for name in self.culprits if name not in (self.incident.culprits or ())]
+
+    def note(self, finding: Finding, now: float) -> None:
+        incident, before = self.incident, self.finding.culprits if self.finding else ()
+        self.finding = finding
+        self.found_at = now
+        incident.note(finding.passed, now, self.probe.patience, is_certain=finding.is_certain)
+        is_sure = finding.is_certain or not incident.raised
+        self.culprits = tuple(name for name in finding.culprits if is_sure or name in before)
+        if finding.culprits and incident.raised:
+            known = list(finding.culprits) if incident.culprits is None else incident.culprits
+            self.mended = [name for name in (*self.mended, *known) if name not in finding.culprits]
+            incident.culprits = [name for name in known if name in finding.culprits]
+
+    def mark_told(self) -> None:
+        self.incident.mark_told([*(self.incident.culprits or ()), *self.new_culprits])
+        self.mended = []
+
+    @property
     def has_news(self) -> bool:
-        """It has gone down or come up, or more is failing than the owner knows of."""
+        """It has gone down or come up, or what is failing is not what the owner knows of."""
         incident, finding = self.incident, self.finding
         if finding is None or finding.passed == incident.is_down:
             return False
-        return incident.is_down != incident.raised or bool(set(finding.culprits).difference(incident.culprits))
+        return incident.is_down != incident.raised or bool(self.new_culprits or self.mended)
 
     @property
     def names(self) -> list[str]:
         """Those that a button of one of its alerts may be for."""
         failing = self.finding.culprits if self.finding else ()
-        return [*failing, *self.incident.culprits, *self.probe.state.get("names", ()), self.probe.condition.subject]
+        return [
+            *failing,
+            *(self.incident.culprits or ()),
+            *self.probe.state.get("names", ()),
+            self.probe.condition.subject,
+        ]
 
     def state(self) -> str:
         return json.dumps({**asdict(self.incident), "probe": dict(self.probe.state)})
@@ -76,4 +103,4 @@ def check_for(shared: Shared, trigger: Trigger) -> Check:
     raised = {"is_down": bool(state.get("raised")), "raised_at": state.get("changed_at", 0)}
     incident = msgspec.convert(raised | state, Incident)
     probe = kind(shared, trigger.condition, state.get("probe", {}))
-    return Check(trigger, probe, incident, trigger.state, knows_culprits="culprits" in state or not incident.raised)
+    return Check(trigger, probe, incident, trigger.state)

@@ -1,5 +1,7 @@
 """Probes that run a command."""
 
+from dataclasses import replace
+
 from actors.common.machine.portable.trial_run import Ran, run_command
 from actors.common.text.formatting import one_line
 from actors.scheduler.checks.probe import Finding, Probe
@@ -18,7 +20,7 @@ class CommandProbe(Probe):
     def label(self) -> str:
         return one_line(self.condition.label, 200)
 
-    def look(self, now: float, readings: Readings, *, is_down: bool, may_tell: bool) -> Finding:
+    def look(self, now: float, readings: Readings, *, may_tell: bool) -> Finding:
         ran = readings.machine.do(run_command, self.condition.subject, self.deadline)
         if ran.overran or ran.status:
             return self.failing(self._failure(ran), self._last_lines(ran))
@@ -35,20 +37,22 @@ class CommandProbe(Probe):
 
 
 class OutputProbe(CommandProbe):
-    def look(self, now: float, readings: Readings, *, is_down: bool, may_tell: bool) -> Finding:
+    def look(self, now: float, readings: Readings, *, may_tell: bool) -> Finding:
         ran = readings.machine.do(run_command, self.condition.subject, self.deadline)
         # For grep and diff, 1 is an answer like any other.
         has_no_answer = not ran.output and (ran.status > 1 or (ran.status and ran.errors))
         if ran.overran or has_no_answer:
             return Finding(False, self._failure(ran), self._last_lines(ran))
-        news = None
-        is_first = "digest" not in self.state
-        if is_first or (self.state["digest"] != ran.digest and may_tell and Cooldown(self.state).allows(now)):
-            output = self.shared.redact.strictly(ran.output)
-            if not is_first:
-                news = News(f"The output of {self.label} has changed:", _diff(self.state["output"], output), 40)
-            self.state |= {"digest": ran.digest, "output": output}
-        return Finding(True, f"{self.label} works.", millis=ran.millis, news=news)
+        passed, known = Finding(True, f"{self.label} works.", millis=ran.millis), dict(self.state)
+        if known.get("digest") == ran.digest:
+            return passed
+        baseline = {"digest": ran.digest, "output": self.shared.redact.strictly(ran.output)}
+        if "digest" not in known:
+            self.state |= baseline
+        elif may_tell and Cooldown(known).allows(now):
+            news = News(f"The output of {self.label} has changed:", _diff(known["output"], baseline["output"]), 40)
+            return replace(passed, news=news, once_told=known | baseline)
+        return passed
 
 
 def _diff(old: str, new: str) -> str:

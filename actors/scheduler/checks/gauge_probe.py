@@ -40,12 +40,15 @@ class GaugeProbe(Probe):
         """A disk that hangs must hold up no other."""
         return ("gauge", self.condition.detail)
 
-    def look(self, now: float, readings: Readings, *, is_down: bool, may_tell: bool) -> Finding:
+    def look(self, now: float, readings: Readings, *, may_tell: bool) -> Finding:
         wanted, values = self.condition, self._values(readings)
         margin = LOAD_MARGIN * wanted.limit if wanted.subject == "load" else MARGIN
         direction = 1 if wanted.above else -1
-        beyond = [
-            name for name, value in values.items() if direction * (value - wanted.limit) > (-margin if is_down else 0)
+        was_beyond = self.state.get("beyond", [])
+        beyond = self.state["beyond"] = [
+            name
+            for name, value in values.items()
+            if direction * (value - wanted.limit) > (-margin if name in was_beyond else 0)
         ]
         if not beyond:
             nearest = max(values, key=lambda name: direction * values[name])

@@ -43,7 +43,7 @@ class HeartbeatProbe(Probe):
     def was_unwatched(self, start: float, end: float) -> None:
         self.state["unwatched"] = [*self.state.get("unwatched", []), (start, end)][:MOST_GAPS]
 
-    def look(self, now: float, readings: Readings, *, is_down: bool, may_tell: bool) -> Finding:
+    def look(self, now: float, readings: Readings, *, may_tell: bool) -> Finding:
         name, state = self.condition.subject, self.state
         beat = Heartbeats(self.shared.store).find(name)
         if beat is None:

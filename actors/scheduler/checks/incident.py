@@ -1,6 +1,6 @@
 """When failures become an incident, and when that is over. It is plain state, with the time passed in."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from actors.messages.record import record
 
@@ -26,8 +26,9 @@ class Incident:
     raised: bool = False
     # The start of what they were told of.
     raised_at: float = 0
-    # What they know to be failing.
-    culprits: list[str] = field(default_factory=list)
+    # What they know to be failing. With None, that is whatever the next look finds.
+    culprits: list[str] | None = None
+    paused_at: float = 0
     # Seconds since `raised_at` in which FRIDAY was not running.
     unwatched: float = 0
     # How many incidents have each followed the one before within the hour.
@@ -73,9 +74,9 @@ class Incident:
         if self.raised:
             self.unwatched += seconds
 
-    def mark_told(self, culprits: tuple[str, ...]) -> None:
+    def mark_told(self, culprits: list[str]) -> None:
         if self.is_down and not self.raised:
             self.raised_at = self.changed_at
             self.unwatched = 0
         self.raised = self.is_down
-        self.culprits = list(culprits) if self.is_down else []
+        self.culprits = culprits if self.is_down else []

@@ -1,6 +1,5 @@
 """Having each check looked at when it is due, side by side and within its deadline."""
 
-import time
 from collections.abc import Callable, Hashable
 from functools import partial
 
@@ -8,10 +7,12 @@ from actors.common.machine.link import Unreachable
 from actors.common.runtime import clock
 from actors.common.runtime.actor import FridayActor
 from actors.common.runtime.hung_disks import refuse_if_disk_hung
+from actors.common.runtime.time_limit import time_limit
 from actors.common.toolkit.refusal import Refusal
 from actors.scheduler.checks.check import Check
 from actors.scheduler.checks.probe import Finding
 from actors.scheduler.triggers.watchers import Readings
+from supervisors.actor import describe
 from supervisors.side_work import SideWork
 from supervisors.timers import Timer
 
@@ -54,8 +55,16 @@ class Looks:
             check.due += place * SPACING % check.probe.interval
         self.start_due()
 
-    def hurry(self, checks: list[Check]) -> None:
+    def start_anew(self, checks: list[Check]) -> None:
+        """A look that the machine slept through says nothing."""
         for check in checks:
+            check.looking_since = None
+        self.spread(checks)
+
+    def hurry(self, checks: list[Check], *, afresh: bool = False) -> None:
+        """With `afresh`, a look that is under way is not enough."""
+        for check in checks:
+            check.wants_another_look = afresh and check.looking_since is not None
             check.due = 0
         self.start_due()
 
@@ -108,11 +117,12 @@ class Looks:
 
     def _look(self, group: list[Check], may_tell: list[bool], now: float, seconds: float) -> list[Finding]:
         """On a thread of its own."""
-        until = time.monotonic() + seconds + 1
+        time_is_up = time_limit(seconds + 1)
 
         def check_time() -> None:
-            if self._is_closed or time.monotonic() > until:
-                raise Refusal("it does not answer")
+            time_is_up()
+            if self._is_closed:
+                raise Refusal("FRIDAY is stopping")
 
         machine = self._actor.shared.machine(group[0].trigger.host, "/", check_time)
         readings = Readings(machine, tuple(dict.fromkeys(check.probe.condition.subject for check in group)))
@@ -120,11 +130,14 @@ class Looks:
         for check, may in zip(group, may_tell, strict=True):
             try:
                 refuse_if_disk_hung(self._actor.side_work(), check.trigger.watched_paths)
-                findings.append(check.probe.look(now, readings, is_down=check.incident.is_down, may_tell=may))
+                findings.append(check.probe.look(now, readings, may_tell=may))
             except Unreachable as error:
                 findings.append(check.probe.blind(error.down.cause))
             except (Refusal, OSError) as error:
                 findings.append(check.probe.blind(getattr(error, "strerror", None) or str(error)))
+            except Exception as error:
+                self._actor.log.exception("probe failed", trigger=check.id)
+                findings.append(check.probe.blind(f"it hit a bug ({describe(error)})"))
         return findings
 
     def _end(self, group: list[Check], findings: list[Finding], began: float) -> None:

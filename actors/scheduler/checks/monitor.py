@@ -44,6 +44,7 @@ class Monitor:
         self.uptime = Uptime(actor.store)
         self._looks = Looks(actor, self.checks, self._may_tell, self._on_finding)
         self._mutes: dict[int, float] = {}
+        self._heartbeats: set[str] = set()
         self._waiters: dict[int, list[Callable[[Check | None], None]]] = {}
         # While news is being gathered: the checks that may have the same, and when to stop waiting for them.
         self._awaited: set[Check] = set()
@@ -61,28 +62,45 @@ class Monitor:
         """All the checks that there are, paused ones too."""
         now = clock.now()
         self._mutes = Mutes(self._store).ends(now)
-        beats = [trigger.condition.subject for trigger in triggers if trigger.condition.kind == "heartbeat"]
-        Heartbeats(self._store).expect_only(beats)
+        self._expect({trigger.condition.subject for trigger in triggers if trigger.condition.kind == "heartbeat"})
         active = {trigger.id: trigger for trigger in triggers if not trigger.paused}
-        is_starting = not (self.checks or self._saved_at)
         for number in self.checks.keys() - active.keys():
-            self._awaited.discard(self.checks.pop(number))
+            ended = self.checks.pop(number)
+            ended.incident.paused_at = now
+            self._save_state(ended)
+            self._awaited.discard(ended)
             self._answer_waiters(number, None)
         added = [check_for(self._actor.shared, active[number]) for number in active if number not in self.checks]
         self.checks |= {check.id: check for check in added}
-        if is_starting:
-            self._note_absence([check for check in added if check.incident.changed_at], now)
-            self._save()
+        for check in (check for check in added if check.incident.changed_at):
+            self._note_unwatched(check, check.incident.paused_at or self._seen_at, now)
+        self._seen_at = now
+        self._save()
         self._looks.spread(added)
         self._consider_telling()
+
+    def _expect(self, heartbeats: set[str]) -> None:
+        """A record that no check has had yet stays: a ping may have asked for its check just now."""
+        records = Heartbeats(self._store)
+        for name in self._heartbeats - heartbeats:
+            records.forget(name)
+        for name in heartbeats - self._heartbeats:
+            records.expect(name)
+        self._heartbeats = heartbeats
+
+    def _was_absent(self, now: float) -> bool:
+        is_gap = not 0 <= now - self._seen_at < ABSENT_AFTER
+        if is_gap:
+            for check in self.checks.values():
+                self._note_unwatched(check, self._seen_at, now)
+            self._looks.start_anew(list(self.checks.values()))
+        self._seen_at = now
+        return is_gap
 
     def glance(self) -> None:
         """About once a second."""
         now = clock.now()
-        if not 0 <= now - self._seen_at < ABSENT_AFTER:
-            self._note_absence(list(self.checks.values()), now)
-            self._looks.spread(list(self.checks.values()))
-        self._seen_at = now
+        self._was_absent(now)
         self._looks.glance()
         if self._has_held_news:
             self._consider_telling()
@@ -102,25 +120,20 @@ class Monitor:
     def heard_from(self, heartbeat: str) -> None:
         conditions = {check: check.probe.condition for check in self.checks.values()}
         waiting = [check for check, each in conditions.items() if (each.kind, each.subject) == ("heartbeat", heartbeat)]
-        for check in waiting:
-            check.wants_another_look = check.looking_since is not None
-        self._looks.hurry(waiting)
+        self._looks.hurry(waiting, afresh=True)
 
     def muted_until(self, check: Check) -> float:
         """0 if it is not muted."""
         until = max(self._mutes.get(EVERYTHING, 0), self._mutes.get(check.id, 0))
         return until if until > clock.now() else 0
 
-    def _note_absence(self, checks: list[Check], now: float) -> None:
-        for check in checks:
-            check.found_at = 0
-            # A look that the machine slept through says nothing.
-            check.looking_since = None
-            check.incident.was_unwatched(max(now - self._seen_at, 0))
-            if now > self._seen_at:
-                check.probe.was_unwatched(self._seen_at, now)
-            self._save_state(check)
-        self._seen_at = now
+    def _note_unwatched(self, check: Check, start: float, end: float) -> None:
+        check.found_at = check.incident.paused_at = 0
+        check.incident.was_unwatched(max(end - start, 0))
+        # Nothing excuses what had gone wrong before.
+        if end > start and not check.incident.is_down:
+            check.probe.was_unwatched(start, end)
+        self._save_state(check)
 
     def _save(self) -> None:
         self._saved_at = clock.now()
@@ -136,17 +149,13 @@ class Monitor:
         return not (self.muted_until(check) or self._runner.is_running(check.id))
 
     def _on_finding(self, check: Check, finding: Finding) -> None:
-        now, incident = clock.now(), check.incident
+        now = clock.now()
+        if self._was_absent(now):
+            return
         self._count(check, finding, now)
-        check.finding = finding
-        check.found_at = now
-        incident.note(finding.passed, now, check.probe.patience, is_certain=finding.is_certain)
-        if finding.culprits:
-            # One that has recovered is news if it fails again.
-            known = incident.culprits if check.knows_culprits else finding.culprits
-            incident.culprits = [name for name in known if name in finding.culprits]
-            check.knows_culprits = True
+        check.note(finding, now)
         if finding.news:
+            check.probe.state |= finding.once_told
             check.saved = check.state()
             self._runner.fire(check.trigger, finding.news, now, state=check.saved)
         self._save_state(check)
@@ -213,19 +222,24 @@ class Monitor:
             silent = all(map(self.muted_until, pushed))
             event = Event("trigger", pushed[0].trigger.chat, body, clock.now(), buttons=buttons, silent=silent)
             self._told_at.append(time.monotonic())
-        findings = {check: check.finding for check in checks if check.finding}
-        for check, finding in findings.items():
-            check.incident.mark_told(finding.culprits)
+        causes = {
+            check: News(check.finding.text, check.finding.data)
+            for check in checks
+            if check.finding and check.new_culprits and check.trigger.setting.acts
+        }
+        for check in checks:
+            check.mark_told()
             check.saved = check.state()
 
         def record() -> None:
             for check in checks:
                 self._triggers.update(check.id, state=check.saved)
+            for check in causes:
+                self._triggers.update(check.id, running=True)
             if event:
                 Events(self._store).publish(event)
 
         self._store.transact(record)
         self._actor.send(NOTIFIER, Published())
-        for check, finding in findings.items():
-            if finding.culprits:
-                self._runner.act_on_incident(check.trigger, News(finding.text, finding.data))
+        for check, cause in causes.items():
+            self._runner.act_on_incident(check.trigger, cause)

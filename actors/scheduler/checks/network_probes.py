@@ -11,6 +11,7 @@ from actors.common.machine.link import Fault, Unreachable
 from actors.common.machine.portable import programs, reaching
 from actors.common.machine.programs import output_of
 from actors.common.runtime import clock
+from actors.common.runtime.time_limit import time_limit
 from actors.common.text.formatting import one_line
 from actors.common.text.quantities import duration
 from actors.common.toolkit.refusal import Refusal
@@ -48,7 +49,7 @@ class UrlProbe(Probe):
     def deadline(self) -> float:
         return max(super().deadline, self.condition.limit)
 
-    def look(self, now: float, readings: Readings, *, is_down: bool, may_tell: bool) -> Finding:
+    def look(self, now: float, readings: Readings, *, may_tell: bool) -> Finding:
         wanted, label = self.condition, self.condition.label
         words = [each for each in (wanted.detail, wanted.unwanted) if each]
         reached = readings.machine.do(
@@ -73,7 +74,7 @@ class UrlProbe(Probe):
 
 
 class PortProbe(_AddressProbe):
-    def look(self, now: float, readings: Readings, *, is_down: bool, may_tell: bool) -> Finding:
+    def look(self, now: float, readings: Readings, *, may_tell: bool) -> Finding:
         reached, label = readings.machine.do(reaching.try_port, *self.address, self.deadline), self.condition.label
         if reached.trouble:
             return self.failing(f"{label} is down: {one_line(reached.trouble, 200)}.")
@@ -84,7 +85,7 @@ class CertificateProbe(_AddressProbe):
     usual_interval = 3600
     answers_for_hanging = False
 
-    def look(self, now: float, readings: Readings, *, is_down: bool, may_tell: bool) -> Finding:
+    def look(self, now: float, readings: Readings, *, may_tell: bool) -> Finding:
         wanted = self.condition
         reached = readings.machine.do(reaching.try_certificate, *self.address, self.deadline, not wanted.unverified)
         if reached.is_untrusted:
@@ -111,18 +112,15 @@ class HostProbe(Probe):
 
     answers_for_hanging = True
 
-    def look(self, now: float, readings: Readings, *, is_down: bool, may_tell: bool) -> Finding:
+    def look(self, now: float, readings: Readings, *, may_tell: bool) -> Finding:
         name, began = self.condition.subject, time.monotonic()
-        trouble = self._over_link(began + self.deadline) if self._is_owners else self._ping(readings)
+        trouble = self._over_link() if self._is_owners else self._ping(readings)
         if trouble:
             return self.failing(f"Host {name} is unreachable: {trouble.rstrip('.')}.")
         return Finding(True, f"Host {name} is reachable.", millis=1000 * (time.monotonic() - began))
 
-    def _over_link(self, until: float) -> str:
-        def check_time() -> None:
-            if time.monotonic() > until:
-                raise Refusal(f"no answer in {self.deadline:g} s")
-
+    def _over_link(self) -> str:
+        check_time = time_limit(self.deadline, f"no answer in {self.deadline:g} s")
         host = self.shared.hosts.known(self.condition.subject)
         try:
             self.shared.machine(host, "/", check_time).do(programs.is_root)

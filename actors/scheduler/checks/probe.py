@@ -1,6 +1,7 @@
 """What all probes share. A probe takes one look for a check, on a thread beside the mailbox."""
 
 from collections.abc import Hashable
+from dataclasses import field
 
 from actors.common.runtime.actor import Shared
 from actors.messages.record import record
@@ -27,6 +28,8 @@ class Finding:
     is_certain: bool = False
     # Something to tell that is no failure.
     news: News | None = None
+    # What the probe's state gains once the news is told, and not before: a late look is thrown away.
+    once_told: State = field(default_factory=dict)
 
     @property
     def is_blind(self) -> bool:
@@ -63,7 +66,7 @@ class Probe:
         """Probes with the same value look together, on one thread and from the same readings. None is by itself."""
         return None
 
-    def look(self, now: float, readings: Readings, *, is_down: bool, may_tell: bool) -> Finding:
+    def look(self, now: float, readings: Readings, *, may_tell: bool) -> Finding:
         """Raises a Refusal or an OSError if it cannot look. While `may_tell` is false, news is kept for later."""
         raise NotImplementedError
 

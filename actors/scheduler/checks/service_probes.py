@@ -57,7 +57,7 @@ class UnitProbe(_ServiceProbe):
         """Reading every service costs systemd a tenth of a second."""
         return self.condition.every or (60 if self.condition.is_for_any else 20)
 
-    def look(self, now: float, readings: Readings, *, is_down: bool, may_tell: bool) -> Finding:
+    def look(self, now: float, readings: Readings, *, may_tell: bool) -> Finding:
         name = self.condition.subject
         if self.condition.is_for_any:
             units: list[Unit] = readings.of(troubled_units)
@@ -89,14 +89,15 @@ class ContainerProbe(_ServiceProbe):
     usual_interval = 30
     logs_tool, restart_tool = "container_logs", "restart_container"
 
-    def look(self, now: float, readings: Readings, *, is_down: bool, may_tell: bool) -> Finding:
+    def look(self, now: float, readings: Readings, *, may_tell: bool) -> Finding:
         name = self.condition.subject
         if self.condition.is_for_any:
             # One that was stopped all along is no news.
             known = self.state.get("counts", {})
-            listed: list[Container] = readings.of(containers)
+            listed: list[Container] = readings.of(containers, (), tuple(self.state.get("engines", ())))
             watched = [each for each in listed if each.name in known or each.status in ("running", "restarting")]
             self.state["counts"] = {each.name: known.get(each.name, {}) for each in watched}
+            self.state["engines"] = sorted({each.engine for each in watched})
             fine = "No container is failing."
         elif watched := [each for each in readings.of(containers, readings.subjects) if each.name == name]:
             fine = f"Container {name} is {watched[0].condition}."

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from actors.common.machine.hosts import tag_of
 from actors.common.runtime import clock
@@ -32,7 +32,9 @@ def _mute_arguments(rest: str) -> Arguments:
     words = [word for word in rest.split()[:20] if word.lower() != "for"]
     splits = [(words[:at], words[at:]) for at in range(len(words), 0, -1)]
     for length, check in [*splits, *((last, first) for first, last in reversed(splits))]:
-        if seconds_in(" ".join(length)) or " ".join(length).lower() == "off":
+        # In "1 hour 12", the number is a check's.
+        is_length = length and not length[-1].isdecimal() and seconds_in(" ".join(length))
+        if is_length or " ".join(length).lower() == "off":
             return {"length": " ".join(length), "check": " ".join(check)}
     return {"length": rest}
 
@@ -49,6 +51,12 @@ def _fitting(triggers: list[Trigger], typed: str) -> list[Trigger]:
     if not found:
         raise Refusal(f"No check fits “{typed[:100]}”. /checks lists them.")
     return found
+
+
+def _ask_monitor(task: Task, start: Callable[[Callable[[Any], None]], object]) -> Any:
+    if task.shared.mode != "full":
+        raise Refusal("Nothing is being checked, because the service is not running. Start it with: friday run")
+    return task.from_mailbox(start)
 
 
 class CheckTools:
@@ -75,7 +83,7 @@ class CheckTools:
 
         page = re.fullmatch(r"(?i)page (\d{1,4})", choice)
         wanted = _fitting(triggers, choice) if choice and not page else triggers
-        listed = task.from_mailbox(lambda answer: answer(board.entries(self._monitor(), wanted)))
+        listed = _ask_monitor(task, lambda answer: answer(board.entries(self._monitor(), wanted)))
         return board.board(task, self.painter, listed, int(page[1]) if page else 1)
 
     @tool(
@@ -133,7 +141,7 @@ class CheckTools:
             return task.ask("mute", {"length": length, "check": str(number or "")}, task.call.origin)
         if action == "look":
             return self._look(task, number)
-        check: Check | None = task.from_mailbox(lambda answer: answer(self._monitor().checks.get(number)))
+        check: Check | None = _ask_monitor(task, lambda answer: answer(self._monitor().checks.get(number)))
         if check is None:
             raise Refusal(_GONE)
         names = [name for name in check.names if tag_of(name) == found[3]]
@@ -149,7 +157,7 @@ class CheckTools:
     def _look(self, task: Task, number: int) -> Reply:
         from actors.scheduler.checks import alerts
 
-        check: Check | None = task.from_mailbox(lambda answer: self._monitor().look_now(number, answer))
+        check: Check | None = _ask_monitor(task, lambda answer: self._monitor().look_now(number, answer))
         if check is None or (finding := check.finding) is None:
             raise Refusal(_GONE)
         found = ("✅ " if finding.passed else "❌ ", *alerts.sentence(check, task.shared.redact))

@@ -98,6 +98,8 @@ def watcher_for(condition: Condition, state: State) -> Watcher:
 
 
 def _check_sense(condition: Condition) -> None:
+    if "\0" in condition.subject + condition.detail:
+        raise Refusal("A condition cannot hold a NUL character.")
     if condition.every and not SHORTEST_INTERVAL <= condition.every <= LONGEST_INTERVAL:
         raise Refusal("I can check from once a second to once in 30 days.")
     if condition.kind == "url" and condition.limit > SLOWEST_PAGE:

@@ -33,8 +33,8 @@ from actors.scheduler.triggers.unrecorded import UnrecordedRuns
 from actors.scheduler.triggers.watch_loop import WatchLoop
 from actors.scheduler.triggers.watchers import News
 
-# For a run that no next one is waiting for.
-OVERRUN_AFTER = 3600
+# Seconds after which a run is told of even if no next one is due. A scheduled job may well be a long one.
+OVERRUN_AFTER, REPEAT_OVERRUN_AFTER = 3600, 6 * 3600
 REPEAT_FAILURE_AFTER = 3600
 _INTERRUPTED = "⚠️ Interrupted: FRIDAY stopped during this. It may have run in part, and I will not run it again."
 
@@ -67,6 +67,7 @@ class TriggerRunner:
         self._events = Events(actor.store)
         # Commands and prompts that are under way, by the id of their call.
         self._runs: dict[str, _Run] = {}
+        self._next_causes: dict[int, News] = {}
         self._failures: dict[int, _Failure] = {}
         # One for each machine, so that a dead host delays no other.
         self._watch_loops: dict[str, WatchLoop] = {}
@@ -147,6 +148,9 @@ class TriggerRunner:
             is_told, remark = self._judge_failure(run, reply)
         body = lines(run.heading, command, reply.body, italic(remark)) if is_told else ()
         self._store.transact(lambda: self._conclude(run.trigger, body, reply.outcome, reply.files))
+        if cause := self._next_causes.pop(run.trigger.id, None):
+            for trigger in self._triggers.where("id = ? AND NOT paused", run.trigger.id):
+                self.act_on_incident(trigger, cause)
 
     def _judge_success(self, run: _Run, reply: Reply) -> tuple[bool, str]:
         """Whether to tell of it, and what to add."""
@@ -162,12 +166,16 @@ class TriggerRunner:
         if not trigger.setting.tells_trouble:
             return False, ""
         last = self._failures.get(trigger.id)
-        is_same = trigger.condition.kind == "time" and last is not None and last.text == text
-        is_recent = is_same and last is not None and now - last.told_at < REPEAT_FAILURE_AFTER
-        if is_recent and last and last.is_repeating:
+        if trigger.condition.kind != "time" or last is None or last.text != text:
+            self._failures[trigger.id] = _Failure(text, now, is_repeating=False)
+        elif now - last.told_at >= REPEAT_FAILURE_AFTER:
+            last.told_at = now
+        elif last.is_repeating:
             return False, ""
-        self._failures[trigger.id] = _Failure(text, now, is_recent or bool(is_same and last and last.is_repeating))
-        return True, "While it fails like this, I will tell you once an hour." if is_recent else ""
+        else:
+            last.is_repeating = True
+            return True, "While it fails like this, I will tell you once an hour."
+        return True, ""
 
     def _tell_overrun(self, number: int, consequence: str) -> None:
         for call_id, run in self._runs.items():
@@ -185,7 +193,7 @@ class TriggerRunner:
         self.forget_unrecorded()
         for run in list(self._runs.values()):
             is_repeat = run.trigger.condition.kind == "time" and not run.trigger.is_one_off
-            if not is_repeat and clock.now() - run.started_at > OVERRUN_AFTER:
+            if clock.now() - run.started_at > (REPEAT_OVERRUN_AFTER if is_repeat else OVERRUN_AFTER):
                 self._tell_overrun(run.trigger.id, "")
 
     def _title(self, trigger: Trigger) -> str:
@@ -243,8 +251,10 @@ class TriggerRunner:
             self._run_once(trigger, heading, news)
 
     def act_on_incident(self, trigger: Trigger, news: News) -> None:
-        """The alert has gone already."""
-        if trigger.setting.acts and not self.is_running(trigger.id):
+        """The alert has gone already. While an earlier run is going, this one waits for it."""
+        if self.is_running(trigger.id):
+            self._next_causes[trigger.id] = news
+        else:
             self._triggers.update(trigger.id, running=True)
             self._run_once(trigger, (f"↪️ Because {self._shared.redact.strictly(trigger.watched)}:",), news)
 

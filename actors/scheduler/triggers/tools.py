@@ -322,4 +322,6 @@ def change_trigger(task: Task, *, action: Literal["pause", "resume", "delete"], 
         keep=True,
     )
     task.actor.send(SCHEDULER, TriggersChanged())
-    return Reply((f"{action.title()}d trigger {number}: {trigger.title}",), source=trigger.source)
+    return Reply(
+        (f"{action.title()}d trigger {number}: {task.shared.redact.strictly(trigger.title)}",), source=trigger.source
+    )

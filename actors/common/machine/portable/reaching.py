@@ -11,6 +11,7 @@ import os
 import re
 import socket
 import ssl
+import string
 import time
 from typing import Any, NamedTuple
 from urllib.parse import SplitResult, quote, unquote, urljoin, urlsplit
@@ -73,13 +74,17 @@ class _Reader(io.RawIOBase):
     def __init__(self, connection: socket.socket, deadline: _Deadline) -> None:
         self._connection = connection
         self._deadline = deadline
+        # Whatever lengths the server claims.
+        self._left = 2 * MOST_READ
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         self._connection.settimeout(self._deadline.left())
-        return self._connection.recv_into(buffer)
+        received = self._connection.recv_into(buffer) if self._left > 0 else 0
+        self._left -= received
+        return received
 
     def makefile(self, mode: str) -> io.BufferedReader:
         return io.BufferedReader(self)
@@ -150,6 +155,10 @@ def _ask(connection: socket.socket, url: SplitResult, login: str, deadline: _Dea
     client.request("GET", quote(target, safe="%/?:@!$&'()*+,;=[]"), headers=headers)
     response = http.client.HTTPResponse(_Reader(connection, deadline))  # type: ignore[arg-type]
     response.begin()
+    # An early hint comes before the real answer.
+    while 102 <= response.status < 200:
+        response.headers = None  # type: ignore[assignment]
+        response.begin()
     return response
 
 
@@ -195,7 +204,7 @@ def _follow(address: str, deadline: _Deadline, words: list[str], final_status: i
                 return Reached("", deadline.millis(), response.status, found)
         finally:
             connection.close()
-        url = urlsplit(urljoin(url.geturl(), onward))
+        url = urlsplit(urljoin(url.geturl(), quote(onward, safe=string.punctuation, encoding="latin-1")))
     return Reached(f"it redirects more than {MOST_REDIRECTS} times")
 
 
