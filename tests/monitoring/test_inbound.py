@@ -345,3 +345,34 @@ def test_a_webhook_of_any_shape_becomes_a_notice_of_text(fields, headers):
     request = HttpRequest("POST", "/hook", "", headers, json.dumps(fields).encode())
     notice = publication_of(request).read(lambda sighting: True)
     assert {type(part) for part in (notice.title, notice.text, notice.listing, notice.link)} == {str}
+
+
+@pytest.mark.parametrize(
+    ("body", "headers", "text"),
+    [
+        (
+            {"content": None, "embeds": [{"title": "Grabbed", "fields": [{"name": "Size", "value": "2 GB"}]}]},
+            {},
+            "Grabbed\nSize\n2 GB",
+        ),
+        ({"text": "Backup", "attachments": [{"title": "FAILED"}]}, {}, "Backup\nFAILED"),
+        ({"receiver": "a", "alerts": [{"labels": {"alertname": "Down", "name": "plex"}}]}, {}, "🔴 Down\nname=plex"),
+        (
+            {"state": "failure", "context": "ci", "description": "3 failed"},
+            {"X_GITHUB_EVENT": "status"},
+            "ci · 3 failed",
+        ),
+        (b"caf\xe9 is closed", {}, "caf� is closed"),
+    ],
+)
+def test_what_a_message_says_is_not_lost(body, headers, text):
+    request = HttpRequest("POST", "/hook", "", headers, body if isinstance(body, bytes) else json.dumps(body).encode())
+    assert publication_of(request).read(lambda sighting: True).text == text
+
+
+def test_an_urgent_alert_does_not_wait_behind_a_flood(door, telegram):
+    for number in range(20):
+        door.post("/x", f"chatter {number}")
+    door.post("/x", "\x1b[31mfire\x1b[0m", {"Priority": "5"})
+    assert telegram.expect("fire").text == "📨 nas · x\n🚨 fire"
+    telegram.expect("chatter 19")

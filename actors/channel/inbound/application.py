@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -20,6 +21,7 @@ from actors.common.storage.heartbeats import LONGEST_NOTE, Heartbeats
 from actors.messages import SCHEDULER, HeardFrom, new_id
 
 MOST_MADE_BY_PINGS = 50
+LOG_REFUSALS_EVERY = 60
 _EXTRA_HEADERS = {
     HTTPStatus.UNAUTHORIZED: [("WWW-Authenticate", 'Basic realm="FRIDAY"')],
     HTTPStatus.TOO_MANY_REQUESTS: [("Retry-After", "60")],
@@ -53,6 +55,7 @@ class Application:
         self._tokens = Tokens(actor.store)
         self._gatherer = gatherer
         self._taken = taken
+        self._log_refusals_from = 0.0
 
     def __call__(self, environ: dict[str, Any], start_response: Callable[..., object]) -> Iterable[bytes]:
         try:
@@ -86,6 +89,9 @@ class Application:
             sender = self._tokens.holder_of(request.tokens)
             complaint = "That needs a valid token. Make one with: friday token add NAME"
         if sender is None:
+            if time.monotonic() > self._log_refusals_from:
+                self._log_refusals_from = time.monotonic() + LOG_REFUSALS_EVERY
+                self._actor.log.warning("a sender was refused", reason=complaint)
             # Healthchecks has no other answer for a key that it does not know.
             raise Rejected(HTTPStatus.NOT_FOUND if is_ping(request) else HTTPStatus.UNAUTHORIZED, complaint)
         return sender

@@ -10,8 +10,8 @@ from functools import partial
 
 from actors.channel.inbound import rendering
 from actors.channel.inbound.pacing import Pace
+from actors.channel.inbound.payloads import Sighting
 from actors.channel.inbound.publishing import Publication
-from actors.channel.inbound.webhooks import Sighting
 from actors.common.runtime import clock
 from actors.common.runtime.actor import Shared
 from actors.common.runtime.events import Events
@@ -41,12 +41,13 @@ class Gatherer:
         """None for a repeat. If the notice cannot be stored, neither is its having been seen."""
         with self._lock:
             pace, now = self._paces[sender], time.monotonic()
-            goes_alone = pace.may_go_alone(now)
             sightings: dict[str, Sighting] = {}
             notice = publication.read(partial(self._is_news, sender, sightings))
             if notice is None:
                 return None
             notice = replace(rendering.cleaned(notice, self._shared.redact), files=files)
+            is_in_turn = pace.may_go_alone(now)
+            goes_alone = is_in_turn or (notice.is_urgent and pace.lets_urgent_pass(now))
             topic = one_line(visible(publication.topic), 64)
             keep: Callable[[], object]
             if goes_alone:
@@ -56,9 +57,9 @@ class Gatherer:
                 row = (sender, clock.now(), to_json(notice))
                 keep = partial(self._store.execute, "INSERT INTO gathered (sender, at, notice) VALUES (?, ?, ?)", row)
             self._store.transact(partial(self._write, keep, sightings))
-            if goes_alone:
+            if is_in_turn:
                 pace.note_told(now)
-            else:
+            elif not goes_alone:
                 pace.note_gathered(now)
             return notice
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from http import HTTPStatus
 from typing import Any
 
@@ -32,6 +33,10 @@ _EMOJI = {
 }
 # ntfy's, and then those of Slack, Discord and Apprise.
 TEXT_FIELDS = ("message", "text", "content", "body", "msg")
+# Where Slack and Discord keep the rest of a message, and the names of the texts in there.
+_RICH_FIELDS = ("embeds", "attachments", "blocks")
+_RICH_TEXTS = ("pretext", "title", "name", "description", "text", "value")
+DEEPEST = 6
 MOST_TAGS = 20
 
 
@@ -55,10 +60,23 @@ def _text_of(value: object) -> str:
     return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
+def _rich_texts(value: object, depth: int = 0) -> Iterator[str]:
+    parts = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for name, part in parts if depth < DEEPEST else ():
+        if isinstance(part, str) and name in _RICH_TEXTS:
+            yield part
+        yield from _rich_texts(part, depth + 1)
+
+
+def text_in(fields: dict[str, Any]) -> str:
+    first = next((_text_of(fields[name]) for name in TEXT_FIELDS if fields.get(name)), "")
+    rest = _rich_texts([fields.get(name) for name in _RICH_FIELDS])
+    return "\n".join(filter(None, (first, *rest)))
+
+
 def notice_from(request: HttpRequest, text: str, fields: dict[str, Any]) -> Notice:
     """`text` is the body if that is the message, and `fields` are the body's if it is JSON."""
-    text = next((_text_of(fields[name]) for name in TEXT_FIELDS if fields.get(name)), text)
-    text = text.strip() or request.option("message", "m").replace("\\n", "\n")
+    text = (text_in(fields) or text).strip() or request.option("message", "m").replace("\\n", "\n")
     title = _text_of(fields.get("title")) or request.option("title", "t")
     tags = _tags(request, fields)
     marks = "".join(_EMOJI.get(tag, "") for tag in tags)

@@ -4,6 +4,8 @@ from collections import deque
 
 # At most so many messages in so many seconds. What comes beyond that is gathered.
 BURST, STREAM = (5, 5), (30, 600)
+# Of urgent ones, so many more in so many seconds.
+URGENT = (3, 60)
 # Seconds. What was gathered goes after a pause or a longest wait, and in a lasting flood at intervals.
 PAUSE, LONGEST_WAIT, FLOOD_GAP = 1, 5, 60
 MOST_REQUESTS_A_MINUTE = 5000
@@ -16,6 +18,7 @@ class Pace:
 
     def __init__(self) -> None:
         self._told_at: deque[float] = deque(maxlen=STREAM[0])
+        self._urgent_at: deque[float] = deque(maxlen=URGENT[0])
         self._first_gathered_at: float | None = None
         self._last_gathered_at = 0.0
         self._minute = self._requests = self._bytes = self._files = 0
@@ -39,6 +42,13 @@ class Pace:
 
     def may_go_alone(self, now: float) -> bool:
         return self._first_gathered_at is None and not (self._has_reached(BURST, now) or self._has_reached(STREAM, now))
+
+    def lets_urgent_pass(self, now: float) -> bool:
+        """True counts as one that has passed."""
+        if len(self._urgent_at) == URGENT[0] and now - self._urgent_at[0] < URGENT[1]:
+            return False
+        self._urgent_at.append(now)
+        return True
 
     def note_gathered(self, now: float) -> None:
         self._last_gathered_at = now

@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import unquote_to_bytes
 
 from actors.channel.inbound import ntfy, webhooks
+from actors.channel.inbound.payloads import IsNews, Sighting
 from actors.channel.inbound.request import HttpRequest, Rejected
 from actors.common.text.notices import Notice
 
@@ -24,7 +25,7 @@ _HOOKS = ("hook", "hooks", "webhook", "webhooks")
 class Publication:
     topic: str
     # Gives None for a repeat.
-    read: Callable[[webhooks.IsNews], Notice | None]
+    read: Callable[[IsNews], Notice | None]
     # The body is a file of this name.
     file_name: str = ""
 
@@ -53,10 +54,11 @@ def _fields(request: HttpRequest) -> dict[str, Any] | None:
 
 
 def _as_text(body: bytes) -> str | None:
-    try:
-        return body.decode("utf-8-sig") if len(body) <= LONGEST_TEXT and b"\0" not in body else None
-    except UnicodeError:
+    """A log may hold a stray byte, or be cut within a character."""
+    if len(body) > LONGEST_TEXT or b"\0" in body:
         return None
+    text = body.decode("utf-8-sig", "replace")
+    return text if text.count("�") <= 2 + len(text) // 10 else None
 
 
 def _topic(request: HttpRequest) -> str:
@@ -80,7 +82,7 @@ def publication_of(request: HttpRequest) -> Publication:
     text = _as_text(request.body)
     if request.body and (file_name or text is None):
         file_name, notice = file_name or "attachment", ntfy.notice_from(request, "", {})
-    elif fields is not None and not topic and fields.keys() & {"topic", *ntfy.TEXT_FIELDS}:
+    elif fields is not None and not topic and ("topic" in fields or ntfy.text_in(fields)):
         topic, notice = str(fields.get("topic") or "")[:64], ntfy.notice_from(request, "", fields)
     elif fields is not None:
         listing = json.dumps(fields, indent=1 if len(request.body) <= LONGEST_INDENTED else None, ensure_ascii=False)
@@ -93,4 +95,4 @@ def publication_of(request: HttpRequest) -> Publication:
     if not (notice.text or notice.title or notice.listing or file_name):
         notice = replace(notice, text="triggered")
     key = request.header("idempotency-key")
-    return Publication(topic, lambda is_news: notice if not key or is_news(webhooks.Sighting(key)) else None, file_name)
+    return Publication(topic, lambda is_news: notice if not key or is_news(Sighting(key)) else None, file_name)

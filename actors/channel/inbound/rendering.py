@@ -18,6 +18,7 @@ from actors.messages import Attachment, Body
 
 LONGEST_SHOWN = 3000
 MOST_LISTED = 15
+_COLOURS = r"\x1b\[[\d;]{0,30}[A-Za-z]"
 PICTURES = (".png", ".jpg", ".jpeg", ".webp")
 
 
@@ -25,7 +26,7 @@ def cleaned(notice: Notice, redact: Redactor) -> Notice:
     """Before it is stored. JSON may hold half a surrogate pair, which nothing can encode."""
 
     def clean(text: str) -> str:
-        return redact.strictly(text.encode(errors="replace").decode())
+        return redact.strictly(re.sub(_COLOURS, "", text).encode(errors="replace").decode())
 
     title, text = clean(notice.title), clean(notice.text)
     if len(title) > 250:
@@ -62,11 +63,16 @@ def _event(shared: Shared, source: str, body: Body, notices: list[Notice], files
     )
 
 
+def _ends(text: str) -> str:
+    """A log's last lines matter as much as its first."""
+    return text if len(text) <= 1200 else f"{text[:600]}\n…\n{text[-600:]}"
+
+
 def single(shared: Shared, source: str, notice: Notice) -> Event:
     whole = _whole(notice)
     if len(whole) <= LONGEST_SHOWN:
         return _event(shared, source, body_of(notice), [notice], ())
-    start = replace(notice, text=clip(notice.text, 1000), listing=clip(notice.listing, 1000), link=notice.link[:500])
+    start = replace(notice, text=_ends(notice.text), listing=_ends(notice.listing), link=notice.link[:500])
     body = lines(body_of(start), italic("The whole of it is in the file."))
     return _event(shared, source, body, [notice], _as_file(shared, "message.txt", whole))
 
