@@ -25,7 +25,7 @@ class HostsSupervisor(TaskActor):
                 self._start(host)
                 self.send(f"{HOSTS}/{host}", message)
             case Connect(host):
-                self._refuse(host, "it is no longer one of your hosts")
+                self._refuse(host, "it is not one of your hosts")
             case Undelivered(Connect(host), reason=reason):
                 self._refuse(host, f"its part of me failed ({reason})")
             case HostRemoved(host):

@@ -43,6 +43,7 @@ REVIEW_EVERY = 600
 CORRECTION = 3 * 3600
 # For a check that a sender asks for: a day, and an hour's grace.
 NEW_HEARTBEAT_HOURS = 25
+GATHER_ADDED_FOR = 2
 
 
 class SchedulerActor(TaskActor):
@@ -55,6 +56,7 @@ class SchedulerActor(TaskActor):
         self._monitor: Monitor | None = None
         self._check_tools = CheckTools(self, self._need_monitor)
         self.holders |= {CheckTools: self._check_tools}
+        self._added_by_senders: list[str] = []
         self._timer: Timer | None = None
         self._has_begun = False
         self._planned_at = 0.0
@@ -98,9 +100,15 @@ class SchedulerActor(TaskActor):
         elif not is_known:
             chat = self.settings.home_chat
             number = self._triggers.add(chat, condition, TriggerSetting(when), None, {}, source=Source.OUTSIDE)
-            self.send(NOTIFIER, Show(chat, (f"📨 A sender has added trigger {number}: {when}.",)))
+            if not self._added_by_senders:
+                self.later(GATHER_ADDED_FOR, self._tell_of_added)
+            self._added_by_senders.append(f"trigger {number}: {when}")
         self._update_watching()
         self._tick()
+
+    def _tell_of_added(self) -> None:
+        added, self._added_by_senders = self._added_by_senders, []
+        self.send(NOTIFIER, Show(self.settings.home_chat, ("📨 A sender has added ", "\n".join(added))))
 
     def close(self) -> None:
         super().close()

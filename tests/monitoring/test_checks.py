@@ -150,7 +150,7 @@ def test_many_failures_at_once_are_one_message(stopped, telegram, nginx):
     stopped.start()
     eventually(lambda: "Checks: 30 up" in telegram.ask("/checks", "").text)
     nginx.stop()
-    assert "this machine's own connection" in telegram.expect("🔴 30 checks are failing").text
+    assert "own connection" not in telegram.expect("🔴 30 checks are failing").text
     nginx.start()
     telegram.expect("🟢 30 checks pass again")
     assert len(alerts(telegram, "🔴")) == len(alerts(telegram, "🟢")) == 1
@@ -229,6 +229,7 @@ def test_a_check_that_cannot_look_is_told_but_sets_nothing_off(friday, telegram)
     telegram.expect(f"🔴 I cannot check disk {folder}: No such file")
     assert "exit" not in telegram.ask("/triggers", "over 100%").text
     assert not (friday.home / "acted").exists()
+    telegram.ask("/checks", "Unknown for")
 
 
 def test_a_heartbeat_is_missed_fails_and_recovers(friday, telegram):
@@ -285,6 +286,48 @@ def test_sleep_is_no_uptime_and_a_pause_breaks_a_row_of_failures(friday, telegra
     telegram.ask("/triggers resume 1", "Resumed")
     assert "lasted up to 2 d" in telegram.expect("🟢").text
     telegram.ask("/mute 1 hour 1", f"Muted {site.url} until")
+
+
+def test_silence_from_everywhere_may_be_the_own_network(stopped, telegram):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        configured(stopped, *(f"{url}/{number} is down{OFTEN}" for number in range(4)))
+        stopped.start()
+        assert "this machine's own connection" in telegram.expect("🔴 4 checks").text
+
+
+def test_a_check_that_is_edited_in_the_config_keeps_its_incident(stopped, telegram, site):
+    configured(stopped, f"{site.url}/shop is down{OFTEN}")
+    stopped.start()
+    telegram.expect("🔴")
+    stopped.stop()
+    site.pages["/shop"] = b"open"
+    configured(stopped, f"{site.url}/shop is down or lacks open, checked every 2 s")
+    stopped.start()
+    telegram.expect("🟢")
+    assert "1. " in telegram.ask("/triggers", "lacks “open”").text
+
+
+def test_each_failure_of_a_job_is_told(friday, telegram):
+    telegram.ask("/trigger heartbeat db misses 1 day", "Trigger set")
+    friday.stop()
+    friday.cli("heartbeat", "db", "--fail", "boom")
+    friday.cli("heartbeat", "db")
+    friday.start()
+    telegram.expect("Heartbeat db reported a failure, and has worked since.\nboom")
+    friday.cli("heartbeat", "db", "--fail", "one")
+    telegram.expect("🔴 Heartbeat db reports a failure.\none")
+    friday.set_clock(20)
+    friday.cli("heartbeat", "db", "--fail", "two")
+    telegram.expect("Heartbeat db has failed again.\ntwo")
+    assert sum("Heartbeat db" in message.text for message in telegram.sent()) == 3
+
+
+def test_a_password_that_breaks_its_address_is_refused_and_not_shown(friday, telegram):
+    for password in ("p@localhost#w0rd", "p/w0rd"):
+        telegram.ask(f"/trigger http://me:{password}@127.0.0.1:9/x is down", "write # as %23")
+    telegram.ask("/trigger http://me:w0rd@127.0.0.1:9 is dwon", "I do not understand")
+    assert "w0rd" not in telegram.everything_sent()
 
 
 def test_a_model_may_watch_only_an_address_that_the_owner_gave(smart, telegram, model, site):

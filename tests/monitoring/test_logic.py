@@ -38,6 +38,8 @@ from tests.support.sites import Site
         ("backup.service fails", "unit backup.service fails"),
         ("nginx.service is down", "unit nginx.service is down"),
         ("the nginx service keeps crashing", "unit nginx fails"),
+        ("the disk is 90% full", "disk over 90%"),
+        ("http://a is down every 2 seconds", "http://a is down, checked every 2 s"),
         ("load average over 4", "load over 4"),
         ("cpu load over 90%", "cpu over 90%"),
         ("free swap under 10%", "swap over 90%"),

@@ -19,13 +19,14 @@ class Heartbeat:
     name: str
     at: float
     failed: int
-    # What the job said, which is text from outside.
+    # What the job said when it last failed, which is text from outside.
     note: str
     # Of a run that has not ended yet.
     started_at: float
     seconds_taken: float
     # Between the last two.
     gap: float
+    failures: int
 
 
 class Heartbeats:
@@ -60,8 +61,10 @@ class Heartbeats:
             elif last and signal != "log":
                 taken = now - last.started_at if last.started_at else 0
                 gap = now - last.at if last.at else 0
-                row = (last.name, now, signal == "failure", note[-LONGEST_NOTE:], taken, gap)
-                self._store.execute("INSERT OR REPLACE INTO heartbeats VALUES (?, ?, ?, ?, 0, ?, ?)", row)
+                failed = signal == "failure"
+                said = note[-LONGEST_NOTE:] if failed else last.note
+                row = (last.name, now, failed, said, taken, gap, last.failures + failed)
+                self._store.execute("INSERT OR REPLACE INTO heartbeats VALUES (?, ?, ?, ?, 0, ?, ?, ?)", row)
             return last is not None
 
         return self._store.transact(write)

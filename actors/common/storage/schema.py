@@ -190,7 +190,8 @@ MIGRATIONS = (
         note TEXT NOT NULL DEFAULT '',
         started_at REAL NOT NULL DEFAULT 0,
         seconds_taken REAL NOT NULL DEFAULT 0,
-        gap REAL NOT NULL DEFAULT 0
+        gap REAL NOT NULL DEFAULT 0,
+        failures INTEGER NOT NULL DEFAULT 0
     ) WITHOUT ROWID;
 
     CREATE TABLE health (host TEXT NOT NULL, at REAL NOT NULL, cpu REAL, memory REAL, disk REAL);

@@ -8,7 +8,6 @@ from actors.common.text.quantities import count, duration
 from actors.common.text.redaction import Redactor
 from actors.messages import Body, Button, Keyboard
 from actors.scheduler.checks.check import Check
-from actors.scheduler.triggers.condition import NETWORK_KINDS
 
 MOST_LISTED = 20
 MANY = 3
@@ -27,14 +26,13 @@ def host_label(check: Check) -> Body:
 
 
 def buttons_for(check: Check) -> Keyboard:
-    actions = {}
-    culprits = check.new_culprits or check.culprits
-    if len(culprits) == 1 and check.probe.restart_tool:
-        # Those of a check on any unit or container say which one they are for.
-        which = f" {tag_of(culprits[0])}"
-        actions = {"📜 Logs": f"logs {check.id}{which}", "🔄 Restart": f"restart {check.id}{which}"}
-    actions |= {"🔍 Check now": f"look {check.id}", "🔕 Mute 1 h": f"mute {check.id}"}
-    return in_rows([Button(label, "check_action", choice) for label, choice in actions.items()], 2)
+    buttons = []
+    culprits = (check.new_culprits or check.culprits) if check.probe.restart_tool else ()
+    for name in culprits[:MANY]:
+        which, choice = f" {clip(name, 24)}" if culprits[1:] else "", f"{check.id} {tag_of(name)}"
+        buttons += [(f"📜 Logs{which}", f"logs {choice}"), (f"🔄 Restart{which}", f"restart {choice}")]
+    buttons += [("🔍 Check now", f"look {check.id}"), ("🔕 Mute 1 h", f"mute {check.id}")]
+    return in_rows([Button(label, "check_action", choice) for label, choice in buttons], 2)
 
 
 def _lasted(check: Check) -> str:
@@ -61,7 +59,9 @@ def _one_down(check: Check, redact: Redactor) -> Body:
 def _one_up(check: Check, redact: Redactor) -> Body:
     unwatched = check.incident.unwatched
     lasted = f"The incident lasted {_lasted(check)}."
-    if unwatched >= 1:
+    if check.incident.culprits == []:
+        lasted = f"I can check it again, after {_lasted(check)}."
+    elif unwatched >= 1:
         lasted = f"The incident lasted up to {_lasted(check)}; I was not running for {duration(unwatched)} of that."
     return lines(host_label(check), ("🟢 ", *sentence(check, redact)), lasted)
 
@@ -79,14 +79,16 @@ def _row(check: Check, redact: Redactor) -> str:
 
 
 def _is_own_network(everything: Iterable[Check]) -> bool:
-    from_here = [each for each in everything if each.probe.condition.kind in NETWORK_KINDS and not each.trigger.host]
-    return len(from_here) >= MANY and all(each.incident.is_down for each in from_here)
+    kinds = ("url", "port", "host")
+    from_here = [each.finding for each in everything if each.probe.condition.kind in kinds and not each.trigger.host]
+    return len(from_here) >= MANY and all(finding and finding.is_cut_off for finding in from_here)
 
 
 def alert(checks: list[Check], everything: Iterable[Check], redact: Redactor) -> tuple[Body, Keyboard]:
     """For checks that have all gone down, or all come up."""
     first, is_down = checks[0], checks[0].incident.is_down
-    if len(checks) == 1:
+    # Two checks may have found the very same thing.
+    if len({_row(check, redact) for check in checks}) == 1:
         return (_one_down(first, redact), buttons_for(first)) if is_down else (_one_up(first, redact), ())
     rows = [_row(check, redact) for check in checks[:MOST_LISTED]]
     more = f"… and {len(checks) - MOST_LISTED} more." if checks[MOST_LISTED:] else None

@@ -10,6 +10,7 @@ from actors.common.text.formatting import bold, in_rows, italic, lines, one_line
 from actors.common.text.quantities import duration
 from actors.messages import Attachment, Body, Button, Reply
 from actors.messages.record import record
+from actors.scheduler.checks.check import Check
 from actors.scheduler.checks.monitor import Monitor
 from actors.scheduler.checks.uptime import DAY, KEPT_DAYS, STRETCH, Stretch, Uptime
 from actors.scheduler.triggers.records import Trigger
@@ -17,7 +18,16 @@ from actors.scheduler.triggers.records import Trigger
 ON_A_PAGE = 15
 MOST_DRAWN = 8
 # In the order of the board.
-_MARKS = {"down": "🔴", "in doubt": "🟡", "not looked at yet": "⚪", "up": "🟢", "paused": "⏸"}
+_MARKS = {
+    "failing": "🔴",
+    "down": "🔴",
+    "unknown": "🟡",
+    "recovering": "🟡",
+    "in doubt": "🟡",
+    "not looked at yet": "⚪",
+    "up": "🟢",
+    "paused": "⏸",
+}
 
 
 @record
@@ -29,6 +39,15 @@ class Entry:
     muted_until: float = 0
 
 
+def _state_of(check: Check) -> str:
+    incident, finding = check.incident, check.finding
+    if not incident.is_down:
+        return "in doubt" if incident.is_suspect else "up" if finding else "not looked at yet"
+    if finding and (finding.passed or finding.is_blind):
+        return "recovering" if finding.passed else "unknown"
+    return "failing" if check.probe.condition.kind in ("certificate", "gauge") else "down"
+
+
 def entries(monitor: Monitor, triggers: list[Trigger]) -> list[Entry]:
     """On the actor's thread."""
     monitor.uptime.save()
@@ -38,11 +57,9 @@ def entries(monitor: Monitor, triggers: list[Trigger]) -> list[Entry]:
         if check is None:
             found.append(Entry(trigger, "paused" if trigger.paused else "not looked at yet"))
             continue
-        incident, text = check.incident, check.finding.text if check.finding else ""
-        state = "down" if incident.is_down else "in doubt" if incident.is_suspect else "up"
-        if not (incident.is_down or check.finding):
-            state = "not looked at yet"
-        since = incident.changed_at if state in ("up", "down") else 0
+        state = _state_of(check)
+        since = check.incident.changed_at if state in ("up", "down", "failing", "unknown") else 0
+        text = " ".join([check.finding.text, *check.finding.data.splitlines()[-2:]]) if check.finding else ""
         found.append(Entry(trigger, state, since, text, monitor.muted_until(check)))
     return sorted(found, key=lambda entry: list(_MARKS).index(entry.state))
 

@@ -2,7 +2,7 @@
 
 import importlib
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 import msgspec
 
@@ -71,6 +71,8 @@ class Check:
     def mark_told(self) -> None:
         self.incident.mark_told([*(self.incident.culprits or ()), *self.new_culprits])
         self.mended = []
+        if self.finding and not self.finding.passed:
+            self.probe.state |= self.finding.once_told
 
     @property
     def has_news(self) -> bool:
@@ -92,7 +94,7 @@ class Check:
         ]
 
     def state(self) -> str:
-        return json.dumps({**asdict(self.incident), "probe": dict(self.probe.state)})
+        return json.dumps({**vars(self.incident), "probe": dict(self.probe.state)})
 
 
 def check_for(shared: Shared, trigger: Trigger) -> Check:

@@ -1,12 +1,15 @@
 """The probe of a job that reports in."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 
-from actors.common.storage.heartbeats import Heartbeats
+from actors.common.runtime import clock
+from actors.common.storage.heartbeats import Heartbeat, Heartbeats
 from actors.common.text.quantities import duration
 from actors.scheduler.checks.incident import Patience
 from actors.scheduler.checks.probe import Finding, Probe
-from actors.scheduler.triggers.watchers import Readings
+from actors.scheduler.triggers.damping import Cooldown
+from actors.scheduler.triggers.watchers import News, Readings
 
 LINES_SHOWN = 10
 MOST_GAPS = 50
@@ -44,16 +47,29 @@ class HeartbeatProbe(Probe):
         self.state["unwatched"] = [*self.state.get("unwatched", []), (start, end)][:MOST_GAPS]
 
     def look(self, now: float, readings: Readings, *, may_tell: bool) -> Finding:
-        name, state = self.condition.subject, self.state
+        """Each failure is told, even one that came during an incident, or was over before it could become one."""
+        name, known = self.condition.subject, dict(self.state)
         beat = Heartbeats(self.shared.store).find(name)
         if beat is None:
             return self.blind("its record is gone")
+        note = "\n".join(self.shared.redact.strictly(beat.note).strip().splitlines()[-LINES_SHOWN:])
+        finding = self._standing(beat, note, now)
+        if beat.failures == known.get("told_failures", 0):
+            return finding
+        told = {"told_failures": beat.failures}
+        if not (may_tell and Cooldown(known).allows(now)):
+            return replace(finding, once_told=told) if beat.failed else finding
+        how = "has failed again." if beat.failed else "reported a failure, and has worked since."
+        pace = {"gap": known["gap"], "told_at": now}
+        return replace(finding, news=News(f"Heartbeat {name} {how}", note), once_told=told | pace)
+
+    def _standing(self, beat: Heartbeat, note: str, now: float) -> Finding:
+        name, state = beat.name, self.state
         last = beat.at or state.setdefault("since", now)
         state["unwatched"] = [(start, end) for start, end in state.get("unwatched", []) if end > last]
         ago = duration(max(now - last, 0))
         if beat.failed:
-            note = self.shared.redact.strictly(beat.note).strip().splitlines()[-LINES_SHOWN:]
-            return self.failing(f"Heartbeat {name} reports a failure.", "\n".join(note), is_certain=True)
+            return self.failing(f"Heartbeat {name} reports a failure.", note, is_certain=True)
         if now > missed_at(last, self.condition.limit, beat.gap, state["unwatched"]):
             since = f"the last came {ago} ago" if beat.at else f"none has come in {ago}"
             started = (
@@ -63,4 +79,5 @@ class HeartbeatProbe(Probe):
             return self.failing(f"Heartbeat {name} is missed: {since}.{started}{off}", is_certain=True)
         if not beat.at:
             return Finding(True, f"Heartbeat {name} has not come yet.")
-        return Finding(True, f"Heartbeat {name} came {ago} ago.", millis=1000 * beat.seconds_taken or None)
+        came = clock.spelled(beat.at, clock.owners_zone(self.shared))
+        return Finding(True, f"Heartbeat {name} came on {came}.", millis=1000 * beat.seconds_taken or None)

@@ -16,8 +16,8 @@ from supervisors.actor import describe
 from supervisors.side_work import SideWork
 from supervisors.timers import Timer
 
-# Between the first looks of many checks, so that they never come all at once.
-SPACING = 0.05
+# The first looks of many checks come so many at a time, so many seconds apart. Waking for each would cost more.
+AT_A_TIME, SPACING = 5, 0.25
 # A probe keeps its own deadline where it can. These are the seconds after it at which FRIDAY stops waiting.
 GRACE_HERE, GRACE_ELSEWHERE = 0.1, 5
 SECOND_LOOK_WITHIN = 60
@@ -52,7 +52,7 @@ class Looks:
         for check in checks:
             check.due = now
         for place, check in enumerate(apart):
-            check.due += place * SPACING % check.probe.interval
+            check.due += place // AT_A_TIME * SPACING % check.probe.interval
         self.start_due()
 
     def start_anew(self, checks: list[Check]) -> None:

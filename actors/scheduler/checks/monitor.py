@@ -154,7 +154,7 @@ class Monitor:
             return
         self._count(check, finding, now)
         check.note(finding, now)
-        if finding.news:
+        if finding.news and (finding.passed or (check.incident.raised and not check.has_news)):
             check.probe.state |= finding.once_told
             check.saved = check.state()
             self._runner.fire(check.trigger, finding.news, now, state=check.saved)

@@ -57,7 +57,7 @@ class UrlProbe(Probe):
         )
         status = f"HTTP {reached.status} {_STATUS_NAMES.get(reached.status, '')}".strip()
         if reached.trouble:
-            return self.failing(f"{label} is down: {_cause(reached, 'certificate')}.")
+            return self.failing(f"{label} is down: {_cause(reached, 'certificate')}.", is_cut_off=reached.is_cut_off)
         if wanted.status and reached.status != wanted.status:
             return self.failing(f"{label} is down: {status}, not {wanted.status}.")
         if not wanted.status and reached.status >= 400:
@@ -77,7 +77,7 @@ class PortProbe(_AddressProbe):
     def look(self, now: float, readings: Readings, *, may_tell: bool) -> Finding:
         reached, label = readings.machine.do(reaching.try_port, *self.address, self.deadline), self.condition.label
         if reached.trouble:
-            return self.failing(f"{label} is down: {one_line(reached.trouble, 200)}.")
+            return self.failing(f"{label} is down: {one_line(reached.trouble, 200)}.", is_cut_off=reached.is_cut_off)
         return Finding(True, f"{label} is up.", millis=reached.millis)
 
 
@@ -116,7 +116,7 @@ class HostProbe(Probe):
         name, began = self.condition.subject, time.monotonic()
         trouble = self._over_link() if self._is_owners else self._ping(readings)
         if trouble:
-            return self.failing(f"Host {name} is unreachable: {trouble.rstrip('.')}.")
+            return self.failing(f"Host {name} is unreachable: {trouble.rstrip('.')}.", is_cut_off=True)
         return Finding(True, f"Host {name} is reachable.", millis=1000 * (time.monotonic() - began))
 
     def _over_link(self) -> str:

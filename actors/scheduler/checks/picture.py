@@ -1,5 +1,6 @@
 """A picture of response times and outages. It is drawn in a worker, so that Pillow does not stay in memory."""
 
+import unicodedata
 from typing import Any
 
 from PIL import Image, ImageDraw
@@ -28,7 +29,7 @@ class Picture(Job):
 def _draw_row(pen: ImageDraw.ImageDraw, top: int, row: dict[str, Any]) -> None:
     """Green is as high as the response took. Red comes down from the top, as far as the check failed."""
     slowest = max(filter(None, row["millis"]), default=0)
-    pen.text((LEFT, top + 10), row["label"], _INK, font_size=20)
+    pen.text((LEFT, top + 10), _drawable(row["label"]), _INK, font_size=20)
     if slowest:
         scale = f"up to {slowest:.0f} ms" if slowest < 10_000 else f"up to {slowest / 1000:.0f} s"
         pen.text((RIGHT, top + 12), scale, _INK, anchor="ra", font_size=16)
@@ -42,3 +43,9 @@ def _draw_row(pen: ImageDraw.ImageDraw, top: int, row: dict[str, Any]) -> None:
             pen.rectangle((left, floor - max(share * BARS_HEIGHT, 3), right, floor), _UP)
         if percent is not None and percent < 100:
             pen.rectangle((left, ceiling, right, ceiling + max((1 - percent / 100) * BARS_HEIGHT, 8)), _DOWN)
+
+
+def _drawable(label: str) -> str:
+    """Pillow's own font has little beyond ASCII. The check's number still says which it is."""
+    plain = unicodedata.normalize("NFKD", label.replace("•", "*"))
+    return "".join(letter for letter in plain if not unicodedata.combining(letter)).encode("ascii", "replace").decode()

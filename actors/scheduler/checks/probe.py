@@ -26,9 +26,11 @@ class Finding:
     culprits: tuple[str, ...] = ()
     # It is no passing glitch, so it needs no second look.
     is_certain: bool = False
-    # Something to tell that is no failure.
+    # Nothing at all came back, as when this machine has lost its network.
+    is_cut_off: bool = False
+    # Something to tell, unless an alert is about to.
     news: News | None = None
-    # What the probe's state gains once the news is told, and not before: a late look is thrown away.
+    # What the probe's state gains once the news or the alert is told, and not before: a late look is thrown away.
     once_told: State = field(default_factory=dict)
 
     @property
@@ -73,8 +75,10 @@ class Probe:
     def was_unwatched(self, start: float, end: float) -> None:
         """FRIDAY was not running in that time."""
 
-    def failing(self, text: str, data: str = "", *, is_certain: bool = False) -> Finding:
-        return Finding(False, text, data, culprits=(self.condition.subject,), is_certain=is_certain)
+    def failing(self, text: str, data: str = "", *, is_certain: bool = False, is_cut_off: bool = False) -> Finding:
+        return Finding(
+            False, text, data, culprits=(self.condition.subject,), is_certain=is_certain, is_cut_off=is_cut_off
+        )
 
     def blind(self, cause: str) -> Finding:
         return Finding(False, f"I cannot check {self.condition.label}: {cause.rstrip('.')}.")
@@ -82,5 +86,5 @@ class Probe:
     def overdue(self, seconds: float, *, is_here: bool) -> Finding:
         cause = f"no answer in {seconds:g} s"
         if self.answers_for_hanging and is_here:
-            return self.failing(f"{self.condition.label} is down: {cause}.")
+            return self.failing(f"{self.condition.label} is down: {cause}.", is_cut_off=True)
         return self.blind(cause)

@@ -30,6 +30,8 @@ _GONE = "That check has been deleted or paused."
 def _mute_arguments(rest: str) -> Arguments:
     """The length and the check, in either order: "2h", "2 hours nginx", "nginx for 2h"."""
     words = [word for word in rest.split()[:20] if word.lower() != "for"]
+    if {"until", "till"} & set(rest.lower().split()):
+        return {"length": rest}
     splits = [(words[:at], words[at:]) for at in range(len(words), 0, -1)]
     for length, check in [*splits, *((last, first) for first, last in reversed(splits))]:
         # In "1 hour 12", the number is a check's.
@@ -96,7 +98,9 @@ class CheckTools:
         action="Mute alerts: {length}",
         example="mute alerts for 2 hours",
         phrases=(
-            phrase(rf"(?:mute|silence) (?:all )?{MY}(?:alerts|checks|monitoring) for (?P<length>.+)", _if_a_length),
+            phrase(
+                rf"(?:mute|silence)(?: (?:all )?{MY}(?:alerts|checks|monitoring))? for (?P<length>.+)", _if_a_length
+            ),
             phrase(rf"unmute (?:all )?{MY}(?:alerts|checks|monitoring)", length="off"),
         ),
     )

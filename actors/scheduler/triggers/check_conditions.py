@@ -143,11 +143,14 @@ def _service(text: str) -> Condition | None:
         return Condition("unit", name, must_run=name != ANY)
     if (name := named("host|machine|server", _DOWN)) and name not in (ANY, "the", "my"):
         return Condition("host", name)
-    return None
+    found = re.fullmatch(rf"(?i){_NAME} (?:{loops})", text)
+    return Condition("named", found["name"]) if found else None
 
 
 def _login(text: str) -> Condition | None:
-    found = re.fullmatch(r"(?i)(?:some(?:one|body)|any(?:one|body)|a user) (?:logs|signs) (?:in|on)", text)
+    found = re.fullmatch(
+        r"(?i)(?:some(?:one|body)|any(?:one|body)|a user) (?:logs|signs) (?:in|on)(?: (?:over|via|by|with) ssh)?", text
+    )
     return Condition("login", "login") if found else None
 
 

@@ -45,7 +45,7 @@ _GAUGES = {
     "load": "load",
 }
 _HIGHEST = {"temperature": 150, "load": 10_000}
-_ABOVE = r"over|above|exceeds?|passes|more than|higher than|reaches|hits|>=?"
+_ABOVE = r"(?=\d+ ?% full)|over|above|exceeds?|passes|more than|higher than|reaches|hits|>=?"
 _BELOW = r"under|below|less than|lower than|<=?"
 _FILE = (
     r"(?:(?:the )?(?:file|folder|directory|log) )?"
@@ -64,7 +64,7 @@ def _gauge(text: str) -> Condition | None:
     )
     if not found:
         return None
-    name, limit, above = _GAUGES[found["name"].lower()], float(found["limit"]), bool(found["above"])
+    name, limit, above = _GAUGES[found["name"].lower()], float(found["limit"]), found["above"] is not None
     # "Disk space under 10%" is about what is free, and the gauge about what is used.
     if name in ("disk", "memory", "swap") and (found["free"] or found["left"] or (found["space"] and not above)):
         limit, above = 100 - limit, not above
@@ -80,6 +80,7 @@ def parse(text: str) -> Condition | None:
         return None
     text = re.sub(r"(?i)^(?:when(?:ever)?|if|once) ", "", text.strip())
     timed = re.fullmatch(r"(?is)(.*[^ ,])[ ,]+\(?check(?:ed|ing)? (every [^()]{1,60}|hourly|daily)\)?", text)
+    timed = timed or re.fullmatch(r"(?is)(.* (?:down|fails|changes|stops|unreachable)),? (every [^()]{1,60})", text)
     if not timed:
         return _untimed(text)
     condition, every = _untimed(timed[1]), seconds_between(timed[2])

@@ -14,6 +14,7 @@ from actors.common.machine.destinations import HERE
 from actors.common.settings import Settings, TriggerSetting
 from actors.common.storage.store import Store
 from actors.common.text.formatting import clip, code, lines, visible
+from actors.common.text.redaction import Redactor
 from actors.common.toolkit.parameters import absolute
 from actors.common.toolkit.phrases import with_folders
 from actors.common.toolkit.refusal import Refusal
@@ -25,6 +26,7 @@ from actors.scheduler.triggers import conditions
 from actors.scheduler.triggers.condition import ANY, Condition
 from actors.scheduler.triggers.file_watchers import ChangeWatcher, LogWatcher
 from actors.scheduler.triggers.watchers import LoginWatcher, ProcessWatcher, State, Watcher
+from supervisors.keeper.masking import MASK
 
 MOST_TRIGGERS = 500
 SHORTEST_INTERVAL, LONGEST_INTERVAL = 1, 30 * 86400
@@ -112,18 +114,25 @@ def _check_sense(condition: Condition) -> None:
             is_valid = (address.hostname or "").encode("idna") and address.port != 0
         except ValueError:
             is_valid = False
-        if not is_valid:
-            raise Refusal(f"The name or the port in {clip(condition.label, 100)} is not valid.")
+        # Such an address may be a password that was cut in two, so it is not repeated.
+        if not is_valid or "@" in condition.subject.partition("#")[2]:
+            raise Refusal("That name or port is not valid. In a password, write # as %23, / as %2F and ? as %3F.")
 
 
 def _same_trigger(setting: TriggerSetting) -> TriggerSetting:
     return replace(setting, notify_remote=None)
 
 
+def _is_same_check(old: Trigger, condition: Condition, setting: TriggerSetting) -> bool:
+    looks_at_the_same = (old.condition.kind, old.condition.label) == (condition.kind, condition.label)
+    return condition.is_check and looks_at_the_same and old.setting.host == setting.host
+
+
 def understood(when: str, now: float, zone: tzinfo, cwd: str, *, is_here: bool) -> list[tuple[Condition, float | None]]:
     """With paths made absolute and times made rules, and when each is first due."""
     condition = conditions.parse(when)
     if condition is None:
+        when = Redactor().strictly(re.sub(r"://\S*@", f"://{MASK}@", when[: conditions.LONGEST_CONDITION]))
         raise Refusal(
             f"I do not understand “{clip(when, 100)}” as a condition. Some that I do: {'; '.join(conditions.EXAMPLES)}."
         )
@@ -202,18 +211,24 @@ class Triggers:
                 self.update(trigger.id, due=repeats.next_after(trigger.condition.subject, trigger.due, now, zone))
 
     def copy_in(self, settings: Settings, now: float, zone: tzinfo) -> None:
-        """One that is unchanged keeps its number and its state."""
-        known = self.where("from_config")
+        """One that is unchanged keeps its number and its state, and so does a check that looks at the same thing."""
         listed = {_same_trigger(setting): setting for setting in settings.triggers}
-        for trigger in known:
+        unlisted, kept = [], set()
+        for trigger in self.where("from_config"):
             if setting := listed.get(_same_trigger(trigger.setting)):
                 self.update(trigger.id, chat=settings.home_chat, setting=json.dumps(asdict(setting)))
+                kept.add(setting)
             else:
-                self.remove(trigger.id)
-        for same, setting in listed.items():
-            if all(_same_trigger(trigger.setting) != same for trigger in known):
-                is_here = setting.host.lower() in ("", HERE)
-                for condition, due in understood(
-                    setting.when, now, zone, str(Path.home()) if is_here else "~", is_here=is_here
-                ):
+                unlisted.append(trigger)
+        for setting in (setting for setting in listed.values() if setting not in kept):
+            is_here = setting.host.lower() in ("", HERE)
+            folder = str(Path.home()) if is_here else "~"
+            for condition, due in understood(setting.when, now, zone, folder, is_here=is_here):
+                if edited := next((old for old in unlisted if _is_same_check(old, condition, setting)), None):
+                    unlisted.remove(edited)
+                    described = {"condition": json.dumps(asdict(condition)), "setting": json.dumps(asdict(setting))}
+                    self.update(edited.id, chat=settings.home_chat, **described)
+                else:
                     self.add(settings.home_chat, condition, setting, due, {}, from_config=True)
+        for trigger in unlisted:
+            self.remove(trigger.id)

@@ -1,6 +1,7 @@
 """Setting triggers off, at most once each time, and telling what came of it."""
 
 import json
+import re
 from dataclasses import dataclass, replace
 
 from actors.common.runtime import clock
@@ -162,7 +163,8 @@ class TriggerRunner:
         return is_wanted or (run.has_overrun and trigger.setting.tells_trouble), ""
 
     def _judge_failure(self, run: _Run, reply: Reply) -> tuple[bool, str]:
-        trigger, text, now = run.trigger, plain(reply.body), clock.now()
+        # The same failure may print another time or process id.
+        trigger, text, now = run.trigger, re.sub(r"\d+", "", plain(reply.body)) + reply.outcome, clock.now()
         if not trigger.setting.tells_trouble:
             return False, ""
         last = self._failures.get(trigger.id)

@@ -228,7 +228,9 @@ def _plan_trigger(site: Site, *, when: str = "", **_: object) -> Plan:
         phrase(rf"{_TELL} (?:when(?:ever)?|if|once|as soon as) (?P<when>.+)", _alert, verbatim=True),
         phrase(r"(?:when(?:ever)?|if) (?P<when>.+?)(?:,? then|,|(?= run )) (?P<then>.+)", _alert, verbatim=True),
         phrase(
-            r"(?:monitor|watch|keep an eye on) (?P<address>\S+)(?: (?P<every>every .+))?", _monitored, verbatim=True
+            r"(?:monitor|watch|keep an eye on|check(?=.* every )) (?P<address>\S+)(?: (?P<every>every .+))?",
+            _monitored,
+            verbatim=True,
         ),
         phrase(
             r"(?P<all>(?:every|each|daily|hourly|weekly|on|at|in|tomorrow|tonight|send me|run) .+)",
@@ -251,17 +253,21 @@ def add_trigger(
             f"Without a model I cannot do “{prompt}”. Begin it with ! for a command, or with “say” for a message."
         )
     chat, triggers = task.call.chat, Triggers(task.store)
-    if len(triggers.where()) >= MOST_TRIGGERS:
+    known = triggers.where()
+    if len(known) >= MOST_TRIGGERS:
         raise Refusal(f"You have {MOST_TRIGGERS} triggers, which is my limit.")
     setting = TriggerSetting(when, "", message, command, prompt, notify_remote, task.call.host or "")
     found = _conditions(task, when, task.call.plan.folder or str(task.cwd))
     looked = [(condition, setting, due, _first_look(task, condition)) for condition, due in found]
     source = task.call.source
+    same = [each.id for each in known if (each.chat, each.setting) == (chat, setting) and each.condition.is_check]
     numbers = task.store.transact(lambda: [triggers.add(chat, *row, source=source) for row in looked], keep=True)
     task.actor.send(SCHEDULER, TriggersChanged())
     added = [_entry(task, trigger) for number in numbers for trigger in triggers.where("id = ?", number)]
     buttons = [Button(f"Delete {n}", "list_triggers", f"delete {n}") for n in numbers[:6]]
     first = found[0][0]
+    if same:
+        added.append((f"Trigger {same[0]} does the same already.",))
     if first.kind == "heartbeat":
         added.append(("The job reports with ", code(f"friday heartbeat {first.subject}"), ", or by a ping URL."))
     elif first.is_check:

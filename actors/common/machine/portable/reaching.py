@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import errno
 import functools
 import http.client
 import io
@@ -36,6 +37,8 @@ class Reached(NamedTuple):
     # When the certificate expires.
     valid_until: float = 0
     is_untrusted: bool = False
+    # Nothing at all came back.
+    is_cut_off: bool = False
 
 
 class _Deadline:
@@ -54,9 +57,9 @@ class _Deadline:
 
     def failed(self, error: Exception) -> Reached:
         if isinstance(error, socket.timeout):
-            return Reached(f"no answer in {self._seconds:g} s")
+            return Reached(f"no answer in {self._seconds:g} s", is_cut_off=True)
         if isinstance(error, socket.gaierror):
-            return Reached("its name cannot be resolved")
+            return Reached("its name cannot be resolved", is_cut_off=True)
         if isinstance(error, ssl.SSLCertVerificationError):
             return Reached(f"its certificate is not valid ({error.verify_message.rstrip('.')})", is_untrusted=True)
         if isinstance(error, ssl.SSLError):
@@ -65,7 +68,8 @@ class _Deadline:
             return Reached("it hung up without an answer")
         if isinstance(error, http.client.HTTPException):
             return Reached("its answer is not HTTP, or was cut short")
-        return Reached(str(getattr(error, "strerror", None) or error).lower())
+        has_no_route = getattr(error, "errno", None) in (errno.ENETUNREACH, errno.EHOSTUNREACH)
+        return Reached(str(getattr(error, "strerror", None) or error).lower(), is_cut_off=has_no_route)
 
 
 class _Reader(io.RawIOBase):
