@@ -51,7 +51,9 @@ def test_every_command_takes_any_argument(friday, telegram, seed):
     (friday.home / "loop").symlink_to("loop")
     for command in COMMANDS:
         for _ in range(8):
-            typed = f"/{command} {text(chance)}".encode(errors="replace").decode()[:4096]
+            typed = f"/{command} {'./' if command == 'du' else ''}{text(chance)}".encode(errors="replace").decode()[
+                :4096
+            ]
             answer = settle(telegram, telegram.say(typed))
             assert "hit a bug" not in answer and "part failed" not in answer, typed[:200]
     assert {name for name, actor in friday.status().items() if actor["restarts"]} == set()
@@ -73,6 +75,9 @@ def test_every_tool_takes_any_arguments_from_a_model(stopped, telegram, model, s
                     for name, parameter in tool.parameters.items()
                     if name != "choice" and (parameter.required or chance.random() < 0.6)
                 }
+                if tool.name == "disk_usage" and not args.get("folder"):
+                    # It would read the whole disk.
+                    args["folder"] = "."
                 calls += call(tool.name, **args)["tool_calls"]
             model.script = [{"tool_calls": calls}, "Over."]
             telegram.ask("/clear", "forgotten")
