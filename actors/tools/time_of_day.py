@@ -9,11 +9,12 @@ from actors.common.runtime.clock import local, zone_key
 from actors.common.runtime.task import Task
 from actors.common.text.formatting import bold, say
 from actors.common.text.numbers import with_digits
+from actors.common.text.zones import known_zone
 from actors.common.toolkit.phrases import NOW, PLACE, SHOW, Arguments, any_order, phrase
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNERS_WORD, Offer, tool
 from actors.messages import NO_EFFECTS, SCHEDULER, Changes, Effects, Plan, Reply, ZoneChanged
-from actors.tools.places import known_zone, zone_of
+from actors.tools.places import zone_of
 
 _EXACT = r"(?:(?:current|exact|local|present|correct|right|full) )*"
 _TIME = (
