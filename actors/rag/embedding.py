@@ -4,14 +4,13 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from actors.common.runtime.models import fetch_model, model_folder
+from actors.common.runtime.models import EMBEDDING_FILES, embedding_folder, fetch_model
 from actors.common.runtime.task_actor import TaskActor
 from actors.common.toolkit.refusal import Refusal
 from actors.rag.limits import WORKER_MEMORY_MB
 from actors.rag.shelf import Shelf
 from supervisors.worker import JobFailed, Worker, WorkerLost
 
-FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
 RETRY_AFTER = 600
 
 
@@ -27,8 +26,7 @@ class Embedder:
     @property
     def model(self) -> str | None:
         """Its folder, once it is there."""
-        folder = model_folder(self._actor.settings, self._name)
-        return str(folder) if all((folder / file).exists() for file in FILES) else None
+        return embedding_folder(self._actor.settings)
 
     def catch_up(self) -> None:
         """On the actor's thread."""
@@ -39,7 +37,7 @@ class Embedder:
 
     def _embed(self, folder: str, name: str) -> str | None:
         try:
-            model = fetch_model(self._actor.settings, self._worker, self._name, FILES, lambda _: None)
+            model = fetch_model(self._actor.settings, self._worker, self._name, EMBEDDING_FILES, lambda _: None)
             self._worker.call(
                 self._job,
                 {"do": "embed", "folder": folder, "name": name, "model": str(model)},

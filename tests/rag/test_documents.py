@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from actors.rag.embedding import FILES
+from actors.common.runtime.models import EMBEDDING_FILES
 from tests.support import documents
 from tests.support.hub import Hub, minilm
 from tests.support.model import call
@@ -48,7 +48,7 @@ def test_an_album_is_one_turn_and_a_bad_file_costs_only_itself(stopped, telegram
 
 
 def test_vectors_come_from_the_hub_and_find_other_words(stopped, telegram):
-    with Hub("Xenova/all-MiniLM-L6-v2", minilm(), FILES) as hub:
+    with Hub("Xenova/all-MiniLM-L6-v2", minilm(), EMBEDDING_FILES) as hub:
         stopped.start(hub_url=hub.url)
         telegram.expect(
             "does not say",

@@ -8,8 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 from huggingface_hub import hf_hub_download
 
-from actors.common.runtime.models import revision_of
-from actors.rag.embedding import FILES
+from actors.common.runtime.models import EMBEDDING_FILES, revision_of
 from actors.stt import convert
 from actors.stt.actor import WHISPER_FILES
 from tests.support.loopback import Loopback
@@ -22,7 +21,7 @@ def snapshot(repository, *files):
 
 
 def minilm():
-    return snapshot("Xenova/all-MiniLM-L6-v2", *FILES)
+    return snapshot("Xenova/all-MiniLM-L6-v2", *EMBEDDING_FILES)
 
 
 class Hub(Loopback):

@@ -11,6 +11,7 @@ from supervisors.worker import JobFailed, Worker, WorkerLost
 
 JOB = "actors.common.runtime.model_download:Downloader"
 SILENCE_SECONDS = 120
+EMBEDDING_FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
 # What FRIDAY was tested with. A model that the owner names is taken as it is on the day.
 _REVISIONS = {
     "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
@@ -27,6 +28,12 @@ def revision_of(name: str) -> str:
 def model_folder(settings: Settings, name: str) -> Path:
     """A name is a path, or a repository on the hub."""
     return Path(name).expanduser() if _is_path(name) else settings.data_dir / "models" / name
+
+
+def embedding_folder(settings: Settings) -> str | None:
+    """Once the model is there."""
+    folder = model_folder(settings, settings.embedding_model)
+    return str(folder) if all((folder / file).exists() for file in EMBEDDING_FILES) else None
 
 
 def _is_path(name: str) -> bool:
