@@ -59,7 +59,8 @@ def test_files_both_ways_and_albums(either, telegram):
     telegram.expect("Saved", telegram.upload("../a.bin", content, "/put ~/a.bin"))
     assert telegram.expect_file(telegram.say("/get a.bin")).file == ("a.bin", content)
     sent = [telegram.upload(f"{name}.txt", b"Some words.", media_group_id=5) for name in "xy"]
-    assert "y.txt" in telegram.expect("x.txt", sent[0]).text
+    answer = telegram.expect("Ask me about it", sent[0])
+    assert "x.txt" in answer.text and "y.txt" in answer.text
 
 
 def test_a_flood_wait_loses_nothing(either, telegram):
