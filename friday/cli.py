@@ -148,13 +148,14 @@ def stop() -> None:
 @main.command()
 def route() -> None:
     """Show which tool each line of standard input would reach. Runs nothing."""
-    from actors.router.rules import Rules
+    from actors.router.dry_run import DryRun
     from friday.tree import catalogue
 
-    rules = Rules(catalogue())
-    for line in io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "replace"):
-        found = rules.decide(line.strip())
-        click.echo(json.dumps({"tool": found.tool.name if found else None, "args": found.args if found else {}}))
+    with contextlib.closing(DryRun(catalogue(), load_settings(whole=False))) as dry_run:
+        for line in io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "replace"):
+            click.echo(json.dumps(dry_run.route(line.strip())))
+    if dry_run.guesser.trouble:
+        click.echo(f"Note: {dry_run.guesser.trouble}", err=True)
 
 
 @main.command()

@@ -48,9 +48,11 @@ from actors.rag.actor import RagActor
 from actors.router.about import About
 from actors.router.actor import RouterActor
 from actors.router.attaching import Attaching
+from actors.scheduler import countdown
 from actors.scheduler.actor import SchedulerActor
 from actors.scheduler.checks.tools import CheckTools
 from actors.scheduler.goals import tools as goal_tools
+from actors.scheduler.reminders import changing as reminder_changes
 from actors.scheduler.reminders import tools as reminders
 from actors.scheduler.triggers import tools as trigger_tools
 from actors.shell.following import Following
@@ -66,6 +68,8 @@ from actors.tools import (
     desktop,
     development,
     editing,
+    lists,
+    naming,
     network,
     notes,
     processes,
@@ -76,6 +80,7 @@ from actors.tools import (
     time_of_day,
     transfer,
     trash,
+    undo,
     weather,
 )
 from actors.tools.actor import ToolsActor
@@ -139,7 +144,12 @@ DECLARATIONS: tuple[tuple[object, str, str], ...] = (
     (weather, TOOLS, "Everyday"),
     (calculator, TOOLS, "Everyday"),
     (notes, TOOLS, "Everyday"),
+    (lists, TOOLS, "Everyday"),
+    (naming, TOOLS, "Everyday"),
+    (undo, TOOLS, "Everyday"),
     (reminders, SCHEDULER, "Reminders and alerts"),
+    (reminder_changes, SCHEDULER, "Reminders and alerts"),
+    (countdown, SCHEDULER, "Everyday"),
     (goal_tools, SCHEDULER, "Reminders and alerts"),
     (trigger_tools, SCHEDULER, "Reminders and alerts"),
     (CheckTools, SCHEDULER, "Reminders and alerts"),

@@ -1,5 +1,6 @@
 """The agent: conversations with the model, one at a time in each chat."""
 
+import time
 from typing import Any
 
 from actors.agent.client import ModelError, list_models
@@ -38,6 +39,7 @@ from actors.messages import (
     Source,
     Span,
     Status,
+    Told,
 )
 from supervisors.actor import Link
 
@@ -60,6 +62,8 @@ class AgentActor(TaskActor):
         match message:
             case Seen():
                 self._note(message)
+            case Told():
+                self._recent.add_alert(message, time.monotonic())
             case Posted(key, posted):
                 if posted:
                     self._recent.posted(key, posted)
@@ -85,9 +89,19 @@ class AgentActor(TaskActor):
         self._memory.clear(chat)
         self._recent.clear(chat)
 
+    def _alerts(self, task: Task) -> str:
+        """Each is given once, and then stays in the history."""
+        if task.call.origin is Origin.SCHEDULE:
+            return ""
+        alerts = self._recent.take_alerts(task.call.chat, time.monotonic())
+        texts = (without_lines_from_stores(alert.text) for alert in alerts if not may_hold_credentials(alert))
+        return "\n\n".join(shorten(self.shared.redact.strictly(text), REMEMBERED_OF_A_RESULT) for text in texts)
+
     def _replied_to(self, task: Task) -> str:
         turn = task.call.turn
-        if turn.replied_to is None or self._recent.is_answer(turn.replied_to):
+        if turn.replied_to is None or turn.is_excerpt:
+            return turn.quoted
+        if self._recent.is_answer(turn.replied_to):
             return ""
         shown = self._recent.shown_in(task.call.chat, turn.replied_to)
         return shown.text if shown else turn.quoted
@@ -103,8 +117,11 @@ class AgentActor(TaskActor):
         self, task: Task, *, text: str, forwarded: bool = False, passages: str = "", guidance: str = "", event: str = ""
     ) -> Reply:
         data = {
+            "You have just sent the owner this, unasked": self._alerts(task),
             "The owner forwarded this": text if forwarded else "",
-            "The owner is replying to this": self._replied_to(task),
+            "The owner is replying to this"
+            if task.call.turn.replied_to
+            else "The owner sent this along": self._replied_to(task),
             "From the owner's documents": passages,
             "This set the trigger off": event,
         }
@@ -188,7 +205,8 @@ class AgentActor(TaskActor):
         phrases=(phrase(r"remember(?: that|:) (?P<fact>\S.*[^?])", verbatim=True),),
     )
     def remember(self, task: Task, *, fact: str) -> Reply:
-        self._memory.remember(fact, task.call.source)
+        added = self._memory.remember(fact, task.call.source)
+        task.undo_log.add_rows("kept a fact", "facts", added=added)
         return say("🧠 I will remember that. /memory lists what I keep.")
 
     @tool(

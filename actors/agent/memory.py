@@ -53,13 +53,15 @@ class Memory:
     def facts(self) -> list[sqlite3.Row]:
         return self._store.execute("SELECT * FROM facts ORDER BY id")
 
-    def remember(self, fact: str, source: Source) -> None:
+    def remember(self, fact: str, source: Source) -> list[int]:
+        """Its number, unless it was known."""
         if len(fact) > LONGEST_FACT or len(self.facts()) >= MOST_FACTS:
             raise Refusal(f"I keep up to {MOST_FACTS} facts of up to {LONGEST_FACT:,} characters. /note has more room.")
         sql = (
             "INSERT INTO facts (at, text, source) SELECT ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM facts WHERE text = ?)"
         )
-        self._store.execute(sql, (time.time(), fact, source, fact), keep=True)
+        rows = self._store.execute(f"{sql} RETURNING id", (time.time(), fact, source, fact), keep=True)
+        return [row["id"] for row in rows]
 
     def forget(self, fact_id: int) -> None:
         self._store.execute("DELETE FROM facts WHERE id = ?", (fact_id,), keep=True)

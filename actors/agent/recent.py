@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from actors.common.machine.portable.credential_stores import CredentialStores, store_by_name
-from actors.messages import Seen, Source
+from actors.messages import Seen, Source, Told
 
 T = TypeVar("T")
 
 MOST_OUTPUTS = 10
+MOST_ALERTS, ALERT_SECONDS = 3, 3600
 MOST_MATCHES = 200
 MOST_MESSAGES = MOST_LINKS = 200
 
@@ -21,7 +22,7 @@ def _newest(entries: dict[str, T], most: int) -> dict[str, T]:
     return dict(list(entries.items())[-most:])
 
 
-def may_hold_credentials(seen: Seen) -> bool:
+def may_hold_credentials(seen: Seen | Told) -> bool:
     """It reads the disk, to follow wildcards and links."""
     stores = CredentialStores()
     paths = (path for named in seen.named_paths for path in itertools.islice(glob.iglob(named), MOST_MATCHES))
@@ -38,6 +39,7 @@ class Recent:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._outputs: dict[str, deque[Seen]] = {}
+        self._alerts: dict[str, deque[tuple[float, Told]]] = {}
         self._links: dict[str, dict[str, None]] = {}
         # By their keys: the ids of messages, and the model's own answers.
         self._messages: dict[str, int] = {}
@@ -47,6 +49,14 @@ class Recent:
         with self._lock:
             self._outputs.setdefault(seen.chat, deque(maxlen=MOST_OUTPUTS)).append(seen)
         self.add_links(seen.chat, seen.links)
+
+    def add_alert(self, told: Told, now: float) -> None:
+        with self._lock:
+            self._alerts.setdefault(told.chat, deque(maxlen=MOST_ALERTS)).append((now, told))
+
+    def take_alerts(self, chat: str, now: float) -> list[Told]:
+        with self._lock:
+            return [told for at, told in self._alerts.pop(chat, ()) if now - at < ALERT_SECONDS]
 
     def add_links(self, chat: str, links: tuple[str, ...]) -> None:
         with self._lock:
@@ -64,6 +74,7 @@ class Recent:
         with self._lock:
             self._outputs.pop(chat, None)
             self._links.pop(chat, None)
+            self._alerts.pop(chat, None)
 
     def outputs(self, chat: str) -> list[Seen]:
         """Newest first."""

@@ -75,7 +75,7 @@ class Admission:
 
     def _decide(self, tool: Tool, call: Call, *, prepared: bool) -> None:
         ruling = rule_on(tool, call, locked=self.lock.state().locked, now=time.time())
-        plan_decides = Source.MODEL in call.source or tool.always_prepared
+        plan_decides = Source.MODEL in call.source or tool.always_prepared or call.is_guess
         if not prepared and (ruling.decision == "ask" or (ruling.decision == "run" and plan_decides)):
             self.planner.prepare(tool, call, partial(self._prepared, tool, call))
             return

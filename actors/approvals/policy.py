@@ -10,6 +10,7 @@ from actors.messages import TERMINAL, Call, Changes, Effects, Origin, Reads, Sou
 from actors.messages.record import record
 
 STALE_AFTER = 120
+GUESSED = "That is my reading of your words."
 
 
 @record
@@ -41,6 +42,8 @@ def rule_on(tool: Tool, call: Call, *, locked: bool, now: float) -> Ruling:
         return Ruling("overtaken")
     effects = effects_of(tool, call)
     reason = call.extra_caution or (tool.warning(**call.args) if tool.warning else None)
+    if call.is_guess and (effects.changes or effects.stores):
+        reason = reason or GUESSED
     if effects.changes is Changes.MACHINE:
         # A password cannot be shown in a question, so the tool that takes it judges its age.
         reason = reason or (None if tool.secret else _doubt_of_age(call, now))

@@ -15,8 +15,9 @@ from actors.messages.calls import (
     Status,
     status_of,
 )
-from actors.messages.chat import Entity, Incoming, Origin, Pressed, Turn, Upload, kind_of_file
+from actors.messages.chat import PART_MARK, Entity, Incoming, Origin, Pressed, Turn, Upload, kind_of_file, part_of
 from actors.messages.content import Attachment, Body, Bookmark, Button, Keyboard, Span, markdown
+from actors.messages.conversation import PICK, Step, Subject, SubjectKind, Suggestion
 from actors.messages.delivery import (
     PLACEHOLDER,
     RING_AFTER,
@@ -73,6 +74,7 @@ from actors.messages.news import (
     CatalogueChanged,
     CatchUp,
     CaughtUp,
+    Concluded,
     Connect,
     Documents,
     Editing,
@@ -88,7 +90,9 @@ from actors.messages.news import (
     ShellsOwnJobs,
     Speak,
     StoppedEarly,
+    Suggested,
     Superseded,
+    Told,
     TriggersChanged,
     ZoneChanged,
 )
@@ -130,6 +134,8 @@ __all__ = [
     "INBOUND",
     "NOTIFIER",
     "NO_EFFECTS",
+    "PART_MARK",
+    "PICK",
     "PLACEHOLDER",
     "RAG",
     "READS_FILES",
@@ -163,6 +169,7 @@ __all__ = [
     "Changes",
     "Choice",
     "Compose",
+    "Concluded",
     "Connect",
     "Deliver",
     "Delivered",
@@ -217,8 +224,14 @@ __all__ = [
     "Span",
     "Speak",
     "Status",
+    "Step",
     "StoppedEarly",
+    "Subject",
+    "SubjectKind",
+    "Suggested",
+    "Suggestion",
     "Superseded",
+    "Told",
     "TriggersChanged",
     "Turn",
     "TurnState",
@@ -232,6 +245,7 @@ __all__ = [
     "kind_of_file",
     "markdown",
     "new_id",
+    "part_of",
     "record",
     "status_of",
     "telegram_chat",

@@ -8,6 +8,7 @@ from typing import Any
 from actors.messages.arguments import frozen_arguments
 from actors.messages.chat import Origin, Turn, Upload
 from actors.messages.content import Attachment, Body, Bookmark, Keyboard
+from actors.messages.conversation import Subject, Suggestion
 from actors.messages.effects import Plan, Source, Vouched
 from actors.messages.names import NOTIFIER, new_id
 from actors.messages.record import record
@@ -38,6 +39,8 @@ class Call:
     host: str | None = None
     # The owner may have another machine in mind, so even this one is named.
     names_host: bool = False
+    # It comes from what the owner's words seem to mean.
+    is_guess: bool = False
     # These are set by the gate. Relative paths start in `cwd`, where the chat's shell was.
     cwd: str = ""
     approved: bool = False
@@ -107,6 +110,12 @@ class Reply:
     asks_for: str | None = None
     # What that argument holds so far, which the answer is added to.
     so_far: str = ""
+    # They become buttons.
+    suggestions: tuple[Suggestion, ...] = ()
+    # What it is about or lists, in the order shown.
+    subjects: tuple[Subject, ...] = ()
+    # It takes the place of the message whose button was pressed.
+    replaces_pressed: bool = False
 
     @property
     def ok(self) -> bool:

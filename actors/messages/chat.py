@@ -1,7 +1,7 @@
 """What the owner sends."""
 
 import time
-from dataclasses import field
+from dataclasses import field, replace
 from enum import StrEnum
 from typing import Literal
 
@@ -40,9 +40,20 @@ class Turn:
     guest: bool = False
     # The message that it replies to, and that message's text if the wire gives it.
     replied_to: int | None = None
+    # Without a reply, it is what was forwarded along with this.
     quoted: str = field(default="", repr=False)
+    # That is the part of it which the owner highlighted.
+    is_excerpt: bool = False
     # What the owner sent after it, before it could be started.
     overtaken_by: Literal["cancel", "lock"] | None = None
+
+
+PART_MARK = "+"
+
+
+def part_of(turn: Turn) -> Turn:
+    """For one of several answers to a turn, which does not end it."""
+    return replace(turn, id=f"{turn.id}{PART_MARK}{new_id()}")
 
 
 @record
@@ -52,6 +63,8 @@ class Entity:
     kind: str
     start: int
     end: int
+    # Of linked words.
+    url: str = ""
 
 
 @record
@@ -79,13 +92,17 @@ class Incoming:
     # The terminal knows what a message replies to by its key.
     replied_to_key: str | None = None
     forwarded: bool = False
-    # An edit never runs by itself. One is passed on if it is a command, or may hold the PIN.
+    # An edit never runs by itself.
     edited: bool = False
     # The language of the sender's app.
     language: str = ""
     uploads: tuple[Upload, ...] = ()
     # The files of the message that it replies to.
     quoted_uploads: tuple[Upload, ...] = ()
+    # Latitude and longitude.
+    location: tuple[float, float] | None = None
+    # A forward came right behind it.
+    has_forward_behind: bool = False
 
 
 @record

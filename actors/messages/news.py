@@ -3,7 +3,8 @@
 from dataclasses import field
 from typing import Literal
 
-from actors.messages.calls import Call
+from actors.messages.calls import Call, Status
+from actors.messages.conversation import Subject, Suggestion
 from actors.messages.effects import Source
 from actors.messages.record import record
 
@@ -30,6 +31,34 @@ class AskedFor:
     call: Call
     argument: str
     so_far: str = ""
+
+
+@record
+class Suggested:
+    """A reply to this call offers these as buttons."""
+
+    call: Call
+    suggestions: tuple[Suggestion, ...]
+
+
+@record
+class Concluded:
+    """A call of the owner's has ended."""
+
+    call: Call
+    status: Status
+    subjects: tuple[Subject, ...]
+
+
+@record
+class Told:
+    """FRIDAY has said this unasked."""
+
+    chat: str
+    text: str = field(repr=False)
+    subjects: tuple[Subject, ...]
+    source: Source
+    named_paths: tuple[str, ...]
 
 
 @record

@@ -9,12 +9,13 @@ from actors.common.runtime import clock
 from actors.common.runtime.actor import FridayActor, Shared
 from actors.common.runtime.channel import Channel
 from actors.common.runtime.events import LATE_AFTER, Event, Events
-from actors.common.text.formatting import italic, paragraphs
+from actors.common.text.formatting import italic, paragraphs, plain
 from actors.common.text.quantities import count
 from actors.messages import (
     AGENT,
     CONTROL,
     NOTIFIER,
+    ROUTER,
     TERMINAL,
     Deliver,
     Delivered,
@@ -26,6 +27,7 @@ from actors.messages import (
     Result,
     Settled,
     Show,
+    Told,
     Turn,
     TurnState,
     Working,
@@ -150,6 +152,8 @@ class NotifierActor(FridayActor):
         """With nowhere else to go, an event waits in the store for a terminal chat to show it."""
         for event in self.store.transact(self._queue_events):
             is_sent = bool(destinations(self.shared, event.chat))
+            if event.key not in self._offered:
+                self._pass_on(event)
             if event.key in self._offered or (is_sent and event.chat != TERMINAL):
                 continue
             body = (LATE, *event.body) if clock.now() - event.due > LATE_AFTER else event.body
@@ -158,6 +162,14 @@ class NotifierActor(FridayActor):
                 self._offered.add(event.key)
                 show = replace(show, receipt_to=self.name)
             self._print(show, None)
+
+    def _pass_on(self, event: Event) -> None:
+        """So that the owner's next message can refer to it."""
+        told = Told(event.chat, plain(event.body), event.subjects, event.source, event.named_paths)
+        if event.subjects:
+            self.send(ROUTER, told)
+        if self.settings.has_model and AGENT in self.supervisor:
+            self.send(AGENT, told)
 
     def _queue_events(self) -> list[Event]:
         events = self._events.pending()

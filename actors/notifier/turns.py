@@ -87,6 +87,8 @@ class Turns:
                 self._outbox.add("side", Deliver(chat, "delete", message=turn.message, secret=True))
             if reply.removes_buttons and turn.pressed:
                 self._outbox.add("side", Deliver(chat, "disarm", message=turn.pressed))
+            if reply.replaces_pressed and turn.pressed and not self._send_queue.posted.find(show.key):
+                self._send_queue.posted.remember(show.key, chat, turn.pressed, placeholder=False)
             if reply.as_new_message:
                 self._queue(self._below(replace(show, key=opened.key) if opened else show), quote=True)
             else:

@@ -30,7 +30,8 @@ _NEGATION = r"(?:not|except|excluding|without|outside|other than|apart from)(?: 
 # Words that say nothing about which rows or columns are meant.
 _IDLE = (
     "row record entry line item sheet spreadsheet table csv column data value overall across whole entire listed list "
-    "grand give show find calculate compute s spend spent paid pay sold made make won got earned equal every single us"
+    "whats hows grand give show find calculate compute s spend spent paid pay sold made make won got earned equal "
+    "every single us"
 )
 # What a row of any sheet might be called. "How many vegans" is not asking for the number of rows.
 _ROW_NOUNS = (

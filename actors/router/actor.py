@@ -1,6 +1,7 @@
 """The router: keeps each chat's state from what the other actors tell it, and passes on what the owner sends."""
 
 import re
+import time
 from dataclasses import replace
 
 from actors.common.machine.destinations import ALL
@@ -13,6 +14,7 @@ from actors.messages import (
     CHANGES_RECORDS,
     GATE,
     NO_EFFECTS,
+    PICK,
     RAG,
     SHELL,
     Answered,
@@ -21,6 +23,7 @@ from actors.messages import (
     CanSchedule,
     CatchUp,
     CaughtUp,
+    Concluded,
     Documents,
     Editing,
     Incoming,
@@ -34,6 +37,8 @@ from actors.messages import (
     Reset,
     Result,
     Scheduled,
+    Suggested,
+    Told,
     Turn,
     new_id,
 )
@@ -41,7 +46,9 @@ from actors.router.about import About
 from actors.router.attaching import Attaching
 from actors.router.chat_state import Chats
 from actors.router.dispatch import Dispatch
+from actors.router.offers import Offer
 from actors.router.rules import Found
+from actors.router.talk import Talk
 from supervisors.actor import Link
 from supervisors.spec import Undelivered
 
@@ -67,6 +74,12 @@ class RouterActor(FridayActor):
         # Late enough not to slow the first reply, and early enough for the first plain request.
         self.later(0.3, lambda: self.beside(self._dispatch.rules.compile))
 
+    def close(self) -> None:
+        self._dispatch.classifying.close()
+
+    def detail(self) -> str | None:
+        return self._dispatch.classifying.trouble
+
     def receive(self, message: object) -> None:
         match message:
             case Incoming() if self._not_caught_up:
@@ -77,7 +90,8 @@ class RouterActor(FridayActor):
             case Pressed():
                 self._press(message)
             case Result(call, reply):
-                self._dispatch.heard(call, reply)
+                if not self._dispatch.steps.looked_for_name(call, reply):
+                    self._dispatch.heard(call, reply)
             case Scheduled():
                 self._scheduled(message)
             case CanSchedule(text, on_behalf_of=Call() as call):
@@ -102,6 +116,15 @@ class RouterActor(FridayActor):
                 self._chats.stop_watching_password(chat)
             case AskedFor(call):
                 self._chats[call.chat].follow_up = news
+            case Suggested(call, suggestions):
+                placed = tuple(self._dispatch.steps.on_host(each, call.host or "") for each in suggestions)
+                self._chats[call.chat].offers.add(Offer(placed, call.turn, call.source))
+            case Concluded(call):
+                if wanted := self.shared.catalogue.by_name.get(call.tool):
+                    self._chats.note_conclusion(wanted, news)
+                self._dispatch.steps.concluded(news)
+            case Told(chat, text, subjects):
+                self._chats[chat].talk = Talk(time.time(), subjects=subjects, told=text)
             case Editing():
                 self._chats.note_editing(news)
             case Documents(chat, present):
@@ -130,7 +153,9 @@ class RouterActor(FridayActor):
         name, _, choice = pressed.data.partition(":")
         name, _, tag = name.partition("@")
         wanted, host = self.shared.catalogue.by_name.get(name), self.shared.hosts.tagged(tag) if tag else ""
-        if pressed.turn.guest and not (wanted and wanted.for_guests):
+        if name == PICK:
+            self._dispatch.steps.pick(Incoming(pressed.chat, pressed.turn, "", Origin.BUTTON), choice)
+        elif pressed.turn.guest and not (wanted and wanted.for_guests):
             self.respond(pressed, Reply())
         elif wanted and wanted.button and host is not None:
             # A button acts where it was made, wherever the chat is by now.
@@ -166,7 +191,8 @@ class RouterActor(FridayActor):
         self._chats[call.chat].has_documents = self._chats[call.chat].just_uploaded = False
         self._chats.note_editing(Editing(call.chat, "", ""))
         self._attaching.let_go(call.chat)
-        self._dispatch.drop_behind_voice(call.chat)
+        self._dispatch.line.drop(call.chat)
+        self._chats[call.chat].talk = Talk()
         for actor in (GATE, SHELL, AGENT, RAG):
             self.send(actor, Reset(call.chat))
         return say("🆕 Started afresh.")
@@ -181,5 +207,5 @@ class RouterActor(FridayActor):
         choices = {str(at): text for at, text in enumerate(wanted.parameters[asked.argument].choices)}
         chat.follow_up = None
         args = {**asked.call.args, asked.argument: choices.get(number)}
-        self._dispatch.submit(wanted, replace(asked.call, args=args, id=new_id(), turn=Turn()))
+        self._dispatch.calling.submit(wanted, replace(asked.call, args=args, id=new_id(), turn=Turn()))
         return Reply(removes_buttons=True)

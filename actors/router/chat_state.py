@@ -1,15 +1,31 @@
 """What is going on in a chat, as far as it bears on who gets the next message. Other actors tell it by message."""
 
+import time
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from actors.common.storage.serialising import from_json, to_json
 from actors.common.storage.store import Store
-from actors.messages import AskedFor, Editing, Incoming, OpenQuestion, Prompting, Turn
+from actors.common.toolkit.tool import Tool
+from actors.messages import (
+    AskedFor,
+    Changes,
+    Concluded,
+    Editing,
+    Incoming,
+    OpenQuestion,
+    Prompting,
+    Status,
+    Subject,
+    Turn,
+)
+from actors.router.offers import Offers
+from actors.router.talk import Talk
 
 # How long a question about a missing argument waits for its answer.
 ANSWER_WITHIN = 300
+EDITABLE_REQUESTS = 100
 
 
 class PasswordWatch(StrEnum):
@@ -23,6 +39,33 @@ class PasswordWatch(StrEnum):
 def stored_password_watch(store: Store, chat: str) -> PasswordWatch | None:
     stored = store.get(f"password:{chat}")
     return PasswordWatch(stored) if stored else None
+
+
+class Requests:
+    """The latest messages that were taken as requests, by id, for when one is edited."""
+
+    def __init__(self) -> None:
+        self._digests: dict[int, int] = {}
+        self._subjects: dict[int, tuple[Subject, ...]] = {}
+
+    def add(self, incoming: Incoming) -> None:
+        if message := incoming.turn.message:
+            self._digests[message] = hash(incoming.text)
+            if len(self._digests) > EDITABLE_REQUESTS:
+                oldest = next(iter(self._digests))
+                del self._digests[oldest]
+                self._subjects.pop(oldest, None)
+
+    def is_changed(self, edit: Incoming) -> bool:
+        """Telegram reports an edit for a reaction too."""
+        return self._digests.get(edit.turn.message or 0, hash(edit.text)) != hash(edit.text)
+
+    def note_subjects(self, message: int | None, subjects: tuple[Subject, ...]) -> None:
+        if message in self._digests:
+            self._subjects[message] = (*self.subjects_of(message), *subjects[:2])
+
+    def subjects_of(self, message: int | None) -> tuple[Subject, ...]:
+        return tuple({subject.value: subject for subject in self._subjects.get(message or 0, ())}.values())
 
 
 @dataclass
@@ -43,8 +86,13 @@ class ChatState:
     just_uploaded: bool = False
     # Messages that may answer something whose own message is not confirmed yet.
     early: list[Incoming] = field(default_factory=list)
-    # The turn ids of voice notes being transcribed, and the plain messages that came after them.
-    behind_voice: deque[str | Incoming] = field(default_factory=deque)
+    # The ids of turns that are being transcribed or classified, and the plain messages that came after them.
+    in_line: deque[str | Incoming] = field(default_factory=deque)
+    talk: Talk = field(default_factory=Talk)
+    offers: Offers = field(default_factory=Offers)
+    requests: Requests = field(default_factory=Requests)
+    # Something has been done to the machine that /undo knows nothing of.
+    last_change_is_final: bool = False
 
     @property
     def awaits_input(self) -> bool:
@@ -100,6 +148,20 @@ class Chats:
             state.password_messages.append(news.message)
         if news.awaits == "secret" and not (before and before.awaits == "secret"):
             self.watch_password(news.chat, PasswordWatch.AWAITED)
+
+    def note_conclusion(self, tool: Tool, news: Concluded) -> None:
+        call, state = news.call, self[news.call.chat]
+        effects = call.plan.effects or tool.effects
+        if news.status is not Status.NOT_RUN and (effects.changes or effects.stores):
+            state.last_change_is_final = effects.changes is Changes.MACHINE and not tool.can_be_undone
+        if tool.takes_command or tool.effects.converses:
+            return
+        if news.status is Status.DONE:
+            state.talk = state.talk.after_call(tool, call, news.subjects, time.time())
+            state.requests.note_subjects(call.turn.message, news.subjects)
+        else:
+            # After a request that failed, "it" is no longer what came before that.
+            state.talk = replace(state.talk, call=None, subjects=())
 
     def take_early(self) -> list[Incoming]:
         early = [incoming for state in self._states.values() for incoming in state.early]

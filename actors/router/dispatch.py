@@ -1,46 +1,65 @@
 """Carrying out the decision on who gets a message."""
 
 from dataclasses import replace
+from functools import partial
 
 from actors.common.machine.destinations import ALL
-from actors.common.machine.labels import label_of
-from actors.common.machine.whereabouts import Whereabouts
 from actors.common.runtime.actor import FridayActor
 from actors.common.storage.commands import Commands
 from actors.common.storage.lock import Lock
 from actors.common.text.answers import verdict_of
-from actors.common.text.formatting import code, fail, lines, say
+from actors.common.text.formatting import code, fail, say
 from actors.common.toolkit.refusal import Refusal
-from actors.common.toolkit.tool import Reach, Tool
 from actors.messages import (
     GATE,
     NOTIFIER,
     ROUTER,
     TERMINAL,
     Answer,
-    AskedFor,
     Body,
-    Button,
     Call,
     Incoming,
     Origin,
     Reply,
     Response,
     Status,
+    Step,
     StoppedEarly,
+    Suggestion,
     Superseded,
     Working,
 )
+from actors.messages.record import record
 from actors.router import drafts
+from actors.router.bursts import Bursts, may_begin_burst
+from actors.router.calling import Calling
 from actors.router.chat_state import Chats, ChatState, PasswordWatch
+from actors.router.classifying import Classifying
 from actors.router.drafts import DirectReply, Draft
 from actors.router.elsewhere import after_host
-from actors.router.help import small_talk, suggestions
+from actors.router.help import not_understood, small_talk
+from actors.router.line import Line
+from actors.router.meaning.guess import Guess
+from actors.router.offers import Offer, unsure_readings
+from actors.router.question_claims import Claim
 from actors.router.recipients import Route, Scene, To, route
 from actors.router.rules import Rules
+from actors.router.steps import Errand, Steps
 
 EDITABLE_COMMANDS = 50
 _BEGIN_WITH: Body = ("begin with ", code("> "))
+
+
+# Where a message goes that is read as a request.
+_REQUESTS = (To.RULE, To.READINGS, To.CLASSIFIER, To.BARE_COMMAND, To.FORWARD)
+
+
+@record
+class _Aside:
+    """A request that /on has taken out of its message, and the host that was named."""
+
+    scene: Scene
+    host: str
 
 
 class Dispatch:
@@ -48,9 +67,12 @@ class Dispatch:
         self._router = router
         self._chats = chats
         self._lock = lock
-        # By turn: where the chat was when a voice note, or a message that waits behind one, was sent.
-        self._sent_on: dict[str, str] = {}
         self._rules = Rules(router.shared.catalogue, router.shared.hosts)
+        self._bursts = Bursts(router, self._take_whole)
+        self.calling = Calling(router, chats)
+        self.steps = Steps(router, chats, self.calling)
+        self.line = Line(router, chats, lambda incoming: self._take_whole(incoming, is_due=True))
+        self.classifying = Classifying(router)
 
     @property
     def rules(self) -> Rules:
@@ -59,11 +81,11 @@ class Dispatch:
             self._rules = Rules(self._router.shared.catalogue, self._router.shared.hosts)
         return self._rules
 
-    def take(self, incoming: Incoming, *, is_due: bool = False) -> None:
-        router, chat = self._router, self._chats[incoming.chat]
-        scene = Scene(
+    def _scene(self, incoming: Incoming, *, is_due: bool = False) -> Scene:
+        router = self._router
+        return Scene(
             incoming,
-            chat,
+            self._chats[incoming.chat],
             self._chats.questions,
             self.rules,
             router.shared.catalogue.by_command,
@@ -71,37 +93,135 @@ class Dispatch:
             # Without remote control, the gate says why nothing else is answered.
             has_model=router.settings.has_model or router.shared.mode == "questions",
             is_due=is_due,
+            is_changed=incoming.edited and self._chats[incoming.chat].requests.is_changed(incoming),
         )
+
+    def take(self, incoming: Incoming) -> None:
+        scene = self._scene(incoming)
+        if self._bursts.absorbs(scene):
+            return
         decided = route(scene)
-        if not self._passed_on(scene, decided):
-            outcome = self._draft(scene, decided)
-            if isinstance(outcome, Draft) and outcome.host is not None:
-                outcome = drafts.on_host(router.shared.catalogue, outcome)
-            if decided.to not in (To.NOWHERE_PIN, To.NOWHERE_EDIT, To.NOWHERE_PASSWORD):
-                chat.follow_up = None
-            self._submit(incoming, outcome)
+        is_request = decided.to in _REQUESTS or decided.to is To.IN_LINE
+        if is_request or decided.to is To.SLASH:
+            scene.chat.requests.add(incoming)
+        if is_request and incoming.edited:
+            self._router.send(GATE, Superseded(incoming.chat, incoming.turn.message))
+        if is_request and may_begin_burst(scene):
+            self._bursts.begin(drafts.with_addresses(incoming))
+        elif is_request and any(entity.url for entity in incoming.entities):
+            self._take_whole(drafts.with_addresses(incoming))
+        else:
+            self._carry_out(scene, decided)
+
+    def _take_whole(self, incoming: Incoming, *, is_due: bool = False) -> None:
+        """It has been through `take`, and is known to be a plain message."""
+        if self._chats[incoming.chat].in_line and not is_due:
+            self.line.join(incoming)
+        else:
+            scene = self._scene(incoming, is_due=True)
+            self._carry_out(scene, route(scene))
+
+    def _carry_out(self, scene: Scene, decided: Route, host: str | None = None) -> None:
+        """`host` is the one that /on named."""
+        router, incoming, chat = self._router, scene.incoming, self._chats[scene.incoming.chat]
+        if self._waits(scene, decided, host):
+            return
+        if decided.to not in (To.NOWHERE_PIN, To.NOWHERE_EDIT, To.NOWHERE_PASSWORD, To.NOBODY, To.QUESTION):
+            chat.offers.latest = None
+        outcome = self._draft(scene, decided)
+        if decided.to not in (To.NOWHERE_PIN, To.NOWHERE_EDIT, To.NOWHERE_PASSWORD, To.NOBODY):
+            chat.follow_up = None
+        if isinstance(outcome, _Aside):
+            self._carry_out(
+                outcome.scene,
+                Route(To.SHELL) if decided.to is To.EDITED_COMMAND else route(outcome.scene),
+                outcome.host,
+            )
+        elif outcome is None:
+            self._take_steps(scene, decided.to, host)
+        else:
+            outcome = replace(outcome, host=host) if isinstance(outcome, Draft) and host is not None else outcome
+            self.calling.call(incoming, outcome, self.line.sent_on.pop(incoming.turn.id, None))
             router.release(incoming.turn.id)
 
-    def _passed_on(self, scene: Scene, decided: Route) -> bool:
-        """Whether it went somewhere that needs no call made of it."""
-        router, incoming, chat = self._router, scene.incoming, scene.chat
-        if decided.to in (To.LATER, To.BEHIND_VOICE):
-            router.hold(incoming.turn.id)
-            waiting_in = chat.early if decided.to is To.LATER else chat.behind_voice
-            waiting_in.append(incoming)
-            if decided.to is To.BEHIND_VOICE:
-                self._note_host(incoming)
-            return True
-        if decided.claim and decided.claim.prompts:
-            router.send(GATE, Answer(incoming.chat, incoming.turn, incoming.text, decided.claim.prompts))
-        elif decided.to is To.TRANSCRIBER:
-            self._transcribe(incoming)
-        else:
-            return False
-        router.release(incoming.turn.id)
+    def _waits(self, scene: Scene, decided: Route, host: str | None) -> bool:
+        """Whether it went somewhere that needs no call made of it, for now or for good."""
+        router, incoming = self._router, scene.incoming
+        match decided.to:
+            case To.LATER:
+                router.hold(incoming.turn.id)
+                scene.chat.early.append(incoming)
+            case To.IN_LINE:
+                self.line.join(drafts.with_addresses(incoming))
+            case To.CLASSIFIER:
+                self._classify(scene, host)
+            case To.QUESTION if decided.claim and decided.claim.prompts:
+                self._answer(scene, decided.claim)
+                router.release(incoming.turn.id)
+            case To.TRANSCRIBER:
+                self._transcribe(incoming)
+                router.release(incoming.turn.id)
+            case To.OFFER if scene.picked:
+                router.release(incoming.turn.id)
+                self.steps.pick(incoming, scene.picked.id)
+            case _:
+                return False
         return True
 
-    def _draft(self, scene: Scene, decided: Route) -> Draft | DirectReply:
+    def _answer(self, scene: Scene, claim: Claim) -> None:
+        incoming = scene.incoming
+        answer = Answer(incoming.chat, incoming.turn, incoming.text, claim.prompts)
+        if not claim.is_doubtful:
+            self._router.send(GATE, answer)
+            return
+        suggestions = [Suggestion("Send it as the answer", ())]
+        if self._router.settings.has_model and not incoming.turn.guest:
+            suggestions.append(Suggestion("No, it is for you", (Step("converse", {"text": incoming.text}),)))
+        offer = Offer(tuple(suggestions), incoming.turn, answer=answer)
+        scene.chat.offers.add(offer)
+        # "yes" would be the job's answer, so only a tap will do.
+        scene.chat.offers.latest = None
+        doubt = "A job is waiting for an answer. Is this it? A reply to its question needs no tap."
+        self._router.respond(incoming, Reply((doubt,), buttons=offer.buttons))
+
+    def _classify(self, scene: Scene, host: str | None) -> None:
+        incoming = scene.incoming
+
+        def go_on(guess: Guess) -> None:
+            guessed = replace(scene, guess=guess)
+            self._carry_out(guessed, route(guessed), host)
+
+        def guessed(guess: Guess) -> None:
+            go_on(guess)
+            self.line.move_on(incoming.chat, incoming.turn.id)
+
+        if self.classifying.begin(scene, guessed):
+            self._router.hold(incoming.turn.id)
+            self.line.hold_up(incoming, is_due=scene.is_due)
+            self._router.send(NOTIFIER, Working(incoming.chat, incoming.turn))
+        else:
+            go_on(Guess())
+
+    def _take_steps(self, scene: Scene, to: To, host: str | None) -> None:
+        incoming, guess, catalogue = scene.incoming, scene.guess or Guess(), scene.rules.catalogue
+        readings = scene.readings
+        if to is not To.READINGS:
+            readings = (guess.sure,) if guess.sure else unsure_readings(incoming, guess)
+        if host is not None:
+            readings = tuple(tuple(replace(step, host=host) for step in steps) for steps in readings)
+        errand = Errand(incoming, (), sent_on=self.line.sent_on.pop(incoming.turn.id, None))
+        if to is To.SUGGESTIONS:
+            self.steps.offer_readings(errand, fail(*not_understood(catalogue, has_buttons=bool(readings))), readings)
+        elif len(readings) > 1:
+            self.steps.offer_readings(errand, fail("Which do you mean?"), readings)
+        else:
+            unsure = replace(scene, guess=Guess())
+            has_other_use = to is To.GUESS and route(unsure).to is not To.SUGGESTIONS
+            otherwise = partial(self._carry_out, unsure, route(unsure), host) if has_other_use else None
+            self.steps.start(replace(errand, steps=readings[0], otherwise=otherwise))
+
+    def _draft(self, scene: Scene, decided: Route) -> Draft | DirectReply | _Aside | None:
+        """None if it takes steps or buttons."""
         incoming, chat, text = scene.incoming, scene.chat, scene.incoming.text.strip()
         catalogue = self._router.shared.catalogue
         tools, hosts = catalogue.by_name, self._router.shared.hosts
@@ -157,6 +277,15 @@ class Dispatch:
                 return DirectReply(
                     fail(("A command is waiting. To answer it, "), *_BEGIN_WITH, ", or reply to its latest message.")
                 )
+            case To.LOCATION:
+                return drafts.from_location(catalogue, scene.follow_up, incoming)
+            case To.BARE_COMMAND:
+                return drafts.from_command(tools["run_bare"], incoming, 0)
+            case To.QUOTED_FILES:
+                chat.just_uploaded = True
+                return Draft(tools["add_documents"], {"question": text}, takes_quoted_files=True)
+            case To.READINGS | To.GUESS:
+                return None
             case To.DOCUMENTS:
                 chat.just_uploaded = False
                 return Draft(tools["ask_documents"], {"question": text})
@@ -164,10 +293,10 @@ class Dispatch:
                 return Draft(tools["converse"], {"text": text})
             case To.SUGGESTIONS:
                 courtesy = small_talk(catalogue, text)
-                return DirectReply(Reply(courtesy) if courtesy else fail(*suggestions(catalogue, text)))
+                return DirectReply(Reply(courtesy)) if courtesy else None
         return DirectReply(Reply())
 
-    def _for_edited(self, scene: Scene) -> Draft | DirectReply:
+    def _for_edited(self, scene: Scene) -> Draft | DirectReply | _Aside:
         """It is offered for the host that the message ran on, wherever the chat is by now."""
         router, incoming = self._router, scene.incoming
         router.send(GATE, Superseded(incoming.chat, incoming.turn.message))
@@ -178,7 +307,7 @@ class Dispatch:
         host = next((command.host for command in ran if command.turn.message == incoming.turn.message), None)
         return replace(draft, host=host) if isinstance(draft, Draft) else draft
 
-    def _for_named_host(self, scene: Scene) -> Draft | DirectReply | None:
+    def _for_named_host(self, scene: Scene) -> DirectReply | _Aside | None:
         """/on with a request: that is routed as if nothing else were going on in the chat."""
         name, request = after_host(scene.incoming, scene.parsed.start) if scene.parsed.command == "on" else ("", None)
         if request is None:
@@ -198,8 +327,7 @@ class Dispatch:
         second = request.text.removeprefix("and ").split()[0].strip(",")
         if inner.parsed.command == "on" or second.lower() in self._router.shared.hosts.destinations:
             return DirectReply(fail("Name one host, or all."))
-        draft = self._draft(inner, Route(To.SHELL) if request.edited else route(inner))
-        return replace(draft, host=host) if isinstance(draft, Draft) else draft
+        return _Aside(inner, host)
 
     def _explain_deletion(self, scene: Scene, why: To) -> Reply:
         if why is To.NOWHERE_EDIT:
@@ -214,86 +342,25 @@ class Dispatch:
             ". If it was no password, send it again once that is over.",
         )
 
-    def _submit(self, incoming: Incoming, draft: Draft | DirectReply) -> None:
-        router, sent_on = self._router, self._sent_on.pop(incoming.turn.id, None)
-        if isinstance(draft, DirectReply):
-            router.respond(incoming, draft.reply, secret=draft.secret)
-            return
-        wanted = draft.tool
-        if wanted.secret:
-            router.inbox.mark_secret(incoming.turn)
-        if wanted.takes_command:
-            self._chats.stop_watching_password(incoming.chat)
-        is_about_a_host = wanted.reach is not Reach.NONE or wanted.effects.converses
-        call = Call(
-            wanted.name,
-            draft.args,
-            incoming.origin,
-            incoming.chat,
-            incoming.turn,
-            extra_caution=draft.extra_caution,
-            secret=wanted.secret,
-            uploads=incoming.uploads or (incoming.quoted_uploads if wanted.takes_quoted_files else ()),
-            host=sent_on if draft.host is None and is_about_a_host else draft.host,
-            # The owner may take the program in front, such as ssh, to be where this goes.
-            names_host=not wanted.takes_command
-            and any(p.is_relayed for p in self._chats[incoming.chat].prompts.values()),
-        )
-        self.submit(wanted, call)
-
-    def submit(self, wanted: Tool, call: Call) -> None:
-        """To the gate, or else ask for what it lacks."""
-        missing = wanted.missing(call.args)
-        if not missing:
-            self._router.send(GATE, call)
-            return
-        self._chats[call.chat].follow_up = AskedFor(call, missing[0])
-        choices = enumerate(wanted.parameters[missing[0]].choices)
-        buttons = tuple((Button(choice, "choose", f"{call.id}:{number}"),) for number, choice in choices)
-        question = wanted.asks.get(missing[0], f"What is the {missing[0]}?")
-        self._router.send(
-            NOTIFIER, Response(call.chat, call.turn, Reply(lines(label_of(call), question), buttons=buttons))
-        )
-
-    def _note_host(self, incoming: Incoming) -> None:
-        """An /on that is sent later does not wait."""
-        self._sent_on[incoming.turn.id] = Whereabouts(self._router.store).host_of(incoming.chat)
-
     def _transcribe(self, incoming: Incoming) -> None:
         # A forwarded note or an audio file may be someone else's speech.
         args = {"language": incoming.language, "own": incoming.uploads[0].kind == "voice" and not incoming.forwarded}
-        self._chats[incoming.chat].behind_voice.append(incoming.turn.id)
-        self._note_host(incoming)
+        self.line.hold_up(incoming, is_due=False)
         self._router.send(NOTIFIER, Working(incoming.chat, incoming.turn))
         call = Call("transcribe", args, Origin.TYPED, incoming.chat, incoming.turn, ROUTER, uploads=incoming.uploads)
         self._router.send(GATE, call)
 
     def heard(self, call: Call, reply: Reply) -> None:
         """A voice note has been transcribed, so it and what waited behind it can go."""
-        transcript, line = reply.owners_words, self._chats[call.chat].behind_voice
+        transcript = reply.owners_words
         if verdict_of(transcript) == "approve":
             refusal = fail(f"🎤 {transcript}\n\nA voice note cannot approve anything. Use the button, or type it.")
             self._router.send(NOTIFIER, Response(call.chat, call.turn, refusal))
         elif transcript:
-            self.take(Incoming(call.chat, replace(call.turn, heard=transcript), transcript, Origin.VOICE), is_due=True)
+            spoken = Incoming(call.chat, replace(call.turn, heard=transcript), transcript, Origin.VOICE)
+            self._take_whole(spoken, is_due=True)
         else:
             self._router.send(NOTIFIER, Response(call.chat, call.turn, reply))
         if reply.status is Status.CANCELLED:
-            self.drop_behind_voice(call.chat)
-        self._sent_on.pop(call.turn.id, None)
-        if call.turn.id in line:
-            line.remove(call.turn.id)
-        while line and isinstance(waiting := line[0], Incoming):
-            line.popleft()
-            self.take(waiting, is_due=True)
-
-    def drop_behind_voice(self, chat: str) -> None:
-        line = self._chats[chat].behind_voice
-        dropped = replace(
-            fail("🚫 Dropped, while it waited behind a voice note. Nothing was run."), as_new_message=True
-        )
-        while line:
-            if isinstance(waiting := line.popleft(), Incoming):
-                self._router.respond(waiting, dropped)
-                self._router.release(waiting.turn.id)
-                self._sent_on.pop(waiting.turn.id, None)
+            self.line.drop(call.chat)
+        self.line.move_on(call.chat, call.turn.id)

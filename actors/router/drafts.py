@@ -1,16 +1,18 @@
 """From what was typed to a tool and its arguments."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from actors.common.machine.destinations import ALL
 from actors.common.machine.hosts import Hosts
 from actors.common.text.formatting import clip, code, fail, units
+from actors.common.text.links import spell_out_links
 from actors.common.text.spelling import near_matches
 from actors.common.toolkit.catalogue import Catalogue
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Reach, Tool
-from actors.messages import TERMINAL, AskedFor, Incoming, Origin, Prompting, Reply
+from actors.messages import TERMINAL, AskedFor, Incoming, Origin, Prompting, Reply, Source
 from actors.messages.record import record
 from actors.router import grammar
 from actors.router.elsewhere import split_off_host
@@ -18,6 +20,7 @@ from actors.router.typography import Repair, repair, repair_command
 
 # Telegram Desktop cuts a long text somewhere past this length, and the first piece looks complete.
 MAY_BE_CUT = 2048
+EDITED = "You edited this message. An edit never runs by itself."
 
 
 @record
@@ -26,6 +29,9 @@ class Draft:
     args: dict[str, Any]
     extra_caution: str | None = None
     host: str | None = None
+    is_guess: bool = False
+    source: Source = Source.OWNER
+    takes_quoted_files: bool = False
 
 
 @record
@@ -35,6 +41,17 @@ class DirectReply:
     reply: Reply
     # The message may hold a PIN or a password, and is deleted.
     secret: bool = False
+
+
+def points_elsewhere(text: str) -> bool:
+    """Whether an argument only stands for the message that is replied to."""
+    return text.lower() in ("", "this", "that", "it", "these", "those", "this message")
+
+
+def with_addresses(incoming: Incoming) -> Incoming:
+    if not any(entity.url for entity in incoming.entities):
+        return incoming
+    return replace(incoming, text=spell_out_links(incoming.text, incoming.entities), entities=())
 
 
 def as_meant(incoming: Incoming, start: int) -> str:
@@ -50,6 +67,8 @@ def from_slash(catalogue: Catalogue, hosts: Hosts, incoming: Incoming, parsed: g
         return _unknown(catalogue, parsed.command, rest)
     if wanted.takes_command:
         return from_command(wanted, incoming, parsed.start)
+    if wanted.quoted_fills:
+        rest = with_addresses(incoming).text[parsed.start :].strip()
     host = None
     if wanted.reach is not Reach.NONE and not wanted.keeps_words and (split := split_off_host(rest, hosts)):
         rest, host = split
@@ -92,6 +111,7 @@ def on_host(catalogue: Catalogue, draft: Draft) -> Draft | DirectReply:
     return Draft(
         catalogue.by_name[("request_on_all")],
         {"summary": wanted.summary, "tool": wanted.name, "arguments": json.dumps(draft.args)},
+        is_guess=draft.is_guess,
     )
 
 
@@ -115,7 +135,7 @@ def from_command(wanted: Tool, incoming: Incoming, start: int) -> Draft | Direct
         return DirectReply(fail("Add a command, like this: ", code(example)))
     caution = None
     if incoming.edited:
-        caution = "You edited this message. An edit never runs by itself."
+        caution = EDITED
     elif from_phone and units(incoming.text) >= MAY_BE_CUT:
         caution = "This is long enough for your Telegram app to have cut it in two. Check that it is whole."
     elif repaired.guess:
@@ -170,4 +190,14 @@ def from_follow_up(catalogue: Catalogue, asked: AskedFor, incoming: Incoming) ->
         return DirectReply(fail("What that was for is no longer available."))
     text = incoming.text.strip()
     answer = asked.so_far + (text.rstrip(".") if incoming.turn.heard else text)
-    return Draft(catalogue.by_name[asked.call.tool], {**asked.call.args, asked.argument: answer}, host=asked.call.host)
+    call = asked.call
+    args = {**call.args, asked.argument: answer}
+    return Draft(catalogue.by_name[call.tool], args, host=call.host, is_guess=call.is_guess, source=call.source)
+
+
+def from_location(catalogue: Catalogue, asked: AskedFor | None, incoming: Incoming) -> Draft | DirectReply:
+    place = ", ".join(f"{degrees:.2f}" for degrees in incoming.location or ())
+    if asked and asked.argument == "city":
+        return from_follow_up(catalogue, asked, replace(incoming, text=place))
+    # One that is forwarded may be where someone else is.
+    return Draft(catalogue.by_name["set_home_city"], {"city": place}, is_guess=incoming.forwarded)

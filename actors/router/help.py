@@ -5,7 +5,6 @@ import re
 
 from actors.common.text.formatting import bold, code, italic, lines
 from actors.common.toolkit.catalogue import Catalogue
-from actors.common.toolkit.search_words import nearest
 from actors.messages import Body, Span
 
 _PREFIXES: list[Body] = [
@@ -35,12 +34,12 @@ def small_talk(catalogue: Catalogue, text: str) -> Body:
     return ("You are welcome.",) if said in ("thanks", "thank you") else ()
 
 
-def suggestions(catalogue: Catalogue, request: str) -> Body:
-    near = nearest((tool for tool in catalogue if tool.example), request)[:3]
-    shown = near or [tool for tool in catalogue if tool.first_step]
+def not_understood(catalogue: Catalogue, *, has_buttons: bool) -> Body:
+    if has_buttons:
+        return ("I did not understand that for sure. Did you mean this?",)
     return lines(
-        f"I did not understand that. {'The nearest things I can do' if near else 'Try one of these'}:",
-        *(f"• {tool.example}" + (f"  /{tool.slash}" if tool.slash else "") for tool in shown),
+        "I did not understand that. Try one of these:",
+        *(f"• {tool.example}" + (f"  /{tool.slash}" if tool.slash else "") for tool in catalogue if tool.first_step),
         "",
         ("/help lists more. For anything else I need a model: run ", code("friday init"), " to add one."),
     )

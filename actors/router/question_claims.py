@@ -20,6 +20,8 @@ class Claim:
     prompts: tuple[str, ...] = ()
     # Why it decides nothing, although it is meant as an answer.
     complaint: str = ""
+    # It is free text that replies to nothing, so it may as well be talk.
+    is_doubtful: bool = False
 
 
 @record
@@ -49,7 +51,9 @@ def claim_on(candidate: Candidate, questions: Iterable[OpenQuestion]) -> Claim |
     if meant := _jobs_meant(candidate, jobs):
         if incoming.turn.replied_to is None and len(meant) + len(confirmations) > 1:
             return Claim(complaint=prompts.SEVERAL_OPEN)
-        return Claim((meant[0].prompt.id,))
+        is_aimed = incoming.turn.replied_to is not None or incoming.replied_to_key == meant[0].key
+        is_plain = candidate.verdict or stands_alone(meant[0].prompt, incoming.text, free_text=False)
+        return Claim((meant[0].prompt.id,), is_doubtful=not (is_aimed or is_plain))
     return _claim_of_confirmations(candidate, confirmations) if confirmations else None
 
 

@@ -8,12 +8,15 @@ from enum import Enum, auto
 from functools import cached_property
 
 from actors.common.text.answers import Verdict
-from actors.messages import AskedFor, Incoming, OpenQuestion, Origin, Prompting
+from actors.messages import AskedFor, Incoming, OpenQuestion, Origin, Prompting, Suggestion
 from actors.messages.record import record
-from actors.router import grammar
+from actors.router import bare_commands, grammar
 from actors.router.chat_state import ChatState, PasswordWatch
+from actors.router.meaning.guess import Guess
 from actors.router.question_claims import Candidate, Claim, claim_on
-from actors.router.rules import Found, Rules
+from actors.router.rules import Found, Rules, without_politeness
+from actors.router.several import Reading, readings_of
+from actors.router.talk import follow_on, place_meant
 
 
 class To(Enum):
@@ -21,7 +24,7 @@ class To(Enum):
     NOWHERE_PIN = auto()
     NOWHERE_EDIT = auto()
     NOWHERE_PASSWORD = auto()
-    # A guest's message that answers nothing.
+    # A guest's message that answers nothing, or an edit that asks for nothing new.
     NOBODY = auto()
     # What it may answer has not been confirmed by the chat yet.
     LATER = auto()
@@ -36,14 +39,23 @@ class To(Enum):
     # The changed text of a file that /edit sent.
     EDITOR = auto()
     TRANSCRIBER = auto()
-    BEHIND_VOICE = auto()
+    IN_LINE = auto()
     UPLOADS = auto()
     UNREADABLE = auto()
     FORWARD = auto()
+    LOCATION = auto()
+    # It says which of the things just offered is meant.
+    OFFER = auto()
     RULE = auto()
+    # The exact rules, or what came before it, give it several steps or several readings.
+    READINGS = auto()
     FOLLOW_UP = auto()
     # It looks like an answer to a waiting command, without its ">".
     PROMPT_HINT = auto()
+    BARE_COMMAND = auto()
+    CLASSIFIER = auto()
+    GUESS = auto()
+    QUOTED_FILES = auto()
     DOCUMENTS = auto()
     MODEL = auto()
     SUGGESTIONS = auto()
@@ -70,8 +82,12 @@ class Scene:
     commands: Collection[str]
     locked: bool
     has_model: bool
-    # It has waited behind a voice note already, or is one's transcript.
+    # It has waited in line already, or is a voice note's transcript.
     is_due: bool = False
+    # None until the classifier has been asked.
+    guess: Guess | None = None
+    # It is an edit that has changed the words of a request.
+    is_changed: bool = False
 
     @cached_property
     def parsed(self) -> grammar.Parsed:
@@ -85,6 +101,23 @@ class Scene:
     def found(self) -> Found | None:
         return self.rules.match(self.incoming.text.strip())
 
+    @cached_property
+    def readings(self) -> tuple[Reading, ...]:
+        in_context = () if self.follow_up else follow_on(self.chat.talk, self.rules, self.incoming)
+        return in_context or readings_of(self.rules, self.incoming.text.strip(), self.found)
+
+    @cached_property
+    def picked(self) -> Suggestion | None:
+        offer = self.chat.offers.latest
+        if not offer or self.incoming.origin is not Origin.TYPED:
+            return None
+        if self.verdict == "approve" and len(offer.suggestions) == 1:
+            return offer.suggestions[0]
+        said = without_politeness(self.incoming.text[:40])
+        # A number may be the answer that is asked for, or the one beside a reminder.
+        place = None if said.isdecimal() else place_meant(said, len(offer.suggestions))
+        return None if place is None else offer.suggestions[place]
+
     @property
     def follow_up(self) -> AskedFor | None:
         return self.chat.follow_up_at(self.incoming.turn)
@@ -92,14 +125,15 @@ class Scene:
 
 def route(scene: Scene) -> Route:
     """In this order: a secret, an open question, a reply to a prompt, an attached program, a prefix, the rules,
-    a follow-up, the documents, the model.
+    a follow-up, the classifier, the documents, the model.
     """
     incoming, kind = scene.incoming, scene.parsed.kind
+    if scene.guess:
+        return _route_unmatched(scene)
     if scene.is_due:
         return _route_plain(scene)
     if incoming.edited:
-        is_command = (kind == "bang" or scene.parsed.command == "on") and not _may_be_pin(scene)
-        return Route(To.EDITED_COMMAND if is_command else To.NOWHERE_EDIT)
+        return _route_edit(scene)
     if _may_be_pin(scene):
         return Route(To.NOWHERE_PIN)
     # While a password is awaited, a question can claim only a yes, a no or a reply to itself.
@@ -123,7 +157,18 @@ def route(scene: Scene) -> Route:
         return Route(To.SLASH if kind == "slash" else To.SHELL)
     if incoming.uploads and incoming.uploads[0].kind in ("voice", "audio"):
         return Route(To.TRANSCRIBER)
-    return Route(To.BEHIND_VOICE) if scene.chat.behind_voice else _route_plain(scene)
+    return Route(To.IN_LINE) if scene.chat.in_line else _route_plain(scene)
+
+
+def _route_edit(scene: Scene) -> Route:
+    incoming, parsed = scene.incoming, scene.parsed
+    if _may_be_pin(scene) or re.match(r"(?i)\W{0,3}unlock", incoming.text) or (scene.found and scene.found.tool.secret):
+        return Route(To.NOWHERE_EDIT)
+    if parsed.kind == "bang" or (parsed.command == "on" and re.match(r"\S+\s+[!！]", incoming.text[parsed.start :])):
+        return Route(To.EDITED_COMMAND)
+    if parsed.kind == "answer" or scene.chat.password or not scene.is_changed:
+        return Route(To.NOBODY)
+    return Route(To.SLASH) if parsed.kind == "slash" else _route_request(scene) or _route_unmatched(scene)
 
 
 def _route_plain(scene: Scene) -> Route:
@@ -131,16 +176,37 @@ def _route_plain(scene: Scene) -> Route:
     if incoming.uploads:
         return Route(To.UPLOADS)
     if not text:
-        return Route(To.UNREADABLE)
+        return Route(To.LOCATION if incoming.location else To.UNREADABLE)
     if incoming.forwarded:
         return Route(To.FORWARD)
+    if scene.picked:
+        return Route(To.OFFER)
     awaits_secret_argument = scene.follow_up and scene.follow_up.call.secret
-    if not awaits_secret_argument and scene.found:
-        return Route(To.RULE, found=scene.found)
+    if not awaits_secret_argument and (request := _route_request(scene)):
+        return request
     if scene.follow_up:
         return Route(To.FOLLOW_UP)
     if chat.awaits_input and (" " not in text or not scene.has_model or chat.password):
         return Route(To.PROMPT_HINT)
+    return _route_unmatched(scene)
+
+
+def _route_request(scene: Scene) -> Route | None:
+    if scene.found and scene.readings == ((scene.found.step,),):
+        return Route(To.RULE, found=scene.found)
+    return Route(To.READINGS) if scene.readings else None
+
+
+def _route_unmatched(scene: Scene) -> Route:
+    incoming, chat, text = scene.incoming, scene.chat, scene.incoming.text.strip()
+    if scene.guess is None:
+        is_command = incoming.origin is Origin.TYPED and bare_commands.is_command(text)
+        return Route(To.BARE_COMMAND if is_command else To.CLASSIFIER)
+    if scene.guess.sure:
+        return Route(To.GUESS)
+    is_about_files = any(upload.kind in ("document", "photo") for upload in incoming.quoted_uploads)
+    if is_about_files and (" " in text or text.endswith("?") or len(text) > len("thanks!")):
+        return Route(To.QUOTED_FILES)
     if chat.has_documents or chat.just_uploaded:
         return Route(To.DOCUMENTS)
     return Route(To.MODEL if scene.has_model else To.SUGGESTIONS)
@@ -222,7 +288,7 @@ def _claim(scene: Scene) -> Claim | None:
         incoming,
         scene.verdict,
         is_free_text=is_own_text and (parsed.kind == "plain" or is_bare_reply),
-        is_request=lambda: scene.found is not None,
+        is_request=lambda: bool(scene.readings or scene.picked),
         contested=bool(chat.awaits_input or chat.password or follow_up_is_newer),
         newest_prompt=max((prompt.message or math.inf for prompt in chat.prompts.values() if prompt.awaits), default=0),
     )

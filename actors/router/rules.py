@@ -7,7 +7,7 @@ from typing import Any
 from actors.common.machine.hosts import Hosts
 from actors.common.toolkit.catalogue import Catalogue
 from actors.common.toolkit.tool import Reach, Tool
-from actors.messages import TERMINAL, Incoming, Turn
+from actors.messages import TERMINAL, Incoming, Step, Turn
 from actors.messages.record import record
 from actors.router import grammar
 from actors.router.elsewhere import split_off_host
@@ -32,7 +32,7 @@ _CURIOUS = re.compile(
 )
 _THANKS = re.compile(r"(?<![ ,])(?:[ ,]+(?:please|pls|thanks|thank you|for me|real quick))+$", re.IGNORECASE)
 _CONTRACTION = re.compile(r"^(what|how|where|who|when)(?:'s|s| s)\b", re.IGNORECASE)
-_JOINT = re.compile(r"(?:,? (?:and then|and also|and|then)|[.;?]) ", re.IGNORECASE)
+JOINT = re.compile(r"(?:[,.]? (?:and then|and also|after that|and|then|also|&)|[.;?,]) |\n", re.IGNORECASE)
 
 
 @record
@@ -41,6 +41,10 @@ class Found:
     args: dict[str, Any]
     # The host that the request names, or ALL.
     host: str | None = None
+
+    @property
+    def step(self) -> Step:
+        return Step(self.tool.name, self.args, self.host)
 
 
 def _bare(text: str) -> str:
@@ -59,6 +63,10 @@ def _readings(text: str) -> list[str]:
     return [text, _bare(text[curious.end() :])] if curious else [text]
 
 
+def without_politeness(text: str) -> str:
+    return _readings(text)[0]
+
+
 class Rules:
     def __init__(self, catalogue: Catalogue, hosts: Hosts | None = None) -> None:
         self._hosts = hosts
@@ -69,23 +77,28 @@ class Rules:
         for _, phrase in self._phrases:
             _ = phrase.compiled
 
+    def without_host(self, text: str) -> tuple[str, str | None]:
+        return (self._hosts and split_off_host(text, self._hosts)) or (text, None)
+
     def match(self, text: str) -> Found | None:
-        if self._hosts and (split := split_off_host(text, self._hosts)):
-            found = self._match_one_request(split[0])
+        request, host = self.without_host(text)
+        if host is not None:
+            found = self._match_one_request(request)
             if found and found.tool.reach is not Reach.NONE:
-                return replace(found, host=split[1])
+                return replace(found, host=host)
         return self._match_one_request(text)
 
     def _match_one_request(self, text: str) -> Found | None:
-        found = self._match(text)
+        found = self.match_swallowing(text)
         # Free text would swallow a second request: "note that it rains and take a screenshot".
         for value in map(str, found.args.values() if found else ()):
-            rests = (value[joint.end() :] for joint in _JOINT.finditer(value[:LONGEST_REQUEST]))
-            if any((second := self._match(rest)) and not second.tool.fits_fragments for rest in rests):
+            rests = (value[joint.end() :] for joint in JOINT.finditer(value[:LONGEST_REQUEST]))
+            if any((second := self.match_swallowing(rest)) and not second.tool.fits_fragments for rest in rests):
                 return None
         return found
 
-    def _match(self, text: str) -> Found | None:
+    def match_swallowing(self, text: str) -> Found | None:
+        """Even if its free text holds what may be a second request."""
         readings = _readings(text) if len(text) <= LONGEST_REQUEST else []
         verbatim = [_bare(text)] if len(text) <= LONGEST_VERBATIM else []
         for tool, phrase in self._phrases:

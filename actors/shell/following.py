@@ -10,6 +10,7 @@ from actors.common.runtime.file_plans import plan_reading
 from actors.common.runtime.site import Site
 from actors.common.toolkit.parameters import absolute
 from actors.common.toolkit.phrases import MY, PATH, phrase
+from actors.common.toolkit.readers import path_reader
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNERS_WORD, Reach, tool
 from actors.messages import READS_FILES, Call, Plan
@@ -57,6 +58,7 @@ class Following:
         asks={"target": "Which file or service?"},
         example="follow /var/log/syslog",
         phrases=(phrase(rf"(?:tail|follow) (?:(?P<target>{PATH})|{MY}(?P<target2>[\w@.-]+) logs?)"),),
+        reader=path_reader("target", "service or file"),
     )
     def tail(self, call: Call, *, target: str, follower: str = "") -> None:
         """The plan sets `follower`."""

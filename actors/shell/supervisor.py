@@ -142,6 +142,20 @@ class ShellSupervisor(FridayActor):
 
     @tool(
         RUNS_PROGRAMS,
+        "Run a command that was typed without its !",
+        reach=Reach.ANY_HOST,
+        action=_AS_TYPED,
+        prepare=plan_command,
+        origins=BY_OWNER,
+        yes="Run",
+        line="shell",
+        takes_command=True,
+    )
+    def run_bare(self, call: Call, *, command: str) -> None:
+        self._run_in_chat(RunCommand(call, command, is_typed=True))
+
+    @tool(
+        RUNS_PROGRAMS,
         "Run a command in the background",
         reach=Reach.ANY_HOST,
         action=_AS_TYPED,

@@ -19,6 +19,7 @@ class ToolsActor(TaskActor):
         super().__init__(link, shared)
         self.holders |= {Listing: Listing()}
         self.painter = Pool(self, "actors.tools.chart:Chart", 1)
+        self.converter = Pool(self, "actors.tools.converter:Converter", 1)
         self._health = HealthRecorder(self)
 
     def open(self) -> None:
@@ -27,6 +28,7 @@ class ToolsActor(TaskActor):
     def close(self) -> None:
         super().close()
         self.painter.close()
+        self.converter.close()
 
     def _sample(self) -> None:
         if minute := self.shared.load.sample():
@@ -34,5 +36,5 @@ class ToolsActor(TaskActor):
         self.later(SAMPLE_EVERY, self._sample)
 
 
-def painter_of(task: Task) -> Pool:
-    return cast(ToolsActor, task.actor).painter
+def workers_of(task: Task) -> ToolsActor:
+    return cast(ToolsActor, task.actor)

@@ -15,6 +15,7 @@ from actors.common.text.decoding import encoding_of
 from actors.common.text.formatting import bold, code, lines, pre, say
 from actors.common.text.quantities import count, size
 from actors.common.toolkit.phrases import PATH, SHOW, phrase, with_folders
+from actors.common.toolkit.readers import path_reader
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Offer, Reach, tool
 from actors.messages import READS_FILES, READS_PRIVATE, Body, Reply, Source
@@ -57,6 +58,7 @@ def _open_text(site: Site, path: str) -> io.TextIOWrapper:
             with_folders,
         ),
     ),
+    reader=path_reader(),
 )
 def read_file(task: Task, *, path: Path, line: int | None = None) -> Reply:
     found = task.machine.do(reading.find, str(path))
@@ -143,6 +145,7 @@ def _read_page(task: Task, found: Entry, line: int) -> Reply:
             with_folders,
         ),
     ),
+    reader=path_reader(),
 )
 def word_count(task: Task, *, path: Path) -> Reply:
     breaks = words = characters = 0

@@ -12,7 +12,8 @@ from actors.common.toolkit.phrases import FOLDER, PATH, phrase, with_folders
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Offer, Reach, tool
 from actors.messages import CHANGES_MACHINE, Changes, Effects, Plan, Reply
-from actors.tools.saving import as_file, note_trashed, save, save_from
+from actors.tools import readers
+from actors.tools.saving import as_file, note_change, save, save_from
 from supervisors.keeper.masking import MASK
 
 _FROM_TO = rf"(?:the )?(?:file |folder )?(?P<source>{PATH}) (?:to|into) (?P<destination>{FOLDER})"
@@ -28,6 +29,7 @@ def _plan_writing(site: Site, *, path: Path, content: str) -> Plan:
     Effects(stores=("content",), changes=Changes.MACHINE),
     "Write a text file",
     reach=Reach.ANY_HOST,
+    can_be_undone=True,
     offer=Offer.ALWAYS,
     prepare=_plan_writing,
     action="Write this to {path}:\n{content:block}",
@@ -60,15 +62,18 @@ def _plan_moving(site: Site, *, source: Path, destination: Path) -> Plan:
     CHANGES_MACHINE,
     "Copy a file or folder",
     reach=Reach.ANY_HOST,
+    can_be_undone=True,
     prepare=_plan_copying,
     action="Copy {source} to {destination}",
     example="copy notes.txt to ~/backup",
     phrases=(phrase(rf"copy {_FROM_TO}", with_folders),),
+    reader=readers.two_paths,
 )
 def copy_file(task: Task, *, source: Path, destination: Path) -> Reply:
     if task.call.plan.targets:
         return say(f"Copied to {save_from(task, destination, str(source)).path}. The old one is in the trash.")
-    note_trashed(task, task.machine.do(changing.copy, str(source), str(destination)))
+    old = task.machine.do(changing.copy, str(source), str(destination))
+    note_change(task, f"copied {source} to {destination}", str(destination), replaced=old)
     return say(f"Copied to {destination}.")
 
 
@@ -76,13 +81,16 @@ def copy_file(task: Task, *, source: Path, destination: Path) -> Reply:
     CHANGES_MACHINE,
     "Move or rename a file or folder",
     reach=Reach.ANY_HOST,
+    can_be_undone=True,
     prepare=_plan_moving,
     action="Move {source} to {destination}",
     example="move report.pdf to ~/Documents",
     phrases=(phrase(rf"move {_FROM_TO}", with_folders), phrase(rf"rename (?![^ ]*/){_FROM_TO}", with_folders)),
+    reader=readers.two_paths,
 )
 def move_file(task: Task, *, source: Path, destination: Path) -> Reply:
-    note_trashed(task, task.machine.do(changing.move, str(source), str(destination)))
+    old = task.machine.do(changing.move, str(source), str(destination))
+    note_change(task, f"moved {source} to {destination}", str(destination), str(source), old)
     return say(f"Moved to {destination}.")
 
 
@@ -94,6 +102,7 @@ def _plan_folder(site: Site, *, path: Path) -> Plan:
     CHANGES_MACHINE,
     "Make a folder",
     reach=Reach.ANY_HOST,
+    can_be_undone=True,
     prepare=_plan_folder,
     action="Make the folder {path}",
     example="make a folder called projects",
@@ -104,7 +113,9 @@ def _plan_folder(site: Site, *, path: Path) -> Plan:
             rf"(?: (?:called |named )?(?P<path>{PATH}|[\w-]+))?|mkdir (?P<path2>\S+)"
         ),
     ),
+    reader=readers.make_folder,
 )
 def make_folder(task: Task, *, path: Path) -> Reply:
     task.machine.do(changing.make_folder, str(path))
+    note_change(task, f"made {path}", str(path))
     return say(f"📁 Made {path}.")

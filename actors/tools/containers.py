@@ -8,8 +8,10 @@ from actors.common.text.formatting import bold, lines, pre, say
 from actors.common.text.quantities import count
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import HERE, MY, NOW, SHOW, phrase
+from actors.common.toolkit.readers import named
 from actors.common.toolkit.tool import Reach, tool
-from actors.messages import READS_FILES, RUNS_PROGRAMS, Plan, Reply
+from actors.messages import READS_FILES, RUNS_PROGRAMS, Plan, Reply, Subject
+from actors.tools import readers
 
 if TYPE_CHECKING:
     from actors.common.machine.containers import Container
@@ -39,10 +41,10 @@ def _find(site: Site, name: str) -> "Container":
         ),
     ),
 )
-def list_containers(task: Task) -> Reply:
+def list_containers(task: Task, *, name: str = "") -> Reply:
     from actors.common.machine.containers import containers
 
-    found, rows = containers(task.machine), []
+    found, rows = [_find(task, name)] if name else containers(task.machine), []
     for each in found[:MOST_LISTED]:
         is_ailing = each.health == "unhealthy" or each.status == "restarting" or each.exit_code
         is_well = each.status == "running" and each.health != "unhealthy"
@@ -51,7 +53,8 @@ def list_containers(task: Task) -> Reply:
             ("🟢 " if is_well else "🔴 " if is_ailing else "⚪ ", bold(each.name), f" {each.condition}{restarts}")
         )
     more = f"… and {len(found) - MOST_LISTED} more." if found[MOST_LISTED:] else None
-    return Reply(lines(*rows, more)) if rows else say("There are no containers.")
+    subjects = tuple(Subject("container", each.name, each.name) for each in found[:MOST_LISTED])
+    return Reply(lines(*rows, more), subjects=subjects) if rows else say("There are no containers.")
 
 
 @tool(
@@ -64,6 +67,7 @@ def list_containers(task: Task) -> Reply:
         phrase(rf"{SHOW}{MY}(?:latest |recent )?logs? (?:of|for|from) {_CONTAINER}"),
         phrase(rf"{SHOW}{_CONTAINER}(?:'s)? logs?"),
     ),
+    reader=readers.logs("container"),
 )
 def container_logs(task: Task, *, name: str, lines: int = 30) -> Reply:
     container = _find(task, name)
@@ -88,6 +92,7 @@ def _plan_restart(site: Site, *, name: str) -> Plan:
     example="restart the jellyfin container",
     asks=_ASKS,
     phrases=(phrase(rf"restart {_CONTAINER}{NOW}|restart (?:a|the) {_KIND}"),),
+    reader=named("name", "container"),
 )
 def restart_container(task: Task, *, name: str) -> Reply:
     container = _find(task, name)

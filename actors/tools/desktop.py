@@ -17,9 +17,11 @@ from actors.common.runtime.task import Task
 from actors.common.text.formatting import clip, pre, say
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import MY, NOW, SHOW, phrase
+from actors.common.toolkit.readers import own_words
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Reach, tool
 from actors.messages import CHANGES_MACHINE, READS_SECRETS, Attachment, Changes, Effects, Plan, Reply
+from actors.tools import readers
 
 _SESSION_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")
 _WAYLAND_CAMERAS = (("grim",), ("gnome-screenshot", "-f"), ("spectacle", "-b", "-n", "-o"))
@@ -142,6 +144,7 @@ def read_clipboard(task: Task) -> Reply:
         ),
         phrase(rf"set {MY}clipboard to (?P<text>.+)", verbatim=True),
     ),
+    reader=own_words("text"),
 )
 def write_clipboard(task: Task, *, text: str) -> Reply:
     _start(list(_clipboard()[1]), text.encode(errors="replace"))
@@ -187,6 +190,7 @@ def _plan_opening(site: Site, *, target: str) -> Plan:
             r"|launch (?P<target3>[\w-]+)"
         ),
     ),
+    reader=readers.open_on_desktop,
 )
 def open_on_desktop(task: Task, *, target: str) -> Reply:
     _start(_opening_command(target))

@@ -14,9 +14,11 @@ from actors.common.text.credentials import is_secret_name
 from actors.common.text.formatting import clip, pre, say
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import FOLDER, HERE, MY, SHOW, phrase, with_folders
+from actors.common.toolkit.readers import folder_reader, named
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Reach, tool
 from actors.messages import READS_FILES, READS_PRIVATE, READS_SECRETS, RUNS_PROGRAMS, Plan, Reply
+from actors.tools import readers
 from supervisors.keeper.masking import MASK
 
 _REPOSITORY = rf"(?: (?:in|of|for) (?P<path>{FOLDER}))?"
@@ -58,6 +60,7 @@ def _git(task: Task, path: Path | None, *arguments: str) -> Reply:
             with_folders,
         ),
     ),
+    reader=folder_reader("path"),
 )
 def git_status(task: Task, *, path: Path | None = None) -> Reply:
     return _git(task, path, "status", "--short", "--branch", "--ignore-submodules=dirty")
@@ -75,6 +78,7 @@ def git_status(task: Task, *, path: Path | None = None) -> Reply:
             with_folders,
         ),
     ),
+    reader=readers.git_log,
 )
 def git_log(task: Task, *, path: Path | None = None, count: int = 10) -> Reply:
     return _git(task, path, "log", f"-{max(1, min(count, 100))}", "--format=%h %as %s")
@@ -139,6 +143,7 @@ def pip_list(task: Task) -> Reply:
         phrase(r"pip install(?: (?P<package>\w\S*))?|install (?:the )?(?:python|pip) package (?P<package2>\w\S*)"),
         phrase(r"install (?P<package>\w\S*) (?:with|using|via) pip"),
     ),
+    reader=named("package"),
 )
 def pip_install(task: Task, *, package: str) -> Reply:
     report = output_of(
@@ -159,6 +164,7 @@ def pip_install(task: Task, *, package: str) -> Reply:
             rf"{SHOW}(?:the value of )?{MY}(?:\$(?P<name>\w+)|(?P<name2>(?-i:[A-Z_]+)) (?:env(?:ironment)? )?variable)"
         ),
     ),
+    reader=readers.environment,
 )
 def environment(task: Task, *, name: str = "") -> Reply:
     rows = [

@@ -17,6 +17,7 @@ from actors.common.text.decoding import encoding_of
 from actors.common.text.formatting import code, lines, pre, say, visible
 from actors.common.text.quantities import size
 from actors.common.toolkit.phrases import PATH, phrase, with_folders
+from actors.common.toolkit.readers import path_reader
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNER, BY_PARTS, BY_TYPING, Reach, tool
 from actors.messages import CHANGES_MACHINE, READS_FILES, ROUTER, Button, Editing, Plan, Reply, Span, Status, record
@@ -125,6 +126,7 @@ def _plan_undoing(site: Site, *, choice: str) -> Plan:
     asks={"path": "Which file?"},
     example="edit ~/notes.txt",
     phrases=(phrase(rf"edit (?:the )?(?:file )?(?P<path>{PATH})", with_folders),),
+    reader=path_reader(),
 )
 def edit(task: Task, *, path: Path) -> Reply:
     content = _content_of(task, str(path))

@@ -12,9 +12,10 @@ from actors.common.runtime.task import Task
 from actors.common.text.formatting import clip, in_rows, say, visible
 from actors.common.text.quantities import size
 from actors.common.toolkit.phrases import FOLDER, MY, SHOW, phrase, with_folders
+from actors.common.toolkit.readers import folder_reader
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNER, Offer, Reach, tool
-from actors.messages import READS_FILES, Button, Keyboard, Plan, Reply, new_id, record
+from actors.messages import READS_FILES, Button, Keyboard, Plan, Reply, Subject, new_id, record
 from actors.tools.browsing import LISTED, name_of, page_of, rows_of
 
 # For the owner, who gets a button for each.
@@ -65,6 +66,7 @@ class Listing:
             ),
             phrase(rf"(?:list|show(?: me)?) (?:all )?{MY}files(?: here)?|ls"),
         ),
+        reader=folder_reader("path"),
     )
     def list_files(self, task: Task, *, path: Path | None = None) -> Reply:
         return self._show(task, text_of(path), 0)
@@ -81,7 +83,9 @@ class Listing:
         listing = task.machine.do(reading.list_folder, path, start, LISTED if task.by_model else PAGE)
         found = listing.found
         if found.is_folder:
-            return Reply(rows_of(listing, start), buttons=() if task.by_model else self._buttons(listing, start))
+            buttons = () if task.by_model else self._buttons(listing, start)
+            subjects = tuple(Subject("file", entry.path, name_of(entry)) for entry in listing.entries[:PAGE])
+            return Reply(rows_of(listing, start), buttons=buttons, subjects=subjects)
         reply = say(f"{found.path} · {size(found.size)}")
         with contextlib.suppress(Refusal):
             if found.size < SHOWN_WHOLE:

@@ -16,6 +16,7 @@ from actors.common.toolkit.phrases import HERE, MACHINE, MY, NOW, SHOW, phrase
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Reach, tool
 from actors.messages import NO_EFFECTS, READS_FILES, READS_PRIVATE, Body, Effects, Reply, status_of
+from actors.tools import readers
 
 SPEED_TEST_SECONDS = 6
 MOST_PORTS = 100
@@ -56,6 +57,7 @@ def _public_address(task: Task) -> Body:
         phrase(rf"{_WHOSE}(?:local|internal|lan|private) {_IP}", which="local"),
         phrase(rf"{_WHOSE}{_IP}|what (?:ip|ip address) (?:do i have|am i on)|what my ip(?: address)? is"),
     ),
+    reader=readers.ip_address,
 )
 def ip_address(task: Task, *, which: str = "local and public") -> Reply:
     rows = _local_addresses() if which != "public" else []
@@ -95,6 +97,7 @@ def network_usage(task: Task) -> Reply:
     phrases=(
         phrase(r"ping(?: (?!me$|it$)(?P<host>[\w.:-]+))?|is (?P<host2>[\w-]+(?:\.[\w-]+)+) (?:up|reachable|online)"),
     ),
+    reader=readers.ping,
 )
 def ping(task: Task, *, host: str) -> Reply:
     if not re.fullmatch(r"[\w:][\w.:-]{0,252}", host):
@@ -125,6 +128,7 @@ def ping(task: Task, *, host: str) -> Reply:
             rf"|(?:what|which) ports are (?:open|listening|in use)|what is listening){HERE}"
         ),
     ),
+    reader=readers.ports,
 )
 def ports(task: Task, *, port: int | None = None) -> Reply:
     groups: dict[tuple[int, str, int, str], set[str]] = {}

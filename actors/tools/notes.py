@@ -11,6 +11,7 @@ from actors.common.text.formatting import bold, italic, lines, one_line, say
 from actors.common.text.quantities import count
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import MY, SHOW, phrase
+from actors.common.toolkit.readers import own_words
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import tool
 from actors.messages import (
@@ -21,7 +22,9 @@ from actors.messages import (
     Plan,
     Reads,
     Reply,
+    Subject,
 )
+from actors.tools import readers
 
 SHOWN = 30
 LONGEST_NOTE = 20_000
@@ -35,8 +38,11 @@ _TAKE = r"(?:add|take|make|create|save|write|new)(?: me)?(?: a| this)?(?: new| q
     command="note <text>",
     example="note that the spare key is in the shed",
     asks={"text": "What shall the note say?"},
+    quoted_fills="text",
     phrases=(
-        phrase(rf"{_TAKE}"),
+        phrase(
+            rf"{_TAKE}(?: of (?:this|that))?|(?:note|jot|write) (?:this|that)(?: down)?|save (?:this|that) as a note"
+        ),
         phrase(
             rf"(?:(?:{_TAKE}|note to self|note down|jot down)(?:\s*[:,]\s*| (?:that|saying|to|of) | )"
             r"|note(?:\s*:\s*| that )|write down that )"
@@ -45,13 +51,20 @@ _TAKE = r"(?:add|take|make|create|save|write|new)(?: me)?(?: a| this)?(?: new| q
         ),
         phrase(r"add (?P<text>\S.*) to my notes\.?", verbatim=True),
     ),
+    reader=readers.add_note,
 )
 def add_note(task: Task, *, text: str) -> Reply:
     if len(text) > LONGEST_NOTE:
         raise Refusal(f"A note can be at most {LONGEST_NOTE:,} characters.")
     sql = "INSERT INTO notes (at, text, source) VALUES (?, ?, ?) RETURNING id"
-    rows = task.store.execute(sql, (time.time(), text, task.call.source), keep=True)
-    return say(f"📝 Saved as note {rows[0]['id']}.")
+
+    def save() -> int:
+        number = int(task.store.execute(sql, (time.time(), text, task.call.source))[0]["id"])
+        task.undo_log.add_rows(f"saved note {number}", "notes", added=[number])
+        return number
+
+    number = task.store.transact(save, keep=True)
+    return Reply((f"📝 Saved as note {number}.",), subjects=(Subject("note", str(number)),))
 
 
 def _row(task: Task, note: sqlite3.Row) -> Body:
@@ -68,6 +81,7 @@ def _row(task: Task, note: sqlite3.Row) -> Body:
         phrase(rf"(?:search|look through|check) {MY}notes for (?P<words>.+)|find (?P<words2>.+) in {MY}notes"),
         phrase(rf"(?:{SHOW}|find |do i have )(?:any |a |{MY})notes? (?:about|on|with|mentioning) (?P<words>.+)"),
     ),
+    reader=own_words("words"),
 )
 def list_notes(task: Task, *, words: str = "") -> Reply:
     wanted = words.casefold().split()
@@ -76,7 +90,9 @@ def list_notes(task: Task, *, words: str = "") -> Reply:
     if not found:
         return say(f"No note mentions {words}." if notes else "You have no notes. /note <text> saves one.")
     more = [f"… and {count(len(found) - SHOWN, 'older note')}; /notes <words> searches."] if len(found) > SHOWN else []
-    return Reply(lines(*more, *(_row(task, note) for note in found[-SHOWN:])), source=source_of(found[-SHOWN:]))
+    shown = found[-SHOWN:]
+    subjects = tuple(Subject("note", str(note["id"]), one_line(note["text"], 40)) for note in shown)
+    return Reply(lines(*more, *(_row(task, note) for note in shown)), source=source_of(shown), subjects=subjects)
 
 
 def _plan_deleting(site: Site, *, number: int) -> Plan:
@@ -96,7 +112,12 @@ def _plan_deleting(site: Site, *, number: int) -> Plan:
     phrases=(phrase(r"(?:delete|remove|erase) (?:a |the )?note(?: (?:number |#)?(?P<number>\d+))?"),),
 )
 def delete_note(task: Task, *, number: int) -> Reply:
-    rows = task.store.execute("DELETE FROM notes WHERE id = ? RETURNING text, source", (str(number),), keep=True)
+    def delete() -> list[sqlite3.Row]:
+        rows = task.store.execute("DELETE FROM notes WHERE id = ? RETURNING *", (str(number),))
+        task.undo_log.add_rows(f"deleted note {number}", "notes", rows)
+        return rows
+
+    rows = task.store.transact(delete, keep=True)
     if not rows:
         raise Refusal(f"There is no note {number}.")
     return Reply((f"Deleted note {number}: {rows[0]['text']}",), source=source_of(rows))

@@ -1,5 +1,6 @@
 """From a place's name to its position and time zone."""
 
+import re
 import zoneinfo
 from datetime import tzinfo
 
@@ -25,11 +26,14 @@ class Place:
     label: str
     latitude: float
     longitude: float
+    # Empty for a point on the map.
     zone: str
 
 
 def locate(shared: Shared, name: str) -> Place:
     """The service matches a town's name alone, so the words after it choose among the matches."""
+    if point := re.fullmatch(r"(-?\d\d?\.\d+), ?(-?1?\d?\d\.\d+)", name):
+        return Place(f"the place at {point[1]}, {point[2]}", float(point[1]), float(point[2]), "")
     words = name.replace(",", " ").split()[:6]
     url = f"{shared.settings.geocoding_url.rstrip('/')}/v1/search"
     for length in range(len(words), 0, -1):
@@ -49,4 +53,6 @@ def zone_of(shared: Shared, place: str) -> tuple[tzinfo, str]:
     if known := known_zone(place):
         return known
     found = locate(shared, short_name(place))
+    if not found.zone:
+        raise Refusal("Name a town or a zone.")
     return zoneinfo.ZoneInfo(found.zone), found.label

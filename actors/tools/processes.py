@@ -1,6 +1,7 @@
 """What is running, and ending it."""
 
 import os
+import re
 import signal
 import time
 from typing import Literal
@@ -9,7 +10,7 @@ from actors.common.machine.portable import programs
 from actors.common.machine.portable.readings import Process
 from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
-from actors.common.text.formatting import bold, clip, pre, say
+from actors.common.text.formatting import bold, clip, pre
 from actors.common.text.quantities import size
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import HERE, MY, NOW, SHOW, Arguments, phrase
@@ -20,8 +21,10 @@ from actors.messages import (
     READS_FILES,
     Plan,
     Reply,
+    Subject,
     status_of,
 )
+from actors.tools import readers
 
 SHOWN = 10
 ENDING_SECONDS = 3
@@ -40,6 +43,9 @@ def _by(args: Arguments) -> Arguments:
     offer=Offer.IF_ROOM,
     command="ps [memory]",
     example="what's using all my CPU?",
+    continues=lambda _, said: (
+        _by(found.groupdict()) if (found := re.fullmatch(rf"(?i)(?:by )?{_RESOURCE}", said)) else None
+    ),
     phrases=(
         phrase(
             rf"(?:what|who|which|(?:what|which) {_PROGRAMS}) (?:(?:is|are) (?:using|eating|hogging|taking|consuming)"
@@ -56,12 +62,14 @@ def _by(args: Arguments) -> Arguments:
             rf"what(?: {_PROGRAMS})? (?:is|are) running{HERE}|why is {MY}(?:cpu|load) so high{NOW}|process list", _by
         ),
     ),
+    reader=readers.processes,
 )
 def processes(task: Task, *, by: Literal["cpu", "memory"] = "cpu") -> Reply:
     busiest = task.machine.gauges.busiest(by == "memory", SHOWN)
     rows = [f"{each.pid:>7} {each.cpu:3.0f}% {size(each.memory):>6} {clip(each.name, 15)}" for each in busiest]
     heading = bold(f"Top processes by {'CPU' if by == 'cpu' else by}")
-    return say(heading, "\n", pre("\n".join([f"{'PID':>7}  CPU    RAM NAME", *rows])))
+    subjects = tuple(Subject("process", str(each.pid), clip(each.name, 40)) for each in busiest)
+    return Reply((heading, "\n", pre("\n".join([f"{'PID':>7}  CPU    RAM NAME", *rows]))), subjects=subjects)
 
 
 def _birth(process: Process) -> str:
@@ -99,6 +107,7 @@ def _plan_ending(site: Site, *, process: str, force: bool = False) -> Plan:
         phrase(r"kill (?!(?:it|me|that|this|them|all|everything|yourself|time|him|her)$)(?P<process>[\w.+-]+)"),
         phrase(r"force (?:kill|quit) (?:process |pid )?(?P<process>[\w.+-]+)", force=True),
     ),
+    reader=readers.kill_process,
 )
 def kill_process(task: Task, *, process: str, force: bool = False) -> Reply:
     machine, signalled, denied = task.machine, [], []

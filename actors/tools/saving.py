@@ -9,6 +9,7 @@ from actors.common.machine.portable import saving
 from actors.common.machine.portable.trash import Trashed
 from actors.common.runtime.site import Site
 from actors.common.runtime.spool import spool
+from actors.common.storage.undo_log import Change, FileChange
 from actors.common.text.quantities import size
 
 
@@ -27,6 +28,16 @@ def note_trashed(site: Site, trashed: Trashed | None) -> None:
         site.store.set(_key(site), json.dumps([*known, trashed.elsewhere][-50:]))
 
 
+def note_change(site: Site, label: str, path: str, came_from: str = "", replaced: Trashed | None = None) -> None:
+    """For /undo. `path` is what the tool has left."""
+    from actors.common.machine.portable.undoing import stamp_of
+
+    note_trashed(site, replaced)
+    host = site.call.host or ""
+    file = FileChange(host, path, site.machine.do(stamp_of, path), came_from, replaced.path if replaced else "")
+    site.undo_log.add(Change(f"{label} on {host}" if host else label, files=(file,)))
+
+
 @contextlib.contextmanager
 def as_file(site: Site, content: bytes) -> Iterator[Path]:
     path = Path(spool(site.settings, "", content).path)
@@ -40,7 +51,8 @@ def save_from(site: Site, path: Path, source: str) -> saving.Saved:
     """`source` is on the same machine. Only what the call's plan has looked at can be written."""
     plan = site.call.plan
     saved = site.machine.do(saving.save, str(path), source, dict(zip(plan.targets, plan.evidence, strict=False)))
-    note_trashed(site, saved.old)
+    if saved.old or not saved.has_replaced:
+        note_change(site, f"{'changed' if saved.old else 'made'} {saved.path}", saved.path, replaced=saved.old)
     return saved
 
 

@@ -1,5 +1,6 @@
 """Finding files, and what takes up room."""
 
+import os
 import re
 from pathlib import Path
 
@@ -9,9 +10,11 @@ from actors.common.runtime.task import Task
 from actors.common.text.formatting import bold, lines, one_line, pre, say, visible
 from actors.common.text.quantities import count, size
 from actors.common.toolkit.phrases import FOLDER, HERE, MY, SHOW, phrase, with_folders
+from actors.common.toolkit.readers import folder_reader, path_reader
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Offer, Reach, tool
-from actors.messages import READS_FILES, READS_PRIVATE, Reply, Source, Span
+from actors.messages import READS_FILES, READS_PRIVATE, Reply, Source, Span, Subject
+from actors.tools import readers
 from actors.tools.browsing import WHICH_FILE, masked_for
 
 FOUND = 40
@@ -58,6 +61,7 @@ def _line_in(task: Task, context: str, text: str) -> str | None:
             with_folders,
         ),
     ),
+    reader=readers.search_files,
 )
 def search_files(task: Task, *, name: str = "", text: str = "", folder: Path | None = None) -> Reply:
     if not (name or text):
@@ -72,10 +76,11 @@ def search_files(task: Task, *, name: str = "", text: str = "", folder: Path | N
         seconds=SEARCH_SECONDS,
         in_credentials=not task.by_model,
     )
-    rows, notes, source = [], [], Source.OWNER
+    rows, notes, subjects, source = [], [], [], Source.OWNER
     for match in matches.found[:FOUND]:
         if (line := _line_in(task, match.context, text) if text else "") is not None:
             rows.append(match.name + (f"\n   {line}" if line else ""))
+            subjects.append(Subject("file", os.path.join(matches.folder, match.name), match.name))
             source = Source.SECRET if match.is_credentials else source
     if matches.ran_out_of_time or len(rows) >= FOUND:
         limit = f"{SEARCH_SECONDS} s" if matches.ran_out_of_time else f"{FOUND} matches"
@@ -85,7 +90,7 @@ def search_files(task: Task, *, name: str = "", text: str = "", folder: Path | N
     if text and task.by_model:
         notes.append("Files that hold credentials were not searched.")
     heading = bold(f"{count(len(rows), 'match', 'matches')} in {matches.folder}")
-    return Reply(lines(heading, pre("\n".join(rows)), *notes), source=source)
+    return Reply(lines(heading, pre("\n".join(rows)), *notes), source=source, subjects=tuple(subjects))
 
 
 def _left_out(usage: searching.Usage) -> str:
@@ -108,6 +113,7 @@ def _left_out(usage: searching.Usage) -> str:
             with_folders,
         ),
     ),
+    reader=path_reader(kind="file or folder"),
 )
 def file_size(task: Task, *, path: Path) -> Reply:
     found = task.machine.do(reading.find, str(path))
@@ -136,6 +142,7 @@ _ROOM = rf"{MY}(?:(?:hard )?(?:disk|drive)(?: space)?|space|storage|room)"
         phrase(rf"why is {MY}(?:disk|drive) (?:so |almost |nearly )?full{HERE}"),
         phrase(rf"(?:{SHOW}|find ){MY}(?:biggest|largest) (?:files|folders|directories){_WITHIN}{HERE}", with_folders),
     ),
+    reader=folder_reader("folder"),
 )
 def disk_usage(task: Task, *, folder: Path | None = None) -> Reply:
     found = task.machine.do(reading.find, str(folder or "/"))

@@ -12,9 +12,11 @@ from actors.common.text.formatting import bold, pre, say
 from actors.common.text.quantities import count
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import HERE, MY, NOW, SHOW, phrase
+from actors.common.toolkit.readers import named
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Reach, tool
-from actors.messages import NOTIFIER, READS_FILES, RUNS_PROGRAMS, Plan, Reply, Show
+from actors.messages import NOTIFIER, READS_FILES, RUNS_PROGRAMS, Plan, Reply, Show, Subject
+from actors.tools import readers
 
 ANSWER_FIRST_SECONDS = 0.5
 _UNIT = r"(?!(?:the|my|this|that|a|customer|web|it)\b)(?P<name%d>[\w@.:-]+)"
@@ -64,6 +66,7 @@ def _plan_restart(site: Site, *, name: str) -> Plan:
             r"|(?:which|what|did any|have any) (?:services|units) (?:have )?fail(?:ed)?"
         ),
     ),
+    reader=named("name", "service"),
 )
 def service_status(task: Task, *, name: str = "") -> Reply:
     if not name:
@@ -77,7 +80,8 @@ def service_status(task: Task, *, name: str = "") -> Reply:
     mark = "🔴" if unit.state == "failed" or unit.is_between_crashes else "🟢" if unit.state == "active" else "⚪"
     since = f" since {unit.since}" if unit.since else ""
     restarts = f"\nsystemd has restarted it {count(unit.restarts, 'time')}." if unit.restarts else ""
-    return say(f"{mark} ", bold(unit.id), f"\n{unit.description}\n{unit.state} ({unit.substate}){since}{restarts}")
+    body = (f"{mark} ", bold(unit.id), f"\n{unit.description}\n{unit.state} ({unit.substate}){since}{restarts}")
+    return Reply(body, subjects=(Subject("service", name),))
 
 
 @tool(
@@ -90,6 +94,7 @@ def service_status(task: Task, *, name: str = "") -> Reply:
         phrase(rf"{SHOW}{MY}(?:latest |recent )?(?:logs?|journal) (?:of|for|from) {_SERVICE}"),
         phrase(rf"{SHOW}{_SERVICE} logs?"),
     ),
+    reader=readers.logs("service"),
 )
 def service_logs(task: Task, *, name: str, lines: int = 30) -> Reply:
     unit = find_unit(task.machine, name)
@@ -109,6 +114,7 @@ def service_logs(task: Task, *, name: str, lines: int = 30) -> Reply:
     example="restart the nginx service",
     asks=_ASKS,
     phrases=(phrase(rf"restart {_SERVICE}{NOW}|restart (?:a|the) service"),),
+    reader=named("name", "service"),
 )
 def restart_service(task: Task, *, name: str) -> Reply:
     unit = find_unit(task.machine, name)

@@ -5,13 +5,15 @@ import shutil
 
 from actors.common.machine.programs import output_of
 from actors.common.runtime.task import Task
+from actors.common.storage.undo_log import Change
 from actors.common.text.formatting import say
 from actors.common.text.numbers import with_digits
-from actors.common.toolkit.phrases import MY, NOW, SHOW, Arguments, any_order, phrase
+from actors.common.toolkit.phrases import MY, NOW, SHOW, Arguments, phrase
 from actors.common.toolkit.refusal import Refusal
-from actors.common.toolkit.tool import Offer, Reach, tool
-from actors.messages import NO_EFFECTS, Changes, Effects, Plan, Reply
+from actors.common.toolkit.tool import BY_ANYONE, BY_PARTS, Offer, Reach, tool
+from actors.messages import NO_EFFECTS, Changes, Effects, Origin, Plan, Reply, Step
 from actors.messages.record import record
+from actors.tools import readers
 
 STEP = 10
 
@@ -69,28 +71,6 @@ _AMOUNT = r"(?: (?P<how>to|at|on|by))?(?: (?:a )?level(?: of)?)?(?: (?P<amount>[
 _BIT = r"(?: a (?:little |tiny )?(?:bit|little|notch|tad)| some| more| slightly)?"
 
 
-_VOLUME_WORDS = (
-    (
-        rf"{_UP} {_DOWN} set change changed adjust turn turned make put "
-        r"bring go needs? has must should can sure want level setting"
-        r" speakers? sound voice output speak talk bit little more much some notch "
-        r"number by \d+%? percent one two three four five six seven eight nine ten"
-    )
-    .replace(" up|", "[ ]up|")
-    .replace(")? up", ")?[ ]up")
-)
-
-
-def _loosely(args: Arguments) -> Arguments | None:
-    said = with_digits(args["all"].lower())
-    ways = {bool(re.fullmatch(_DOWN, word)): word for word in said.split() if re.fullmatch(f"{_UP}|{_DOWN}", word)}
-    amounts = re.findall(r"(?:\b(by) )?(\d+)", said)
-    if len(ways) > 1 or len(amounts) > 1 or re.match(r"is|what|which", said):
-        return None
-    found = {"way": ways.popitem()[1]} if ways else {}
-    return _level(found | ({"how": amounts[0][0] or "to", "amount": amounts[0][1]} if amounts else {}))
-
-
 def _level(args: Arguments) -> Arguments | None:
     down = re.fullmatch(_DOWN, args.get("way", ""), re.IGNORECASE)
     if "amount" not in args:
@@ -111,6 +91,7 @@ def _level(args: Arguments) -> Arguments | None:
     prepare=lambda site, level="": Plan(effects=None if level else NO_EFFECTS),
     action=lambda level="": "Set the volume: {level}" if level else "Look at the volume",
     command="volume [0-100]",
+    origins=BY_ANYONE | BY_PARTS,
     example="set the volume to 30",
     phrases=(
         phrase(rf"{SHOW}{MY}(?:current )?volume(?: level)?(?: at| set to| set at)?{NOW}|how loud is {_SOUND}"),
@@ -130,18 +111,21 @@ def _level(args: Arguments) -> Arguments | None:
             rf"(?:(?:make |turn )?it |a bit |a little |be )?(?P<way>louder|quieter)|turn it (?P<way2>up|down){_BIT}",
             _level,
         ),
-        phrase(rf"(?P<all>{any_order('volume|louder|quieter|softer', _VOLUME_WORDS)})", _loosely),
     ),
+    reader=readers.volume,
 )
 def volume(task: Task, *, level: str = "") -> Reply:
     wanted = {"up": f"+{STEP}", "down": f"-{STEP}"}.get(level.lower(), level.lower().rstrip("% "))
     if not re.fullmatch(r"|mute|unmute|[+-]?(?:100|\d\d?)", wanted):
         raise Refusal("The volume can be 0 to 100, up, down, mute or unmute.")
     mixer, now, muted = _working_mixer()
+    was = ("mute" if muted else "unmute") if wanted.endswith("mute") else str(min(now, 100))
     if wanted.endswith("mute"):
         muted = wanted == "mute"
         output_of(*mixer.set_mute.format(mixer.mute_words[muted]).split())
     elif wanted:
         now = max(0, min(100, int(wanted) + (now if wanted[0] in "+-" else 0)))
         output_of(*mixer.set_level.format(now).split())
+    if wanted and task.call.origin is not Origin.PART:
+        task.undo_log.add(Change("changed the volume", reverse=Step("volume", {"level": was})))
     return say(f"🔇 Muted (volume {now}%)" if muted else f"🔊 Volume {now}%")

@@ -12,7 +12,7 @@ from actors.common.toolkit.phrases import HERE, MACHINE, MY, NOW, SHOW, phrase
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Offer, Reach, tool
 from actors.messages import NO_EFFECTS, Body, Button, Reply
-from actors.tools.actor import painter_of
+from actors.tools.actor import workers_of
 from actors.tools.health_history import minutes_of
 
 _PARTS = r"(?:cpu|processor|ram|memory|swap|battery)"
@@ -102,7 +102,7 @@ def health_chart(task: Task, *, choice: str = "") -> Reply:
     series = {name: [getattr(minute, name) for minute in minutes] for name in ("cpu", "memory", "disk")}
     picture = spool(task.settings, "load.png", b"", photo=True)
     times = [minute.at for minute in minutes]
-    painter_of(task).call(
+    workers_of(task).painter.call(
         task, "draw", 30, times=times, series=series, first_time=first, last_time=last, path=picture.path
     )
     span = duration(minutes[-1].at - minutes[0].at)

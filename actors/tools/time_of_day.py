@@ -2,18 +2,22 @@
 
 import re
 import time
+from collections.abc import Mapping
 from datetime import UTC, timedelta
+from typing import Any
 from zoneinfo import ZoneInfo
 
-from actors.common.runtime.clock import local, zone_key
+from actors.common.runtime.clock import local, owners_zone, zone_key
+from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
 from actors.common.text.formatting import bold, say
 from actors.common.text.numbers import with_digits
 from actors.common.text.zones import known_zone
-from actors.common.toolkit.phrases import NOW, PLACE, SHOW, Arguments, any_order, phrase
+from actors.common.toolkit.phrases import NOW, PLACE, SHOW, Arguments, phrase
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNERS_WORD, Offer, tool
 from actors.messages import NO_EFFECTS, SCHEDULER, Changes, Effects, Plan, Reply, ZoneChanged
+from actors.tools import readers
 from actors.tools.places import zone_of
 
 _EXACT = r"(?:(?:current|exact|local|present|correct|right|full) )*"
@@ -27,29 +31,45 @@ _AHEAD = (
     r"(?P<ahead%d>today|tomorrow|yesterday|the day after tomorrow"
     r"|(?:in )?(?!gonna|going|be\b)[\w -]{1,30}? (?:days?|weeks?)(?: from (?:now|today)| ago)?)"
 )
-_CLOCK_KEY = "(?:what|which)[ ](?:is[ ])?(?:the[ ])?(?:current[ ]|exact[ ])?(?:time|hour)|time[ ](?:now|in)"
-_CALENDAR_KEY = "date|(?:what|which)[ ](?:is[ ]the[ ](?:next[ ])?)?(?:day|month|year)"
-_CLOCK_WORDS = "time clock say says show shows does hour minutes? day local exact here over there give check"
-_CALENDAR_WORDS = (
-    r"day days month year weeks? today'?s? tomorrow'?s? yesterday'?s? "
-    r"after before next from ago was going gonna calend[ae]r"
-    r" full exact fall falls on does we give show \d+ one two "
-    r"three four five six seven eight nine ten \w+teen twenty thirty"
-)
 _IS = (
     r"(?:is it|it is|is|was it|was|will it be|it will be|will be"
     r"|would it be|is it (?:going to|gonna) be|are we (?:on|in)|do we have)"
 )
 
 
-def _loosely(args: Arguments) -> Arguments | None:
-    said = with_digits(args.pop("all").lower())
-    if counted := re.search(r"\b(\d+|a) (?:day|week)s?\b(?: ago)?", said):
-        return _days({**args, "ahead": counted[0]}) if len(re.findall(r"\d+", said)) < 2 else None
-    if re.search(r"\d|\b(?:days|weeks|ago|from)\b", said):
-        return None
-    shift = len(re.findall(r"tomorrow|after|next", said)) - len(re.findall(r"yesterday|before", said))
-    return {**args, "days": shift} if shift else args
+def _elsewhere_or_later(last: Mapping[str, Any], said: str) -> Arguments | None:
+    if (ahead := _days({"ahead": said})) is not None:
+        return {**last, "days": ahead.get("days", 0)}
+    found = re.fullmatch(rf"(?i)(in )?({PLACE})", said)
+    return {**last, "place": found[2]} if found and (found[1] or said[0].isupper() or known_zone(said)) else None
+
+
+def _read_clock(said: str) -> tuple[int, int]:
+    said = {"noon": "12pm", "midnight": "12am"}.get(said.lower(), said.lower())
+    found = re.fullmatch(r"(\d\d?)(?::([0-5]\d))? ?([ap]m)?", said.strip())
+    if not found or int(found[1]) > (12 if found[3] else 23):
+        raise Refusal("Give the time like 15:30 or 3:30pm.")
+    hour = int(found[1]) % 12 + (12 if found[3] == "pm" else 0) if found[3] else int(found[1])
+    return hour, int(found[2] or 0)
+
+
+def _converted(task: Task, at: str, origin: str, place: str) -> Reply:
+    own = owners_zone(task.shared), "your time"
+    (zone, here), (other, there) = (zone_of(task.shared, name) if name else own for name in (origin, place))
+    hour, minute = _read_clock(at)
+    moment = local(task.shared, time.time()).astimezone(zone).replace(hour=hour, minute=minute)
+    elsewhere = moment.astimezone(other)
+    return say(f"{moment:%a %H:%M} ({here}) is ", bold(f"{elsewhere:%a %H:%M}"), f" ({there}).")
+
+
+def _if_zones(args: Arguments) -> Arguments | None:
+    named = {name: text for name, text in args.items() if text.lower() not in ("here", "my time", "local time")}
+    is_known = "origin" not in named or named["origin"][0].isupper() or known_zone(named["origin"])
+    return named if is_known else None
+
+
+def _plan_looking_up(site: Site, *, place: str = "", origin: str = "", **_: object) -> Plan:
+    return Plan(effects=NO_EFFECTS if all(known_zone(name) for name in (place, origin) if name) else None)
 
 
 def _days(args: Arguments) -> Arguments | None:
@@ -64,12 +84,14 @@ def _days(args: Arguments) -> Arguments | None:
 
 
 @tool(
-    Effects(sends=("place",)),
+    Effects(sends=("place", "origin")),
     "The time and date, here or in a place",
     offer=Offer.IF_ROOM,
-    prepare=lambda site, place="", **_: Plan(effects=NO_EFFECTS if known_zone(place) else None),
+    prepare=_plan_looking_up,
     while_locked=True,
-    action=lambda place="", **_: "Look up the time in {place}" if place else "Look up the time",
+    action=lambda place="", origin="", **_: (
+        f"Look up the time{' in {place}' if place else ''}{' and in {origin}' if origin else ''}"
+    ),
     name="datetime",
     command="time [place]",
     example="what time is it in Tokyo?",
@@ -101,16 +123,22 @@ def _days(args: Arguments) -> Arguments | None:
             _days,
         ),
         phrase(
-            rf"(?P<all>{any_order(_CLOCK_KEY, _CLOCK_WORDS)})(?:(?<=in )(?P<place>{PLACE}){NOW})?",
-            _loosely,
+            rf"(?:what(?: time)? is |convert )?(?P<at>{readers.CLOCK})(?: (?:in )?(?P<origin>here|my time|{PLACE}?))?"
+            rf" (?:in|to) (?P<place>my time|{PLACE})",
+            _if_zones,
         ),
         phrase(
-            rf"(?=.*(?:what|which|today|tomorrow|current|now))(?P<all>{any_order(_CALENDAR_KEY, _CALENDAR_WORDS)})",
-            _loosely,
+            rf"what time (?:is it|will it be) (?:here|in (?P<place>{PLACE})) (?:when it is|when it's|at)"
+            rf" (?P<at>{readers.CLOCK})(?: here| my time| (?:in )?(?P<origin>{PLACE}))?"
         ),
     ),
+    continues=_elsewhere_or_later,
+    hint="The time and date, here or in a place. With at (15:30), what that time in origin is in the place",
+    reader=readers.time_and_date,
 )
-def time_and_date(task: Task, *, place: str = "", days: int = 0) -> Reply:
+def time_and_date(task: Task, *, place: str = "", days: int = 0, at: str = "", origin: str = "") -> Reply:
+    if at:
+        return _converted(task, at, origin, place)
     moment, where = local(task.shared, time.time()), ""
     if place:
         zone, label = zone_of(task.shared, place)
@@ -135,7 +163,7 @@ def timezone(task: Task, *, place: str = "") -> Reply:
         zone = zone_of(task.shared, place)[0]
         if not isinstance(zone, ZoneInfo) and zone is not UTC:
             raise Refusal("An offset knows nothing of daylight saving. Name a city or a zone, like Europe/Berlin.")
-        task.store.set(zone_key(task.shared), str(zone), keep=True)
+        task.undo_log.set_value("set your time zone", zone_key(task.shared), str(zone))
         task.actor.send(SCHEDULER, ZoneChanged())
     moment = local(task.shared, time.time())
     note = "Repeats follow it; reminders for one moment keep that moment." if place else "/timezone <city> changes it."

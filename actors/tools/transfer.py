@@ -15,6 +15,7 @@ from actors.common.text.formatting import lines, plain
 from actors.common.text.quantities import count, size
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import FOLDER, phrase, with_folders
+from actors.common.toolkit.readers import path_reader
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNER, BY_TYPING, Reach, tool
 from actors.messages import CHANGES_MACHINE, READS_FILES, Attachment, Plan, Reply, Upload, status_of
@@ -93,6 +94,7 @@ def _send_matches(task: Task, pattern: Path, paths: list[str]) -> Reply:
             rf"send(?: me)? (?:the )?(?:file |folder )?(?P<path>{FOLDER}|\*\.\w{{1,9}})|send me a file", with_folders
         ),
     ),
+    reader=path_reader(kind="file or folder"),
 )
 def send_file(task: Task, *, path: Path) -> Reply:
     has_wildcards = any(wildcard in str(path) for wildcard in "*?[")
@@ -140,6 +142,7 @@ def _plan_putting(site: Site, *, path: Path, folder: bool = False) -> Plan:
     always_prepared=True,
     approved_by=BY_TYPING,
     action="Save what you sent at {path}",
+    can_be_undone=True,
     command="put <path>",
     origins=BY_OWNER,
     from_slash=lambda rest: {"path": rest or ".", "folder": rest.endswith("/")},

@@ -12,10 +12,11 @@ from actors.common.text.formatting import fail, say
 from actors.common.text.quantities import count, size
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import MY, PATH, phrase, with_folders
+from actors.common.toolkit.readers import path_reader
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNER, Offer, Reach, tool
 from actors.messages import CHANGES_MACHINE, Button, Plan, Reply
-from actors.tools.saving import note_trashed, other_trash_folders
+from actors.tools.saving import note_change, note_trashed, other_trash_folders
 
 _WHAT = rf"(?:the )?(?:file |folder )?(?P<path>{PATH})"
 _NO_UNDO = ("This cannot be undone.",)
@@ -43,6 +44,7 @@ def _plan_deleting(site: Site, *, path: Path, for_good: bool = False) -> Plan:
     "Delete a file or folder, to the trash or for good",
     reach=Reach.ANY_HOST,
     offer=Offer.ALWAYS,
+    can_be_undone=True,
     action=lambda for_good=False, **_: "Delete {path} for good" if for_good else "Move {path} to the trash",
     prepare=_plan_deleting,
     example="delete ~/old.log",
@@ -52,6 +54,7 @@ def _plan_deleting(site: Site, *, path: Path, for_good: bool = False) -> Plan:
         phrase(rf"(?:delete|remove) {_WHAT} (?:for good|permanently|forever)", with_folders, for_good=True),
         phrase(rf"permanently (?:delete|remove) {_WHAT}", with_folders, for_good=True),
     ),
+    reader=path_reader(kind="file or folder"),
 )
 def delete_file(task: Task, *, path: Path, for_good: bool = False) -> Reply:
     if for_good:
@@ -63,6 +66,8 @@ def delete_file(task: Task, *, path: Path, for_good: bool = False) -> Reply:
     except Refusal as refusal:
         return fail(f"{refusal} “delete {path} for good” needs no room in the trash.")
     note_trashed(task, entry)
+    if entry:
+        note_change(task, f"deleted {path}", entry.path, came_from=str(path))
     reply = say(f"🗑 {path} is in the trash. No space is freed until you delete it for good, or “empty the trash”.")
     return replace(reply, buttons=((Button("Delete for good", "purge", entry.token[:16]),),)) if entry else reply
 

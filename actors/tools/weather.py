@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import date
 from typing import Any
@@ -10,10 +11,11 @@ from actors.common.runtime.http import get_json
 from actors.common.runtime.task import Task
 from actors.common.text.formatting import bold, italic, lines, say
 from actors.common.text.numbers import with_digits
-from actors.common.toolkit.phrases import MY, PLACE, SHOW, Arguments, any_order, phrase
+from actors.common.toolkit.phrases import MY, PLACE, SHOW, Arguments, phrase
 from actors.common.toolkit.refusal import Missing, Refusal
 from actors.common.toolkit.tool import Offer, tool
 from actors.messages import Changes, Effects, Reply
+from actors.tools import readers
 from actors.tools.places import Place, locate
 
 # WMO weather codes: the first of each run.
@@ -60,22 +62,6 @@ _WET = (
     r"|humid|(?:hot|cold|warm|chilly|nice|freezing)(?= (?:out|to|in|this)))"
 )
 
-_WEATHER_KEYS = (
-    "weather|forecast(?:ed)?|rain(?:ing|fall)?|snow(?:ing|fall)?"
-    "|precipitation|humidity|meteorological|temperatures?(?=.*(?:out|to))"
-)
-_WEATHER_WORDS = (
-    r"how(?=[ ](?:is|much|will|does)) when there any much chances? "
-    r"probability likelihood highest lowest high low next expect expected"
-    r" should[ ]i(?=[ ]expect) can[ ]i(?=[ ]expect) going gonna supposed? "
-    r"predicted look looks looking does do[ ]we we have having get give read"
-    r" show check kind type sort report data info information "
-    r"details conditions? situation update outside out here local area"
-    r" today'?s? tomorrow'?s? tonight weekend week morning afternoon "
-    r"evening later soon coming upcoming over during few days? time"
-    r" (?:mon|tues|wednes|thurs|fri|satur|sun)day \d+ five seven ten good bad nice about"
-)
-
 
 def _span(args: Arguments) -> Arguments:
     said = with_digits(args.pop("all").lower())
@@ -87,6 +73,16 @@ def _span(args: Arguments) -> Arguments:
 
 def _asking(pattern: str) -> Any:
     return phrase(f"(?P<all>{pattern})", _span)
+
+
+def _elsewhere_or_later(last: Mapping[str, Any], said: str) -> Arguments | None:
+    found = re.fullmatch(
+        rf"(?i)(?:(?:in |for )?(?!{_WHEN}\b)(?P<city>{PLACE}?))?(?:(?:^| )(?:for |on |at )?{_WHEN})?", said
+    )
+    # Without "in", only a capital tells a town from any other word.
+    if not found or (found["city"] and not re.match(r"[Ii]n |for |[A-ZÀ-Þ]", said)):
+        return None
+    return {**last, **_span({"all": said, **({"city": found["city"]} if found["city"] else {})})}
 
 
 def _sky(code: int | None) -> str:
@@ -124,18 +120,9 @@ def _home(task: Task) -> Place | None:
             rf"(?: going to| gonna| supposed to)?(?: be)? {_WET}(?: again| next)?{_TAIL}"
         ),
         _asking(rf"how (?:hot|cold|warm|humid|windy) (?:is it|will it|it is|it will)(?: get)?{_TAIL}"),
-        _asking(
-            r"(?:is there|will there be) (?:any |a chance of |going to be )?"
-            rf"(?:rain|snow)(?: in the forecast| expected)?{_TAIL}"
-        ),
-        _asking(rf"(?:do|will|should) i (?:need|bring|take) (?:an umbrella|a raincoat){_TAIL}"),
-        _asking(
-            r"what (?:kind of |sort of )?weather "
-            rf"(?:should i expect|can i expect|is there|is expected|are we having){_TAIL}"
-        ),
-        _asking(rf"what is it like (?=out){_WHEN}{_TAIL}"),
-        _asking(rf"{any_order(_WEATHER_KEYS, _WEATHER_WORDS)}(?:(?:(?<= in )|(?<= for ))(?P<city>{PLACE}){_FILLER})?"),
     ),
+    continues=_elsewhere_or_later,
+    reader=readers.weather,
 )
 def weather(task: Task, *, city: str = "", days: int = 3) -> Reply:
     home = _home(task)
@@ -192,8 +179,9 @@ def _describe(now: dict[str, Any], daily: dict[str, Any], degrees: str, speed: s
             rf"|my home city is (?P<city2>{PLACE})"
         ),
     ),
+    reader=readers.home_city,
 )
 def set_home_city(task: Task, *, city: str) -> Reply:
     place = locate(task.shared, city)
-    task.store.set("home", json.dumps(asdict(place)), keep=True)
-    return say(f"Your home city is now {place.label}.")
+    task.undo_log.set_value("set the place for the weather", "home", json.dumps(asdict(place)))
+    return say(f"Your home city is now {place.label}." if place.zone else f"The weather is now for {place.label}.")

@@ -15,9 +15,10 @@ from actors.common.runtime.task_actor import TaskActor
 from actors.common.text.formatting import bold, clip, code, italic, lines, one_line, paragraphs, say
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import phrase
+from actors.common.toolkit.readers import own_words
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNERS_WORD, Offer, tool
-from actors.messages import Attachment, Body, Effects, Origin, Plan, Reply
+from actors.messages import Attachment, Body, Effects, Origin, Plan, Reply, Subject
 from actors.web import research
 from actors.web.addresses import web_address
 from actors.web.citing import answer, source_lines
@@ -73,6 +74,7 @@ class WebActor(TaskActor):
                 verbatim=True,
             ),
         ),
+        reader=own_words("query"),
     )
     def web_search(self, task: Task, *, query: str) -> Reply:
         if not (hits := self._pipeline(task).search(query, 6)):
@@ -81,6 +83,7 @@ class WebActor(TaskActor):
         return Reply(
             body,
             links=tuple(hit.url for hit in hits),
+            subjects=tuple(Subject("page", hit.url, hit.title) for hit in hits),
             for_model="\n".join(f"{hit.title} {hit.url}\n{hit.text}" for hit in hits),
         )
 

@@ -1,5 +1,6 @@
 """The way in from Telegram, whichever wire carries it: the owner check, the inbox, and order."""
 
+import itertools
 import re
 import threading
 from collections.abc import Callable
@@ -63,7 +64,9 @@ class Intake:
                 marked.append(replace(event, turn=replace(event.turn, overtaken_by="lock" if locked else "cancel")))
             else:
                 marked.append(event)
-            if isinstance(event, Incoming) and not (event.forwarded or event.turn.guest or event.uploads):
+            if isinstance(event, Incoming) and not (
+                event.forwarded or event.turn.guest or event.uploads or event.edited
+            ):
                 command = event.text.lower().split()[:1]
                 locked |= command == ["/lock"]
                 if command == ["/cancel"] or (verdict_of(event.text) == "cancel" and event.turn.replied_to is None):
@@ -113,6 +116,15 @@ def addressed_to_us(incoming: Incoming, bot_name: str) -> Incoming | None:
         replace(e, start=e.start - cut, end=e.end - cut) for e in incoming.entities if e.start >= len(first)
     )
     return replace(incoming, text=command + incoming.text[len(first) :], entities=shifted)
+
+
+def mark_bursts(events: list[Incoming | Pressed | None]) -> list[Incoming | Pressed | None]:
+    marked = list(events)
+    for at, (event, following) in enumerate(itertools.pairwise(events)):
+        is_forward = isinstance(following, Incoming) and following.forwarded
+        if isinstance(event, Incoming) and following and is_forward and following.chat == event.chat:
+            marked[at] = replace(event, has_forward_behind=True)
+    return marked
 
 
 def join_album(parts: list[Incoming]) -> Incoming:

@@ -13,6 +13,8 @@ _ENTITIES = {"Strike": "strikethrough", "BotCommand": "bot_command", "TextUrl": 
 
 
 def _file(media: Any) -> Json:
+    if isinstance(place := getattr(media, "geo", None), types.GeoPoint):
+        return {"location": {"latitude": place.lat, "longitude": place.long}}
     file = (
         getattr(media, "photo", None)
         if isinstance(media, types.MessageMediaPhoto)
@@ -68,6 +70,19 @@ def _file(media: Any) -> Json:
     }
 
 
+def _entities(message: Any) -> list[Json]:
+    kinds = [(type(entity).__name__.removeprefix("MessageEntity"), entity) for entity in message.entities or ()]
+    return [
+        {
+            "type": _ENTITIES.get(kind, kind.lower()),
+            "offset": e.offset,
+            "length": e.length,
+            "url": getattr(e, "url", ""),
+        }
+        for kind, e in kinds
+    ]
+
+
 def _sender(user_id: int, users: dict[int, Any]) -> Json:
     known = users.get(user_id)
     fields = {"username": "username", "first_name": "first_name", "language_code": "lang_code"}
@@ -90,10 +105,7 @@ def as_message(message: Any, users: dict[int, Any]) -> Json | None:
             if moved
             else None
         )
-    kinds = [(type(entity).__name__.removeprefix("MessageEntity"), entity) for entity in message.entities or ()]
-    found["entities"] = [
-        {"type": _ENTITIES.get(kind, kind.lower()), "offset": e.offset, "length": e.length} for kind, e in kinds
-    ]
+    found["entities"] = _entities(message)
     found |= {
         "text": str(message.message),
         "media_group_id": getattr(message, "grouped_id", None),
@@ -106,6 +118,7 @@ def as_message(message: Any, users: dict[int, Any]) -> Json | None:
             "is_topic_message": reply.forum_topic,
             "message_thread_id": reply.reply_to_top_id or reply.reply_to_msg_id,
         }
+        found |= {"quote": {"text": str(reply.quote_text)}} if reply.quote_text else {}
         # In a topic every message replies to the one that opened it; and a quote from another chat is no reply here.
         if (reply.reply_to_top_id or not reply.forum_topic) and not reply.reply_to_peer_id:
             found["reply_to_message"] = {"message_id": reply.reply_to_msg_id}
@@ -119,6 +132,7 @@ def as_quoted(message: Any, users: dict[int, Any]) -> Json:
     is_other_bot = not message.out and bool(getattr(users.get(author), "bot", False))
     return {
         "text": str(message.message),
+        "entities": _entities(message),
         "from": {**_sender(author, users), "is_bot": is_other_bot},
         **_file(message.media),
     }

@@ -11,7 +11,7 @@ from typing import Protocol
 import structlog
 
 from actors.channel.telegram.botapi import ApiError
-from actors.channel.telegram.intake import Intake, addressed_to_us, join_album
+from actors.channel.telegram.intake import Intake, addressed_to_us, join_album, mark_bursts
 from actors.channel.telegram.source import Source
 from actors.channel.telegram.updates import WANTED_UPDATES, is_for_another_bot, read_edit, read_message, read_press
 from actors.common.runtime.retry import backoff, retry
@@ -150,7 +150,7 @@ class Poller:
 
     def _take(self, updates: list[Json]) -> bool:
         groups = [list(group) for _, group in itertools.groupby(updates, lambda u: _album(u) or u["update_id"])]
-        events = self._intake.mark_overtaken([self._read(group) for group in groups])
+        events = self._intake.mark_overtaken(mark_bursts([self._read(group) for group in groups]))
         began = time.monotonic()
         for group, event in zip(groups, events, strict=True):
             if self._closed.is_set():
@@ -180,7 +180,8 @@ class Poller:
             if query := group[0].get("callback_query"):
                 return read_press(self._intake, query)
             if edited := group[0].get("edited_message"):
-                return None if is_for_another_bot(edited, self._bot_name) else read_edit(self._intake, edited)
+                edit = None if is_for_another_bot(edited, self._bot_name) else read_edit(self._intake, edited)
+                return addressed_to_us(edit, self._bot_name) if edit else None
             offset = self._source.clock_offset()
             messages = (update["message"] for update in group if "message" in update)
             ours = (message for message in messages if not is_for_another_bot(message, self._bot_name))

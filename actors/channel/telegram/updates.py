@@ -1,12 +1,12 @@
 """Reading the Bot API's updates."""
 
-import re
 import time
 from dataclasses import replace
 from typing import Any
 
 from actors.channel.telegram.intake import Intake, code_points
 from actors.common.storage.serialising import Json
+from actors.common.text.links import spell_out_links
 from actors.messages import Entity, Incoming, Pressed, Turn, Upload, kind_of_file
 
 _UPLOAD_KINDS: dict[str, Any] = {
@@ -59,32 +59,50 @@ def _uploads(message: Json) -> tuple[Upload, ...]:
     return ()
 
 
+def _text(message: Json) -> str:
+    return str(message.get("text") or message.get("caption") or "")
+
+
+def _entities(message: Json) -> tuple[Entity, ...]:
+    text = _text(message)
+    return tuple(
+        Entity(
+            e["type"], code_points(text, e["offset"]), code_points(text, e["offset"] + e["length"]), e.get("url", "")
+        )
+        for e in message.get("entities") or message.get("caption_entities") or ()
+    )
+
+
 def read_message(intake: Intake, message: Json, clock_offset: float) -> Incoming | None:
     """None for a stranger's message or a service notice."""
     if moved_to := message.get("migrate_to_chat_id"):
         intake.moved(message["chat"]["id"], moved_to)
     turn = Turn(turn_id(message), message["message_id"], message["date"] + clock_offset)
     admitted = None if "sender_chat" in message else _admit(intake, message, message.get("from", {}), turn)
-    text, uploads = message.get("text") or message.get("caption") or "", _uploads(message)
+    text, uploads = _text(message), _uploads(message)
     if admitted is None or not (text or uploads or any(field in message for field in _UNREADABLE)):
         return None
-    entities = tuple(
-        Entity(e["type"], code_points(text, e["offset"]), code_points(text, e["offset"] + e["length"]))
-        for e in message.get("entities") or message.get("caption_entities") or ()
-    )
     quoted = message.get("reply_to_message") or {}
     # In a topic every message replies to the one that opened it.
     replied_to = None if "forum_topic_created" in quoted else quoted.get("message_id")
+    excerpt, place = message.get("quote") or {}, message.get("location")
+    shown = excerpt or (quoted if replied_to else {})
     chat, turn = admitted
     return Incoming(
         chat,
-        replace(turn, replied_to=replied_to, quoted=quoted.get("text") or quoted.get("caption") or ""),
+        replace(
+            turn,
+            replied_to=replied_to,
+            quoted=spell_out_links(_text(shown), _entities(shown)),
+            is_excerpt=bool(excerpt),
+        ),
         text,
-        entities=entities,
+        entities=_entities(message),
         forwarded=any(field in message for field in ("forward_origin", "forward_date", "via_bot")),
         uploads=uploads,
         quoted_uploads=_uploads(quoted),
         language=message["from"].get("language_code", ""),
+        location=(float(place["latitude"]), float(place["longitude"])) if place else None,
     )
 
 
@@ -93,19 +111,13 @@ def is_for_another_bot(message: Json, bot_name: str) -> bool:
     author = (message.get("reply_to_message") or {}).get("from") or {}
     is_reply = author.get("is_bot") and "forum_topic_created" not in message["reply_to_message"]
     is_ours = author.get("username", bot_name).lower() == bot_name.lower()
-    names_us = f"@{bot_name.lower()}" in (message.get("text") or message.get("caption") or "").lower()
+    names_us = f"@{bot_name.lower()}" in _text(message).lower()
     return bool(is_reply and message["chat"]["id"] < 0 and not (is_ours or names_us))
 
 
 def read_edit(intake: Intake, message: Json) -> Incoming | None:
     incoming = read_message(intake, message, 0)
-    if (
-        incoming is None
-        or incoming.turn.guest
-        or not re.match((r"(?i)\W{0,3}unlock|(?:/on \S{1,100} )?[!！]"), incoming.text)
-    ):
-        return None
-    if incoming.forwarded or incoming.uploads:
+    if incoming is None or incoming.turn.guest or incoming.forwarded or incoming.uploads or not incoming.text:
         return None
     turn = replace(incoming.turn, sent_at=time.time(), id=f"{incoming.turn.id}.{message.get('edit_date')}")
     return replace(incoming, turn=turn, edited=True)

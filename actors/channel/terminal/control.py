@@ -27,6 +27,7 @@ from actors.common.toolkit.refusal import Refusal
 from actors.messages import (
     GATE,
     NOTIFIER,
+    PART_MARK,
     ROUTER,
     SCHEDULER,
     TERMINAL,
@@ -232,7 +233,9 @@ class ControlActor(FridayActor):
             del self._deliveries[event.key]
 
     def _print(self, message: Print) -> None:
-        event: Json = {"turn": message.turn and message.turn.id, "state": message.state, "after": message.after}
+        turn, is_part, _ = message.turn.id.partition(PART_MARK) if message.turn else (None, "", "")
+        state = "working" if is_part and message.state in ("done", "failed") else message.state
+        event: Json = {"turn": turn, "state": state, "after": message.after}
         listeners = [client for client in list(self._clients) if client.chatting]
         if show := message.show:
             event |= {

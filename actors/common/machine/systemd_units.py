@@ -110,3 +110,16 @@ def troubled_units(machine: Machine) -> list[Unit]:
     if len(refusals) == len(_SCOPES):
         raise refusals[0]
     return list(found.values())
+
+
+def service_names(machine: Machine) -> list[str]:
+    """Of the system's services and the user's, without ".service"."""
+    names = []
+    for scope in _SCOPES:
+        with contextlib.suppress(Refusal):
+            listing = machine.output_of(
+                "systemctl", *scope, "list-units", "--type=service", "--all", "--plain", "--no-legend"
+            )
+            rows = (line.split() for line in listing.splitlines())
+            names += [row[0].removesuffix(".service") for row in rows if row and "not-found" not in row[1:2]]
+    return list(dict.fromkeys(names))

@@ -39,6 +39,9 @@ from actors.messages import (
     Response,
     Result,
     Status,
+    Step,
+    Suggested,
+    Suggestion,
 )
 from actors.messages.record import record
 from supervisors.actor import Actor, Link
@@ -93,6 +96,12 @@ def part_failed(lost: Undelivered) -> str:
     return f"⚠️ The {lost.actor.partition('/')[0]} part failed: {lost.reason}."
 
 
+def _completed(suggestion: Suggestion, call: Call) -> Suggestion:
+    """A step that names no tool is the same call, with some arguments changed."""
+    steps = (step if step.tool else Step(call.tool, {**call.args, **step.args}) for step in suggestion.steps)
+    return replace(suggestion, steps=tuple(steps))
+
+
 class FridayActor(Actor):
     def __init__(self, link: Link, shared: Shared) -> None:
         super().__init__(link)
@@ -139,6 +148,11 @@ class FridayActor(Actor):
         return self.shared.catalogue.by_name[call.tool]
 
     def finish(self, call: Call, reply: Reply) -> None:
+        if reply.suggestions:
+            reply = replace(reply, suggestions=tuple(_completed(each, call) for each in reply.suggestions))
+        if reply.suggestions and call.reply_to == NOTIFIER:
+            self.send(ROUTER, Suggested(call, reply.suggestions))
+            reply = replace(reply, buttons=(*((each.button,) for each in reply.suggestions), *reply.buttons))
         result = Result(call, with_host_named(call, reply))
         # The gate hears first, so that the audit is up to date by the time the owner sees the answer.
         self.send(GATE, result)

@@ -20,7 +20,7 @@ from actors.common.text.formatting import italic, lines
 from actors.common.text.notices import Notice, body_of
 from actors.common.text.quantities import size
 from actors.common.toolkit.refusal import Refusal
-from actors.messages import Attachment, Body, Keyboard, new_id
+from actors.messages import Attachment, Body, Keyboard, Source, Subject, new_id
 from actors.messages.record import record
 
 LATE_AFTER = 60
@@ -39,6 +39,10 @@ class Event:
     # An alarm rings in quiet hours too.
     loud: bool = False
     silent: bool = False
+    subjects: tuple[Subject, ...] = ()
+    # For a command's output: what a reply would say of where it came from.
+    source: Source = Source.OWNER
+    named_paths: tuple[str, ...] = ()
 
 
 def _copy_if_there_is_room(settings: Settings, source: Path) -> Path:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from actors.common.machine.machine import Machine
 from actors.common.runtime.actor import Shared
+from actors.common.storage.undo_log import UndoLog
 from actors.messages import Call, Source
 
 
@@ -26,6 +27,10 @@ class Site:
     @cached_property
     def machine(self) -> Machine:
         return self.shared.machine(self.call.host or "", self.call.cwd, self.check)
+
+    @property
+    def undo_log(self) -> UndoLog:
+        return UndoLog(self.store, self.call.chat)
 
     @property
     def by_model(self) -> bool:

@@ -203,4 +203,16 @@ MIGRATIONS = (
 
     CREATE TABLE sightings (subject TEXT PRIMARY KEY, state TEXT NOT NULL, until REAL NOT NULL) WITHOUT ROWID;
     """,
+    # Lists, and what /undo needs.
+    """
+    CREATE TABLE list_items (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        list TEXT NOT NULL,
+        text TEXT NOT NULL,
+        done INTEGER NOT NULL DEFAULT 0,
+        source INTEGER NOT NULL
+    );
+
+    CREATE TABLE undoables (id INTEGER PRIMARY KEY, chat TEXT NOT NULL, at REAL NOT NULL, change TEXT NOT NULL);
+    """,
 )

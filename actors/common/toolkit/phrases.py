@@ -50,22 +50,6 @@ NOW = r"(?: (?:right now|now|currently|at the moment|at present|exactly))*"
 MACHINE = r"(?:system|machine|computer|pc|server|laptop|box|desktop|host|pi)"
 HERE = rf"(?: (?:on|of|in|for) {MY}{MACHINE}| here)?{NOW}"
 
-# Words that carry no meaning of their own in a request. No negation, conjunction or "how do I" can be made of them.
-_EMPTY = (
-    "the a an my your this that it its is are be will would to of for me "
-    "at on in what which current currently right now exactly like please"
-)
-
-
-def any_order(key: str, words: str) -> str:
-    """Matches a request that holds `key` and consists of nothing but `words` and filler.
-
-    The words are patterns, split at spaces. Write `[ ]` for a space within one.
-    """
-    allowed = re.sub(r"(?<!\[) +", "|", f"{key} {words} {_EMPTY}")
-    return rf"(?=.*\b(?:{key})\b)(?>(?:{allowed})(?:'s)?(?: |$))+"
-
-
 _NOT_A_NAME = (
     r"(?!(?:and|or|then|but|not|if|when|while|so|to|my|your|our|me|i|you|it|is|are|was|will|be|in|on|at|for|with"
     r"|a|an|this|that|next|last|today|tomorrow|tonight|now|right|like|here|there|outside|please|what|how|should"

@@ -11,7 +11,8 @@ from actors.common.text.wording import for_the_record
 from actors.common.toolkit.parameters import Parameter, parameters_of
 from actors.common.toolkit.phrases import Phrase
 from actors.common.toolkit.refusal import Refusal
-from actors.messages import Effects, Origin, Plan, Reply
+from actors.common.toolkit.said import Reader
+from actors.messages import Effects, Origin, Plan, Reply, Step, Subject
 from actors.messages.record import record
 
 # A function's keyword-only parameters are the tool's arguments. It returns None to answer later.
@@ -79,6 +80,17 @@ class Tool:
     # Plain-language requests that need no model, and one of them to show.
     phrases: tuple[Phrase, ...] = ()
     example: str = ""
+    # It takes the arguments from a request that is only like those in the tool's examples file.
+    reader: Reader | None = None
+    # From its last arguments and words like "in Paris": the arguments for "and in Paris?", if that makes sense.
+    continues: Callable[[Mapping[str, Any], str], dict[str, Any] | None] | None = None
+    # The argument that the message replied to can fill, as in "remind me about this".
+    quoted_fills: str = ""
+    # From its arguments and what its call made before the request was edited: how to change that, and make no second.
+    amends: Callable[[Mapping[str, Any], Subject], Step | None] | None = None
+    # /undo can take back what it changes on the machine.
+    can_be_undone: bool = False
+    undoes: bool = False
     # The question to ask for each argument that a request may leave out.
     asks: Mapping[str, str] = field(default_factory=dict)
     # In a chat, calls with the same line run one at a time, and /cancel takes them as one piece of work.

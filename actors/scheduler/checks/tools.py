@@ -16,6 +16,7 @@ from actors.common.toolkit.phrases import MY, SHOW, Arguments, phrase
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNER, BY_OWNERS_WORD, tool
 from actors.messages import CHANGES_RECORDS, READS_FILES, SCHEDULER, Button, Reply, TriggersChanged, status_of
+from actors.scheduler import readers
 from actors.scheduler.times.lengths import seconds_in
 from actors.scheduler.triggers.records import Trigger, Triggers
 
@@ -103,6 +104,7 @@ class CheckTools:
             ),
             phrase(rf"unmute (?:all )?{MY}(?:alerts|checks|monitoring)", length="off"),
         ),
+        reader=readers.mute,
     )
     def mute(self, task: Task, *, length: str = "", check: str = "") -> Reply:
         mutes, now = Mutes(task.store), clock.now()

@@ -12,6 +12,7 @@ from actors.common.text.formatting import say
 from actors.common.text.numbers import with_digits
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import MY, SHOW, Arguments, phrase
+from actors.common.toolkit.readers import own_words
 from actors.common.toolkit.refusal import Missing, Refusal
 from actors.common.toolkit.tool import tool
 from actors.messages import (
@@ -22,6 +23,7 @@ from actors.messages import (
     Reads,
     Reply,
     Source,
+    Subject,
 )
 from actors.scheduler.goals.records import Goal, all_goals, overview
 from actors.scheduler.times.sentences import MOST_WORDS
@@ -117,6 +119,16 @@ def _plan(site: Site, *, which: str = "", **_: str) -> Plan:
     return Plan((worded("The goal: {title}", title=_find(site, which)["title"]),)) if which else Plan()
 
 
+def _check_it_is_new(site: Site, text: str) -> None:
+    """ "/goal 2 5 km" is more likely about goal 2 than a new one."""
+    found = re.fullmatch(r"#?(\d{1,9}) (\d.*)", text)
+    if found and (rows := site.store.execute("SELECT title FROM goals WHERE id = ?", (found[1],))):
+        question = f"How far along is “{rows[0]['title']}”? Give a percentage, such as 50%."
+        raise Missing("choice", question, so_far=f"{found[1]} ")
+    if found:
+        raise Missing("text", f"There is no goal {found[1]}. What shall a new one be called?")
+
+
 def _titles(text: str) -> list[str]:
     titles = [title for line in text.splitlines() if (title := re.sub(r"^[-•*]\s*", "", line.strip()))]
     if not titles:
@@ -189,6 +201,7 @@ def _change(task: Task, row: sqlite3.Row, changes: dict[str, Any]) -> None:
             _progress,
         ),
     ),
+    reader=own_words("text"),
 )
 def goal(
     task: Task, *, action: Action = "add", which: str = "", text: str = "", deadline: str = "", choice: str = ""
@@ -197,6 +210,8 @@ def goal(
         return list_goals.function(task) or Reply()
     if choice:
         return goal.function(task, **_from_words(choice)) or Reply()
+    if action == "add" and not which:
+        _check_it_is_new(task, text)
     if action == "add" and not deadline:
         text, deadline = (found := _new(text)).get("text", ""), found.get("deadline", "")
     now, zone = clock.now(), clock.owners_zone(task.shared)
@@ -229,9 +244,15 @@ def goal(
         # The owner is looking at it now, so this state needs no nudge.
         _change(task, changed[0].row, {"risk": changed[0].risk(now)[0]})
         body, buttons = overview(changed, now, zone)
-        return Reply(("🎯 ", *body), buttons=buttons, source=_source(changed))
+        return Reply(("🎯 ", *body), buttons=buttons, source=_source(changed), subjects=(Subject("goal", str(top)),))
 
-    return task.store.transact(apply, keep=True)
+    def apply_undoably() -> Reply:
+        before, reply = task.store.execute("SELECT * FROM goals"), apply()
+        added = [each["id"] for each in task.store.execute("SELECT id FROM goals")]
+        task.undo_log.add_rows("added a goal" if action == "add" else "changed a goal", "goals", before, added)
+        return reply
+
+    return task.store.transact(apply_undoably, keep=True)
 
 
 @tool(

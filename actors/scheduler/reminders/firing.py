@@ -1,5 +1,6 @@
 """Reminders as the clock reaches them."""
 
+from dataclasses import replace
 from datetime import tzinfo
 from typing import cast
 
@@ -7,7 +8,7 @@ from actors.common.runtime import clock
 from actors.common.runtime.events import Event, Events
 from actors.common.storage.store import Store
 from actors.common.text.formatting import bold, italic
-from actors.messages import Button
+from actors.messages import Button, Subject
 from actors.scheduler.times import repeats
 
 FIRED_AT_ONCE = 200
@@ -25,9 +26,8 @@ def fire(store: Store, now: float, zone: tzinfo) -> None:
         repeat = f" · {repeats.in_words(row['rule'])}" if row["rule"] else ""
         body = ("⏰ ", bold(row["text"]), "\n", italic(clock.spelled(row["due"], zone) + repeat))
         loud = row["kind"] != "reminder"
-        Events(store).publish(
-            Event("reminder_fired", row["chat"], body, row["due"], f"reminder.{row['id']}", buttons, loud=loud)
-        )
+        event = Event("reminder_fired", row["chat"], body, row["due"], f"reminder.{row['id']}", buttons, loud=loud)
+        Events(store).publish(replace(event, subjects=(Subject("rung", str(row["id"])),)))
 
 
 def prune(store: Store, now: float) -> None:
@@ -45,4 +45,4 @@ def next_due(store: Store) -> float | None:
 def realign(store: Store, now: float, zone: tzinfo) -> None:
     for row in store.execute("SELECT * FROM reminders WHERE rule != '' AND due > ?", (now,)):
         due = repeats.next_after(row["rule"], row["due"], now, zone)
-        store.execute("UPDATE reminders SET due = ? WHERE id = ?", (due, row["id"]))
+        store.execute("UPDATE reminders SET due = ? WHERE id = ?", (due or row["due"], row["id"]))

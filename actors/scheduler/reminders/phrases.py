@@ -1,8 +1,11 @@
 """How people ask for reminders, timers and alarms."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
-from actors.common.toolkit.phrases import MY, SHOW, Arguments, any_order, phrase
+from actors.common.toolkit.phrases import MY, SHOW, Arguments, phrase
+from actors.scheduler.times.lengths import seconds_in
 from actors.scheduler.times.sentences import what_and_when
 from actors.scheduler.times.words import read, read_loosely
 
@@ -18,13 +21,6 @@ _SET = (
 _A = r"(?:(?:an?|the|my|one|another|new|brand|quick|morning|wake[ -]?up) )*"
 _DONE = r"(?: (?:is |to be )?(?:set(?: up)?|made|created|started|going))?(?: for me)?"
 _LIST = r"(?:reminders?(?: lists?)?|list of (?:reminders|things to remember))"
-_LISTING_WORDS = (
-    "list lists all any everything things? items? read tell show give "
-    "go through with walk check see hear out off back over down up "
-    "have has do did does i i've there set made put added add saved "
-    "included listed created rundown recite repeat review iterate name "
-    "say open pull look about upcoming pending active today so far again contents? entries from you us know got some"
-)
 
 
 def sentence(args: Arguments) -> Arguments | None:
@@ -33,7 +29,7 @@ def sentence(args: Arguments) -> Arguments | None:
     if not when and said.lower().lstrip().startswith("for "):
         what, when = what_and_when(re.sub(r"(?i)^\s*for (?:me\b ?)?", "", said))
     if re.fullmatch(
-        r"(?i)(?:me|again|please|something|this|that|it|do (?:this|that|it|something))?"
+        r"(?i)(?:me|again|please|something|this(?: message)?|that|it|do (?:this|that|it|something))?"
         r"(?: ?(?:later(?: on)?|at a later time|again|please))*",
         what,
     ):
@@ -144,47 +140,92 @@ REMIND = (
     phrase(rf"(?P<when>.+?) {_WANT}(?:wake me(?: up)?|{_SET}{_A}alarm)", _only_a_time, kind="alarm"),
 )
 
-_ONLY_LOOKS = (
-    r"(?!.*\b(?:and|then|not|n't|how|why|add|remove|delete|clear"
-    r"|cancel|erase|take|change|update|create|make|off|to my|to the)\b)"
-)
-_ASKING = (
-    r"(?:what|which|tell|read|show|list|give|recite|repeat|go|review"
-    r"|check|name|remind|say|open|pull|bring|(?:is|are) there|do i have)"
-)
-
 LIST = (
     phrase(
-        any_order(
-            "reminders|reminder\\slists?|things\\sto\\sremember",
-            f"(?!(?:add|put|set)\\s(?:a|some|reminders))(?:{'|'.join(_LISTING_WORDS.split())}|were|was)",
-        )
+        rf"(?:{SHOW}|what is (?:on|in) )(?:all )?{MY}{_LIST}"
+        r"|what reminders (?:do i have|are set)|(?:do i have )?any reminders"
     ),
     phrase(
         rf"{SHOW}{MY}(?:timers|alarms)|(?:what|which) (?:timers|alarms) (?:are set|are running|do i have)"
         rf"|how (?:much time|long) is left(?: on {MY}timer)?"
     ),
     phrase(
-        r"(?:remind me (?:of |about )?)?(?:what|the things?|everything)"
-        r"(?: (?:are|were|was|is|the|those|it|things?|that|did|have|all))* i"
-        r"(?: (?:was|am|had|have))? (?:(?:ask(?:ed)?|tell|told|want(?:ed)?|need(?:ed)?|trying|supposed)(?: you)? "
-        r"to (?:help me )?(?:remember|be reminded|remind me))(?: (?:of|about|to do|earlier|later|today|for me))*"
-    ),
-    phrase(
-        r"(?:(?:check|see|look to see) )?(?:(?:if|whether) (?P<words>.+) is|is (?P<words2>.+?))"
-        rf"(?: already)? (?:on|in) {MY}{_LIST}(?: currently| already| yet)?"
-    ),
-    phrase(
-        rf"(?:(?:check|search) {MY}{_LIST} for|(?:do i have|is there|are there|(?:did|have) i "
-        r"(?:set(?: up)?|ma[kd]e|add(?:ed)?|created?)) (?:an?|any) reminders?(?: set)? (?:to|for|about|that)"
-        rf"|did i (?:add|put) (?:to|on) {MY}{_LIST}(?: that| to)?) (?P<words>.+?)(?: on my list)?"
-    ),
-    phrase(
-        rf"(?:did|have) i (?:already )?(?:add(?:ed)?|put) (?P<words>.+) (?:to|on|in) {MY}{_LIST}"
-        rf"|does {MY}{_LIST} (?:have|include|contain) (?P<words2>.+)"
-    ),
-    phrase(
-        rf"{_ONLY_LOOKS}(?={_ASKING}\b).*\b(?:(?:my|the) (?:\w+ )?{_LIST}(?: \w+){{0,3}}"
-        rf"|i\b(?: \w+){{1,4}} to (?:remember|be reminded|remind me)(?: (?:of|about|to do|later|earlier|today))*)"
+        rf"(?:(?:check|search) {MY}{_LIST} for|(?:do i have|is there) an? reminder (?:to|for|about)) (?P<words>.+)"
+        rf"|is (?P<words2>.+?) (?:on|in) {MY}{_LIST}"
     ),
 )
+
+_KIND = r"reminder|timer|alarm"
+_NO_VERB = r"(?!(?:and|then|all|an?|new)\b)"
+# "reminder 3", "the dentist reminder", "my 7am alarm", "the reminder to call Ann".
+_WHICH = (
+    rf"{MY}(?:reminder (?:number |#)?(?P<which>\d+(?:,? \d+)*?)|(?P<which2>(?:{_NO_VERB}[\w:'-]+ ){{0,4}}?(?:{_KIND}))"
+    rf"|reminder (?:to|about|for) (?P<which3>.+?))"
+)
+
+
+def _naming(args: Arguments) -> Arguments:
+    which = re.sub(r"(?i) ?\breminder$", "", args.pop("which", ""))
+    return {**args, "which": which} if which else args
+
+
+def _moving(args: Arguments) -> Arguments | None:
+    is_shift = re.fullmatch(r"(?i)(?:back |by |back by )(.+)|(.+) (?:later|earlier|sooner)", args["when"])
+    is_time = seconds_in(is_shift[1] or is_shift[2]) if is_shift else read_loosely(args["when"])
+    return _naming(args) if is_time else None
+
+
+_DROP = r"(?:cancel|delete|remove|clear)"
+CANCEL = (
+    phrase(rf"{_DROP} all (?:of )?{MY}reminders", which="all"),
+    phrase(rf"{_DROP} all (?:of )?{MY}(?P<kind>alarms|timers)", lambda args: {"which": f"all {args['kind'].lower()}"}),
+    phrase(rf"(?:{_DROP}|stop|turn off) {_WHICH}", _naming),
+)
+
+CHANGE = (
+    phrase(
+        rf"(?:move|change|make|reschedule|postpone|push|shift|delay) {_WHICH} "
+        r"(?:(?:back |forward )?(?:to|until|for) )?(?P<when>.+?)(?: instead)?",
+        _moving,
+    ),
+    phrase(rf"""rename {_WHICH} (?:to|as) ["“]?(?P<text>.+?)["”]?""", _naming, verbatim=True),
+    phrase(rf"""(?:change|make) {_WHICH} (?:to )?say ["“]?(?P<text>.+?)["”]?""", _naming, verbatim=True),
+)
+
+
+def _snoozing(args: Arguments) -> Arguments | None:
+    args = {"choice": f"{args.pop('which')}:", **args} if "which" in args else args
+    return args if "when" not in args or args["when"].isdecimal() or read_loosely(args["when"]) else None
+
+
+SNOOZE = (
+    phrase(r"snooze(?: it| that| reminder (?P<which>\d+))?(?: (?:for |until |till |to )?(?P<when>.+))?", _snoozing),
+    phrase(r"remind me again (?P<when>(?:in|at|tomorrow|tonight)\b.*)", _snoozing),
+    phrase(r"mark (?:it|that|the reminder) (?:as )?done", choice=":0"),
+)
+
+
+def another(first: Mapping[str, Any], said: str) -> Arguments | None:
+    """ "… and another for 10 minutes", "… and to buy milk at 6pm". Each must have a whole time of its own."""
+    earlier, kind = read_loosely(first.get("when", "")), first.get("kind")
+    if not (earlier and (earlier.clocks or earlier.seconds)):
+        return None
+    further = re.match(
+        r"(?i)(?:also )?(?:another(?: one)?|one(?: more)?|a second(?: one)?)(?: (?:timer|alarm|reminder))? ", said
+    )
+    rest = said[further.end() :] if further else re.sub(r"(?i)^also ", "", said)
+    if kind:
+        second = _timed({"kind": kind, "rest": rest})
+        is_its_own = further or (kind == "timer" and not read(f"{first['when']} and {rest.removeprefix('for ')}"))
+        return second if second and "when" in second and is_its_own else None
+    second = sentence({"rest": rest}) or {}
+    later = read(second.get("when", ""))
+    if not ("text" in first and later and (later.clocks or later.seconds) and ("text" in second or further)):
+        return None
+    # "Tomorrow at 5pm to call Ann and at 6pm to cook" is all for tomorrow.
+    keeps_day = later.said() == {"clocks"} and earlier.clocks and earlier.said() != {"clocks"}
+    return {
+        "text": first["text"],
+        **second,
+        "when": f"{first['when']}; {second['when']}" if keeps_day else second["when"],
+    }

@@ -2,9 +2,7 @@
 
 import re
 
-from actors.scheduler.times.words import Parts, read
-
-_SECONDS_IN = {"seconds": 1, "days": 86400, "months": 30 * 86400}
+from actors.scheduler.times.words import SECONDS_IN, Parts, read
 
 
 def seconds_in(text: str) -> float | None:
@@ -12,14 +10,14 @@ def seconds_in(text: str) -> float | None:
     if found := re.fullmatch(r"(?i)(\d{1,6}) ?(?:ms|milliseconds?)", text.strip()):
         return int(found[1]) / 1000
     parts = read(f"in {text}") or Parts()
-    if not parts.said() or parts.said() - _SECONDS_IN.keys():
+    if not parts.said() or parts.said() - SECONDS_IN.keys():
         return None
-    return float(sum(getattr(parts, unit) * _SECONDS_IN[unit] for unit in parts.said()))
+    return float(sum(getattr(parts, unit) * SECONDS_IN[unit] for unit in parts.said()))
 
 
 def seconds_between(repeat: str) -> float | None:
     """For "every 5 minutes", "every hour" or "daily"."""
     parts = read(repeat)
     if parts and parts.every and parts.said() == {"every"}:
-        return parts.every[0] * _SECONDS_IN[parts.every[1]]
+        return parts.every[0] * SECONDS_IN[parts.every[1]]
     return seconds_in(repeat.lower().removeprefix("every "))

@@ -27,6 +27,8 @@ MONTHS = "|".join(_MONTH_NAMES)
 _WEEKDAY = r"(?:mon(?:day)?|tue(?:s|sday)?|wed(?:s|nesday)?|thu(?:r|rs|rsday)?|fri(?:day)?|sat(?:urday)?|sun(?:day)?)"
 _UNIT = r"(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|wks?|weeks?|fortnights?|months?|years?)(?![a-z])"
 _AMOUNT = rf"(\d{{1,7}}(?:\.\d+)?) ?-?({_UNIT})"
+SECONDS_IN = {"seconds": 1, "days": 86400, "months": 30 * 86400}
+_HOUR = r"\d\d?(?:[:.][0-5]\d)?(?: ?[ap]m)?"
 _NTH = r"(?:st|nd|rd|th)"
 _DAYPART = r"morning|afternoon|evening|night"
 _ORDINALS = (
@@ -60,6 +62,9 @@ _SPELLINGS = (
     (r"\beach\b", "every"),
     (r"\bevery second (?=\w*day|week|month)", "every other "),
     (r"\bdaily\b", "every day"),
+    (r"\bbi-?weekly\b", "every 2 weeks"),
+    (rf"\b1 week (?:on|from) ({_WEEKDAY})\b", r"\1 week"),
+    (r"\band again\b", "and"),
     (r"\b(hour|week|fortnight|month|year|night)ly\b", r"every \1"),
     (r"[,@]|[.!?]+$", " "),
 )
@@ -71,6 +76,12 @@ class Clock:
     minute: int
     # "am" or "pm"; "24" if it is written so that it can only be the 24-hour clock; empty if it does not say.
     half: str
+
+    @property
+    def readings(self) -> list[int]:
+        """The one or two hours of the day that it may be."""
+        early = self.hour % 12
+        return {"24": [self.hour % 24], "am": [early], "pm": [early + 12]}.get(self.half, [early, early + 12])
 
 
 @record
@@ -91,6 +102,23 @@ class Parts:
     # An amount and "seconds", "days" or "months".
     every: tuple[float, str] | None = None
     foreign_zone: str | None = None
+    # 0 for "this week", 1 for "next week"; and the same for a month.
+    week: int | None = None
+    month: int | None = None
+    # "Friday week" is a week after the coming one.
+    week_later: bool | None = None
+    # Either of its days, not both.
+    weekend: bool | None = None
+    # Which of a month's such weekdays; -1 is the last.
+    nth: int | None = None
+    # Seconds after the time that is named, as in "10 minutes before 6pm".
+    shift: float | None = None
+    # The rest are only for a repeat: its hours of the day, its start, and three ways to end it.
+    window: tuple[Clock, Clock] | None = None
+    start: "Parts | None" = None
+    until: "Parts | None" = None
+    lasts: float | None = None
+    times: int | None = None
 
     def said(self) -> set[str]:
         return {part.name for part in fields(self) if getattr(self, part.name) is not None}
@@ -114,6 +142,10 @@ def _length(amount: str, unit: str) -> tuple[float, str]:
 
 def _duration(found: re.Match[str]) -> Parts | None:
     sums: dict[str, float] = {}
+    units = [_length("1", unit) for _, unit in re.findall(_AMOUNT, found[0])]
+    # "3 minutes and 10 minutes" is two lengths.
+    if len(set(units)) < len(units):
+        return None
     for length, kind in (_length(*pair) for pair in re.findall(_AMOUNT, found[0])):
         sums[kind] = sums.get(kind, 0) + length
     if sums.get("months", 0) % 1:
@@ -121,9 +153,33 @@ def _duration(found: re.Match[str]) -> Parts | None:
     return Parts(sums.get("seconds"), int(sums.get("days", 0)) or None, int(sums.get("months", 0)) or None)
 
 
+def _seconds(amount: str, unit: str) -> float:
+    length, kind = _length(amount, unit)
+    return length * SECONDS_IN[kind]
+
+
+def _nth(found: re.Match[str]) -> Parts:
+    place = {"first": 1, "second": 2, "other": 2, "third": 3, "fourth": 4, "last": -1}.get(found["nth"])
+    is_one_day = re.fullmatch(_WEEKDAY, found["day"])
+    weekdays = (_weekday_number(found["day"]),) if is_one_day else (0, 1, 2, 3, 4)
+    is_repeat = found["every"] or found["which"] == "every"
+    month = {"this": 0, "next": 1}.get(found["which"])
+    every = (1, "months") if is_repeat else None
+    return Parts(weekdays=weekdays, nth=place or int(found["nth"][0]), every=every, month=month)
+
+
+def _window(found: re.Match[str]) -> Parts | None:
+    ends = [(_read_one(f"at {found[number]}") or Parts()).clocks for number in (1, 2)]
+    return Parts(window=(ends[0][0], ends[1][0])) if ends[0] and ends[1] else None
+
+
+def _weekday_number(name: str) -> int:
+    return [day[:3] for day in WEEKDAYS].index(name[:3])
+
+
 def _weekdays(found: re.Match[str]) -> Parts:
     text = found[0]
-    numbers = [[day[:3] for day in WEEKDAYS].index(name[:3]) for name in re.findall(rf"\b{_WEEKDAY}", text)]
+    numbers = [_weekday_number(name) for name in re.findall(rf"\b{_WEEKDAY}", text)]
     if ranged := re.search(r"-| to | through ", text):
         numbers = [(numbers[0] + step) % 7 for step in range((numbers[-1] - numbers[0]) % 7 + 1)]
     every = (14, "days") if "other" in text else (7, "days") if ranged or re.search(r"every|days\b", text) else None
@@ -168,6 +224,18 @@ def _numeric_date(found: re.Match[str]) -> Parts:
 
 _READERS: tuple[tuple[str, Callable[[re.Match[str]], Parts | None]], ...] = (
     (
+        rf"(?P<every>every )?(?:the )?(?P<nth>first|second|other|third|fourth|last|[1-4]{_NTH})"
+        rf" (?P<day>{_WEEKDAY}|weekday|working day|business day) (?:of|in) (?P<which>the|every|this|next) month",
+        _nth,
+    ),
+    (rf"(?:between|from) ({_HOUR})(?: and | to | until | till | ?[-–] ?)({_HOUR})", _window),
+    (rf"for (?:the next )?(?:{_AMOUNT}|(week|month|year))", lambda m: Parts(lasts=_seconds(m[1] or "1", m[2] or m[3]))),
+    (r"(?:for )?(\d{1,4}) times|twice", lambda m: Parts(times=int(m[1] or 2))),
+    (r"(?:(this|next|the coming) )?(?:the )?weekend", lambda m: Parts(weekend=True, following=m[1] == "next" or None)),
+    (r"(this|next) week", lambda m: Parts(week=int(m[1] == "next"))),
+    (r"(this|next) month", lambda m: Parts(month=int(m[1] == "next"))),
+    (rf"({_WEEKDAY}) week", lambda m: Parts(weekdays=(_weekday_number(m[1]),), week_later=True)),
+    (
         r"(?:(?:every|on) (?:weekday|work ?day|working day)s?|weekdays)",
         lambda _: Parts(weekdays=(0, 1, 2, 3, 4), every=(7, "days")),
     ),
@@ -184,6 +252,10 @@ _READERS: tuple[tuple[str, Callable[[re.Match[str]], Parts | None]], ...] = (
     ),
     (r"(?:at )?(?:a )?(half|quarter|\d\d?)(?: min\w*)? (past|after|to) (\d\d?)(?: ?([ap]m))?(?![:\d])", _past_or_to),
     (
+        rf"{_AMOUNT} (before|ahead of|after)",
+        lambda m: Parts(shift=_seconds(m[1], m[2]) * (1 if m[3] == "after" else -1)),
+    ),
+    (
         rf"(?:(?:in|after|within) (?:about )?)?{_AMOUNT}(?: ?(?:and )?{_AMOUNT})*(?: from now| later|'? time)?",
         _duration,
     ),
@@ -199,7 +271,7 @@ _READERS: tuple[tuple[str, Callable[[re.Match[str]], Parts | None]], ...] = (
     ),
     (rf"(?:end of )({MONTHS})\b(?: (\d{{4}}))?", lambda m: Parts(date=(int(m[2] or 0), _month(m[1]), -1))),
     (r"end of (?:the |this )?year", lambda _: Parts(date=(0, 12, 31))),
-    (r"(?:last day|end)(?: of (?:the|this) month|(?= of every month))", lambda _: Parts(date=(0, 0, -1))),
+    (r"(?:last day|end)(?: of (?:the|this) month|(?= of (?:every|next) month))", lambda _: Parts(date=(0, 0, -1))),
     (rf"(\d\d?){_NTH}(?: day)?(?: of the month)?", lambda m: Parts(date=(0, 0, int(m[1])))),
     (r"day after tomorrow", lambda _: Parts(days=2)),
     (r"today|tomorrow", lambda m: Parts(days=int(m[0] == "tomorrow"))),
@@ -213,7 +285,7 @@ _READERS: tuple[tuple[str, Callable[[re.Match[str]], Parts | None]], ...] = (
     ),
     (
         r"(?:utc|gmt|z|[ecmp][sd]?t|ces?t|bst|ist|jst|aest|eastern"
-        r"|pacific|central|(?:new )?[a-z]+ time)(?:[+-][\d:]+)?",
+        r"|pacific|central|(?:(?:new|hong|los|san|south|east|west) )?[a-z]+ time)(?:[+-][\d:]+)?",
         lambda m: Parts(foreign_zone=m[0]),
     ),
 )
@@ -248,6 +320,17 @@ def joined(first: Parts, second: Parts) -> Parts | None:
     if first.clocks and second.said() == {"clocks"} and second.clocks:
         return replace(first, clocks=first.clocks + second.clocks)
     # "every week on Mondays" says one thing twice.
+    # In "every hour on weekdays" the days only limit the repeat.
+    if (
+        first.every
+        and second.every
+        and "seconds" in (first.every[1], second.every[1])
+        and (first.weekdays or second.weekdays)
+    ):
+        first, second = (
+            replace(each, every=None) if each.weekdays and each.every == (7, "days") else each
+            for each in (first, second)
+        )
     clash = {name for name in first.said() & second.said() if getattr(first, name) != getattr(second, name)}
     return None if clash else replace(first, **{name: getattr(second, name) for name in second.said()})
 
@@ -256,7 +339,31 @@ def read(text: str) -> Parts | None:
     """None unless every word is part of a time."""
     if len(text) > LONGEST_TIME:
         return None
-    text, at = _normal(text), 0
+    text = _normal(text)
+    parts = _read_with_bounds(text)
+    is_bounded = parts and parts.said() & {"window", "start", "until", "lasts", "times"}
+    if parts and ((is_bounded and not parts.every) or (parts.shift is not None and not parts.clocks)):
+        return None
+    return parts
+
+
+def _read_with_bounds(text: str) -> Parts | None:
+    """A repeat's start and its end are times of their own."""
+    if whole := _read_one(text):
+        return whole
+    joint = re.fullmatch(r"(.+) (?:(until|till|ending)|(?:starting|beginning)(?: from)?|(?<!ing )from) (.+)", text)
+    bound = joint and _read_one(joint[3])
+    head = joint and bound and not bound.every and _read_with_bounds(joint[1])
+    if not (joint and bound and head):
+        return None
+    # In "every day until Friday at 9" the hour is the repeat's.
+    if head.every and head.every[1] != "seconds" and not head.clocks and bound.said() - {"clocks"}:
+        head, bound = replace(head, clocks=bound.clocks), replace(bound, clocks=None)
+    return joined(head, Parts(until=bound) if joint[2] else Parts(start=bound))
+
+
+def _read_one(text: str) -> Parts | None:
+    at = 0
     parts: Parts | None = Parts()
     while parts and at < len(text):
         for pattern, reader in _readers():

@@ -196,6 +196,9 @@ class Triggers:
         assignments = ", ".join(f"{column} = ?" for column in columns)
         self._store.execute(f"UPDATE triggers SET {assignments} WHERE id = ?", (*columns.values(), number))
 
+    def rows(self, number: int) -> list[sqlite3.Row]:
+        return self._store.execute("SELECT * FROM triggers WHERE id = ?", (number,))
+
     def remove(self, number: int) -> None:
         self._store.execute("DELETE FROM triggers WHERE id = ?", (number,))
 

@@ -14,7 +14,6 @@ from actors.messages import (
     NOTIFIER,
     ROUTER,
     SCHEDULER,
-    Attachment,
     Body,
     Button,
     Call,
@@ -148,7 +147,7 @@ class TriggerRunner:
         else:
             is_told, remark = self._judge_failure(run, reply)
         body = lines(run.heading, command, reply.body, italic(remark)) if is_told else ()
-        self._store.transact(lambda: self._conclude(run.trigger, body, reply.outcome, reply.files))
+        self._store.transact(lambda: self._conclude(run.trigger, body, reply.outcome, reply))
         if cause := self._next_causes.pop(run.trigger.id, None):
             for trigger in self._triggers.where("id = ? AND NOT paused", run.trigger.id):
                 self.act_on_incident(trigger, cause)
@@ -284,16 +283,21 @@ class TriggerRunner:
             asked = Scheduled(call_id, trigger.chat, Turn(), trigger.setting.prompt, cause, SCHEDULER, trigger.source)
             self._actor.send(ROUTER, replace(asked, host=trigger.host))
 
-    def _conclude(self, trigger: Trigger, body: Body, outcome: str, files: tuple[Attachment, ...] = ()) -> None:
+    def _conclude(self, trigger: Trigger, body: Body, outcome: str, reply: Reply | None = None) -> None:
         """With no body, nothing is told."""
         at = clock.spelled(clock.now(), clock.owners_zone(self._shared))
         self._triggers.update(trigger.id, running=False, last=f"last {at}: {outcome}")
         self._actor.log.info("trigger", trigger=trigger.id, outcome=str(outcome))
         if body:
+            reply = reply or Reply()
             # What repeats by the clock piles up in an outage, so only the latest of each outcome is kept.
-            key = f"trigger.{trigger.id}.{outcome}" if trigger.condition.kind == "time" and not files else new_id()
-            self._events.publish(Event("trigger", trigger.chat, body, clock.now(), key, files=files))
+            key = (
+                f"trigger.{trigger.id}.{outcome}" if trigger.condition.kind == "time" and not reply.files else new_id()
+            )
+            event = Event("trigger", trigger.chat, body, clock.now(), key, files=reply.files)
+            self._events.publish(replace(event, source=reply.source, named_paths=reply.named_paths))
             self._actor.soon(lambda: self._actor.send(NOTIFIER, Published()))
-        if trigger.is_one_off:
+        has_ended = trigger.condition.kind == "time" and self._triggers.where("id = ? AND due IS NULL", trigger.id)
+        if trigger.is_one_off or (has_ended and not trigger.from_config):
             self._triggers.remove(trigger.id)
             self._actor.soon(self.update_watchers)

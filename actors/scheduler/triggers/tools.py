@@ -32,8 +32,10 @@ from actors.messages import (
     Plan,
     Reads,
     Reply,
+    Subject,
     TriggersChanged,
 )
+from actors.scheduler import readers
 from actors.scheduler.times.sentences import leading_time, what_and_when
 from actors.scheduler.times.words import read
 from actors.scheduler.triggers import conditions
@@ -238,6 +240,7 @@ def _plan_trigger(site: Site, *, when: str = "", **_: object) -> Plan:
             verbatim=True,
         ),
     ),
+    reader=readers.add_trigger,
 )
 def add_trigger(
     task: Task, *, when: str = "", message: str = "", command: str = "", prompt: str = "", notify_remote: bool = True
@@ -261,18 +264,24 @@ def add_trigger(
     looked = [(condition, setting, due, _first_look(task, condition)) for condition, due in found]
     source = task.call.source
     same = [each.id for each in known if (each.chat, each.setting) == (chat, setting) and each.condition.is_check]
-    numbers = task.store.transact(lambda: [triggers.add(chat, *row, source=source) for row in looked], keep=True)
+
+    def add() -> list[int]:
+        numbers = [triggers.add(chat, *row, source=source) for row in looked]
+        task.undo_log.add_rows(f"added trigger {numbers[0]}", "triggers", added=numbers)
+        return numbers
+
+    numbers = task.store.transact(add, keep=True)
     task.actor.send(SCHEDULER, TriggersChanged())
     added = [_entry(task, trigger) for number in numbers for trigger in triggers.where("id = ?", number)]
     buttons = [Button(f"Delete {n}", "list_triggers", f"delete {n}") for n in numbers[:6]]
-    first = found[0][0]
+    first, subjects = found[0][0], tuple(Subject("trigger", str(number), f"trigger {number}") for number in numbers)
     if same:
         added.append((f"Trigger {same[0]} does the same already.",))
     if first.kind == "heartbeat":
         added.append(("The job reports with ", code(f"friday heartbeat {first.subject}"), ", or by a ping URL."))
     elif first.is_check:
         buttons.insert(0, Button("🔍 Check now", "check_action", f"look {numbers[0]}"))
-    return Reply(lines("👍 Trigger set.", *added), buttons=(tuple(buttons),))
+    return Reply(lines("👍 Trigger set.", *added), buttons=(tuple(buttons),), subjects=subjects)
 
 
 @tool(
@@ -293,7 +302,10 @@ def list_triggers(task: Task, *, choice: str = "") -> Reply:
         return say("You have no triggers. ", *_USAGE)
     buttons = tuple(map(_buttons, triggers[:8]))
     source = functools.reduce(operator.or_, (trigger.source for trigger in triggers))
-    return Reply(lines(*(_entry(task, trigger) for trigger in triggers)), buttons=buttons, source=source)
+    subjects = tuple(Subject("trigger", str(trigger.id), f"trigger {trigger.id}") for trigger in triggers)
+    return Reply(
+        lines(*(_entry(task, trigger) for trigger in triggers)), buttons=buttons, source=source, subjects=subjects
+    )
 
 
 def _numbered(site: Site, number: int) -> Trigger:
@@ -323,10 +335,16 @@ def change_trigger(task: Task, *, action: Literal["pause", "resume", "delete"], 
     triggers, trigger = Triggers(task.store), _numbered(task, number)
     if action == "delete" and trigger.from_config:
         raise Refusal("That one is in config.yaml. Pause it here, or remove it there and restart.")
-    task.store.transact(
-        lambda: triggers.remove(number) if action == "delete" else triggers.update(number, paused=action == "pause"),
-        keep=True,
-    )
+
+    def write() -> None:
+        before = triggers.rows(number)
+        if action == "delete":
+            triggers.remove(number)
+        else:
+            triggers.update(number, paused=action == "pause")
+        task.undo_log.add_rows(f"{action}d trigger {number}", "triggers", before)
+
+    task.store.transact(write, keep=True)
     task.actor.send(SCHEDULER, TriggersChanged())
     return Reply(
         (f"{action.title()}d trigger {number}: {task.shared.redact.strictly(trigger.title)}",), source=trigger.source

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from actors.common.machine.portable.paths import is_within
@@ -37,7 +38,9 @@ class Guard:
             raise Refused(f"{path} holds FRIDAY's own secrets and records, which no tool may touch.")
         return path
 
-    def walk(self, folder: Path, *, one_disk: bool = False) -> Iterator[os.DirEntry[str]]:
+    def walk(
+        self, folder: Path, *, one_disk: bool = False, skips: Callable[[os.DirEntry[str]], bool] | None = None
+    ) -> Iterator[os.DirEntry[str]]:
         """Everything below a folder, nearest first, without following links. What cannot be read is counted."""
         self.unreadable = 0
         level, disk = [os.path.realpath(folder)], folder.stat().st_dev
@@ -47,7 +50,7 @@ class Guard:
                 self._visit.check()
                 try:
                     with os.scandir(current) as entries:
-                        for entry in entries:
+                        for entry in itertools.filterfalse(skips, entries) if skips else entries:
                             if entry.is_dir(follow_symlinks=False):
                                 if entry.path in self._folders or entry.path in _NOT_FILES:
                                     continue

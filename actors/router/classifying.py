@@ -1,0 +1,59 @@
+"""The router's side of the classifier: whether to ask it, how warily, and fetching its model."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from actors.common.runtime.actor import FridayActor
+from actors.common.runtime.models import embedding_folder
+from actors.router.help import small_talk
+from actors.router.meaning.guess import Guess
+from actors.router.recipients import Scene
+from actors.router.talk import REMEMBERED_FOR
+
+if TYPE_CHECKING:
+    from actors.router.meaning.guesser import Guesser
+
+# In the midst of questions about a document, or of a talk with the model, most messages are more of the same.
+WARINESS_IN_CONTEXT = 0.15
+
+
+class Classifying:
+    def __init__(self, router: FridayActor) -> None:
+        self._router = router
+
+    @cached_property
+    def _guesser(self) -> "Guesser":
+        from actors.router.meaning.guesser import Guesser
+
+        return Guesser(self._router.settings, self._router.supervisor.timers, self._router.child_failed)
+
+    @property
+    def trouble(self) -> str | None:
+        return self._guesser.trouble if "_guesser" in vars(self) else None
+
+    def close(self) -> None:
+        if "_guesser" in vars(self):
+            self._guesser.close()
+
+    def begin(self, scene: Scene, then: Callable[[Guess], None]) -> bool:
+        """False if there is no use in asking."""
+        router, chat, turn, text = self._router, scene.chat, scene.incoming.turn, scene.incoming.text.strip()
+        if router.shared.mode == "questions" or small_talk(scene.rules.catalogue, text):
+            return False
+        guesser, has_documents = self._guesser, chat.has_documents or chat.just_uploaded
+        if guesser.wants_model:
+            router.beside(lambda: guesser.fetch(scene.rules))
+        if scene.has_model and (turn.quoted or not embedding_folder(router.settings)):
+            return False
+        is_with_model = chat.talk.is_with_model and turn.sent_at - chat.talk.at < REMEMBERED_FOR
+        wariness = WARINESS_IN_CONTEXT if has_documents or is_with_model or scene.incoming.quoted_uploads else 0
+
+        def guess() -> Guess:
+            found = guesser.guess(text, scene.rules, wariness)
+            lacks_something = any(scene.rules.catalogue.by_name[step.tool].missing(step.args) for step in found.sure)
+            # They can make more of it than a question about what is missing would.
+            return Guess() if lacks_something and (scene.has_model or has_documents) else found
+
+        router.beside(guess, then)
+        return True

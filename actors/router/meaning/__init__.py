@@ -1,0 +1,1 @@
+"""Understanding the requests that no exact rule matches."""

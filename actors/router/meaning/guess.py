@@ -1,0 +1,12 @@
+"""What a request seems to mean."""
+
+from actors.messages import Step
+from actors.messages.record import record
+
+
+@record
+class Guess:
+    """`sure` is what was meant, in order. Without it, `likely` are the things that may have been."""
+
+    sure: tuple[Step, ...] = ()
+    likely: tuple[Step, ...] = ()

@@ -1,0 +1,122 @@
+"""Asking the classifier what a request means. Its calls block, so the router makes them beside its mailbox."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from actors.common.runtime.models import EMBEDDING_FILES, embedding_folder, fetch_model
+from actors.common.settings import Settings
+from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.tool import Reach
+from actors.router.meaning.examples import examples_of
+from actors.router.meaning.guess import Guess
+from actors.router.meaning.weighing import weigh
+from actors.router.rules import Rules
+from actors.router.several import halves_of
+from supervisors.timers import Timers
+from supervisors.worker import JobFailed, Worker, WorkerLost
+
+JOB = "actors.router.meaning.classifier:Classifier"
+LONGEST_GUESSED = 300
+# Learning takes some seconds, once, and longer on a small machine.
+DEADLINE = 120
+RETRY_AFTER = 600
+IDLE = 60
+# N-grams alone are more often wrong.
+WARINESS_WITHOUT_VECTORS = 0.05
+
+
+class Guesser:
+    def __init__(self, settings: Settings, timers: Timers, lost: Callable[[str], None]) -> None:
+        self._settings = settings
+        self._worker = Worker(timers, lost, idle=IDLE)
+        self._downloader = Worker(timers, lost, idle=0.1)
+        self._fetching = threading.Lock()
+        self._not_before = 0.0
+        self.trouble: str | None = None
+
+    def close(self) -> None:
+        self._worker.close()
+        self._downloader.close()
+
+    @property
+    def model(self) -> str | None:
+        return embedding_folder(self._settings)
+
+    @property
+    def wants_model(self) -> bool:
+        return self._settings.embedding_model != "off" and time.monotonic() >= self._not_before and not self.model
+
+    def fetch(self, rules: Rules) -> None:
+        """Download the model, and learn from it."""
+        with self._fetching:
+            if not self.wants_model:
+                return
+            self._not_before = time.monotonic() + RETRY_AFTER
+        try:
+            fetch_model(
+                self._settings, self._downloader, self._settings.embedding_model, EMBEDDING_FILES, lambda _: None
+            )
+        except (Refusal, OSError) as error:
+            self.trouble = f"loose wording is understood less well: {error}"
+            return
+        self.trouble = None
+        self.guess("", rules)
+
+    def guess(self, text: str, rules: Rules, wariness: float = 0) -> Guess:
+        if len(text) > LONGEST_GUESSED:
+            return Guess()
+        request, host = rules.without_host(text)
+        halves = list(halves_of(request))[:2]
+        try:
+            whole, *parts = self._guesses([request, *(half for pair in halves for half in pair)], rules, wariness)
+        except (JobFailed, WorkerLost) as error:
+            self.trouble = f"the classifier failed: {error}"
+            return Guess()
+        for first, second in zip(parts[::2], parts[1::2], strict=True):
+            if _are_two(first, second, whole, rules):
+                whole = Guess(first.sure + second.sure)
+                break
+        tools = rules.catalogue.by_name
+        if host is not None and any(tools[step.tool].reach is Reach.NONE for step in whole.sure):
+            # The host's name would be dropped, or else it is a part of the owner's text.
+            return self._guesses([text], rules, wariness)[0]
+        sure, likely = (
+            tuple(replace(step, host=host) if tools[step.tool].reach is not Reach.NONE else step for step in steps)
+            for steps in (whole.sure, whole.likely)
+        )
+        return Guess(sure, likely)
+
+    def _guesses(self, texts: list[str], rules: Rules, wariness: float) -> list[Guess]:
+        examples, model = examples_of(rules.catalogue), self.model
+        wanted = {
+            "do": "classify",
+            "texts": texts,
+            "examples": examples.by_tool,
+            "vocabulary": examples.vocabulary,
+            "model": model,
+            "folder": str(self._settings.data_dir / "models" / "learned"),
+        }
+        wariness += 0 if model else WARINESS_WITHOUT_VECTORS
+        guesses = []
+        for text, found in zip(texts, self._worker.call(JOB, wanted, deadline=DEADLINE), strict=True):
+            exact = rules.match(text) if text is not texts[0] else None
+            guesses.append(
+                Guess((exact.step,))
+                if exact
+                else weigh(text, found["slips"], found["scores"], rules, examples, wariness)
+            )
+        return guesses
+
+
+def _are_two(first: Guess, second: Guess, whole: Guess, rules: Rules) -> bool:
+    """ "Firefox is frozen, kill it" is one request, and so is a reminder to do two things."""
+    if not (first.sure and second.sure):
+        return False
+    one, other, tools = first.sure[0], second.sure[0], rules.catalogue.by_name
+    if any(tools[step.tool].missing(step.args) for step in (one, other)):
+        return False
+    if whole.sure and tools[whole.sure[0].tool].effects.stores:
+        return False
+    return one.tool != other.tool or bool(one.args and other.args and one.args != other.args)

@@ -1,0 +1,82 @@
+"""From the classifier's scores to what is done or offered. A request is sure only if every word is accounted for."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from actors.common.toolkit.said import GAP, Said, words_in
+from actors.common.toolkit.tool import Tool
+from actors.messages import Step
+from actors.messages.record import record
+from actors.router.meaning.examples import UNRELATED, Examples
+from actors.router.meaning.guess import Guess
+from actors.router.meaning.typos import with_words_replaced
+from actors.router.rules import Rules
+
+# The score from which a tool is taken to be meant, the lead that it needs, and the score from which it is offered.
+SURE, LEAD, LIKELY = 0.4, 0.15, 0.15
+# What each word costs that the tool is not known to be asked with.
+STRANGE_WORD = 0.03
+# These change what is asked for, so each must be read, or be used as in the tool's examples.
+_WEIGHTY = re.compile(
+    r"no|not|never|\w+n't|dont|didnt|without|except|but|unless|if|when|whenever|after|before|until|every|daily|instead"
+    r"|tomorrow|yesterday|tonight|ago|next|then|.*[\d/].*|\w+\.\w+"
+)
+_HOW_TO = re.compile(r"(?i)\bhow (?:to|(?:do|can|would|should) (?:i|you|we|one)) (?!say\b)")
+# These arguments are read by a grammar of FRIDAY's own. All others are the owner's words, and are never mended.
+_MENDED_ARGUMENTS = ("when", "date", "length", "expression", "quantity", "unit", "level", "by")
+
+
+@record
+class _Candidate:
+    step: Step
+    score: float
+    is_whole: bool
+
+
+def _as_typed(args: Mapping[str, Any], slips: Mapping[str, str]) -> dict[str, Any]:
+    back = {meant: typed for typed, meant in slips.items()}
+    return {
+        name: with_words_replaced(value, back) if isinstance(value, str) and name not in _MENDED_ARGUMENTS else value
+        for name, value in args.items()
+    }
+
+
+def _candidate(tool: Tool, score: float, text: str, slips: Mapping[str, str], examples: Examples) -> _Candidate | None:
+    wording = examples.wordings[tool.name]
+    said = Said(text, wording.words, examples.ordinary)
+    args = tool.reader(said) if tool.reader else {}
+    if args is None or _HOW_TO.search(said.rest):
+        return None
+    left = [GAP, *words_in(said.rest), GAP]
+    is_whole = all(
+        (before, word) in wording.pairs or (word, after) in wording.pairs
+        for before, word, after in zip(left, left[1:], left[2:], strict=False)
+        if _WEIGHTY.fullmatch(word)
+    )
+    score -= STRANGE_WORD * sum(not said.is_wording(word) for word in left)
+    return _Candidate(Step(tool.name, _as_typed(args, slips), is_guess=True, names=tuple(said.names)), score, is_whole)
+
+
+def weigh(
+    text: str, slips: Mapping[str, str], scores: Mapping[str, float], rules: Rules, examples: Examples, wariness: float
+) -> Guess:
+    """`wariness` is added to the score that it takes to be sure."""
+    mended = with_words_replaced(text, slips)
+    if slips and (found := rules.match(mended)) and found.tool.name in examples.by_tool:
+        return Guess((Step(found.tool.name, _as_typed(found.args, slips), found.host, is_guess=True),))
+    tools, unrelated = rules.catalogue.by_name, scores.get(UNRELATED, 0)
+    read = (
+        _candidate(tools[name], score, mended, slips, examples)
+        for name, score in scores.items()
+        if name != UNRELATED and score >= LIKELY
+    )
+    candidates = sorted(filter(None, read), key=lambda candidate: -candidate.score)
+    if not candidates:
+        return Guess()
+    best = candidates[0]
+    rival = max([unrelated, *(other.score for other in candidates[1:])])
+    if best.is_whole and best.score >= SURE + wariness and best.score - rival >= LEAD + wariness:
+        return Guess((best.step,))
+    likely = [each.step for each in candidates if each.score >= max(LIKELY, best.score / 3, unrelated / 2.5)]
+    return Guess(likely=tuple(likely))
