@@ -38,4 +38,6 @@ def may_be_command(text: str) -> bool:
     words = _words(text)
     if len(words) > 4 or not re.fullmatch(r"[\w.+-]{2,}", words[0]) or _reads_as_english(words):
         return False
-    return words[0] not in ("yes", "true", "false", "test", "nice") and is_program(words[0])
+    return words[0] not in ("yes", "true", "false", "test", "nice", "who", "which", "look", "see") and is_program(
+        words[0]
+    )

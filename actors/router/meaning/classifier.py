@@ -6,9 +6,12 @@ It has a closed form, so learning is one linear solve, with the same result each
 import contextlib
 import hashlib
 import json
+import os
 import re
 import zlib
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +24,7 @@ from supervisors.job import Job
 
 BUCKETS = 8192
 # How fast likeness falls as two vectors part, how much n-grams count beside it, and the smoothing.
-FALLOFF, NGRAM_WEIGHT, RIDGE = 2.0, 0.5, 0.1
+FALLOFF, NGRAM_WEIGHT, RIDGE = 1.5, 0.5, 0.05
 MOST_SCORES = 5
 # What a path or an address is called says nothing of what to do with it.
 _STAND_INS = (
@@ -67,7 +70,10 @@ def learn(examples: Mapping[str, list[str]], model: str | None) -> Learned:
     kernel = NGRAM_WEIGHT * grams @ grams.T + RIDGE * np.eye(len(texts), dtype=np.float32)
     learned = {"rarity": rarity}
     if model:
-        learned["vectors"] = np.array([embed(model, text) for text in texts])
+        # This loads the model, which each thread would otherwise do.
+        embed(model, "")
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+            learned["vectors"] = np.array(list(pool.map(partial(embed, model), texts)))
         kernel += _likeness(learned["vectors"], learned["vectors"])
     weights = np.linalg.solve(kernel, np.eye(len(examples), dtype=np.float32)[labels])
     return learned | {"by_example": weights, "by_ngram": NGRAM_WEIGHT * grams.T @ weights}

@@ -14,14 +14,19 @@ from actors.router.meaning.typos import with_words_replaced
 from actors.router.rules import Rules
 
 # The score from which a tool is taken to be meant, the lead that it needs, and the score from which it is offered.
-SURE, LEAD, LIKELY = 0.4, 0.15, 0.15
+SURE, LEAD, LIKELY = 0.32, 0.14, 0.15
+# Beside the score of "none of these", the share that a tool needs to be offered.
+NEAR_UNRELATED = 0.7
 # What each word costs that the tool is not known to be asked with.
 STRANGE_WORD = 0.03
 # These change what is asked for, so each must be read, or be used as in the tool's examples.
+_NEGATION = r"no|not|never|\w+n't|dont|didnt|skip|leave"
 _WEIGHTY = re.compile(
-    r"no|not|never|\w+n't|dont|didnt|without|except|but|unless|if|when|whenever|after|before|until|every|daily|instead"
+    rf"{_NEGATION}|without|except|but|unless|if|when|whenever|after|before|until|every|daily|instead"
     r"|tomorrow|yesterday|tonight|ago|next|then|.*[\d/].*|\w+\.\w+"
 )
+# Here such a word only asks, or fills a pause.
+_WEIGHTLESS = re.compile(r"(?i)^\W*when\b|\bthen\W*$|\b(?:see|check|know|wonder\w*|me) if\b|n't (?:it|i)\b")
 _HOW_TO = re.compile(r"(?i)\bhow (?:to|(?:do|can|would|should) (?:i|you|we|one)) (?!say\b)")
 # These arguments are read by a grammar of FRIDAY's own. All others are the owner's words, and are never mended.
 _MENDED_ARGUMENTS = ("when", "date", "length", "expression", "quantity", "unit", "level", "by")
@@ -48,14 +53,17 @@ def _candidate(tool: Tool, score: float, text: str, slips: Mapping[str, str], ex
     args = tool.reader(said) if tool.reader else {}
     if args is None or _HOW_TO.search(said.rest):
         return None
-    left = [GAP, *words_in(said.rest), GAP]
-    is_whole = all(
-        (before, word) in wording.pairs or (word, after) in wording.pairs
+    left = [GAP, *words_in(_WEIGHTLESS.sub(f" {GAP} ", said.rest)), GAP]
+    unread = [
+        word
         for before, word, after in zip(left, left[1:], left[2:], strict=False)
-        if _WEIGHTY.fullmatch(word)
-    )
+        if _WEIGHTY.fullmatch(word) and not {(before, word), (word, after)} & wording.pairs
+    ]
+    if any(re.fullmatch(_NEGATION, word) for word in unread):
+        return None
     score -= STRANGE_WORD * sum(not said.is_wording(word) for word in left)
-    return _Candidate(Step(tool.name, _as_typed(args, slips), is_guess=True, names=tuple(said.names)), score, is_whole)
+    step = Step(tool.name, _as_typed(args, slips), is_guess=True, names=tuple(said.names))
+    return _Candidate(step, score, is_whole=not unread)
 
 
 def weigh(
@@ -78,5 +86,5 @@ def weigh(
     rival = max([unrelated, *(other.score for other in candidates[1:])])
     if best.is_whole and best.score >= SURE + wariness and best.score - rival >= LEAD + wariness:
         return Guess((best.step,))
-    likely = [each.step for each in candidates if each.score >= max(LIKELY, best.score / 3, unrelated / 2.5)]
+    likely = [each.step for each in candidates if each.score >= max(LIKELY, best.score / 2, unrelated * NEAR_UNRELATED)]
     return Guess(likely=tuple(likely))
