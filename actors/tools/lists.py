@@ -30,7 +30,7 @@ _LIST = (
 
 def _name(said: str) -> str:
     name = re.sub(r"^(?:my|the) | ?\blist$", "", " ".join(said.lower().split()))
-    if re.fullmatch(r"grocer(?:y|ies)|shop", name):
+    if re.fullmatch(r"grocer(?:y|ies)|shop(?:p?ing)?", name):
         return SHOPPING
     return TO_DO if re.fullmatch(r"to[ -]?dos?|tasks?|chores?", name) else clip(name, 40)
 

@@ -11,7 +11,6 @@ from actors.common.text.formatting import bold, italic, lines, one_line, say
 from actors.common.text.quantities import count
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import MY, SHOW, phrase
-from actors.common.toolkit.readers import own_words
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import tool
 from actors.messages import (
@@ -81,7 +80,7 @@ def _row(task: Task, note: sqlite3.Row) -> Body:
         phrase(rf"(?:search|look through|check) {MY}notes for (?P<words>.+)|find (?P<words2>.+) in {MY}notes"),
         phrase(rf"(?:{SHOW}|find |do i have )(?:any |a |{MY})notes? (?:about|on|with|mentioning) (?P<words>.+)"),
     ),
-    reader=own_words("words"),
+    reader=readers.list_notes,
 )
 def list_notes(task: Task, *, words: str = "") -> Reply:
     wanted = words.casefold().split()

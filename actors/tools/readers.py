@@ -33,6 +33,14 @@ def kill_process(said: Said) -> Arguments:
     return {**(named("process", "process")(said) or {}), **({"force": True} if said.take("force|-9") else {})}
 
 
+def service_status(said: Said) -> Arguments | None:
+    return {} if said.has("services|units") else named("name", "service")(said)
+
+
+def list_notes(said: Said) -> Arguments:
+    return given(words=said.take_own_words() if said.has("about|on|for|with|find|did|didn't") else "")
+
+
 def logs(kind: str) -> Reader:
     return lambda said: {**given(lines=take_number(said)), **(named("name", kind)(said) or {})}
 
@@ -56,7 +64,7 @@ def search_files(said: Said) -> Arguments | None:
     within = said.take(r"""(?:mention(?:s|ing)?|contain(?:s|ing)?|the word|grep(?: .+)? for) ("[^"]+"|\S+)""")
     where, pattern = take_folder(said), said.take(r"[\w*-]*(?:\.[\w*]+)+")
     extension = said.take(rf"\.?{_EXTENSIONS}")
-    name = pattern[0] if pattern else "*".join(said.take_name().split())
+    name = re.sub(r"^\.(?=\w{2,4}$)", "*.", pattern[0]) if pattern else "*".join(said.take_name().split())
     if not pattern and (extension or "*" in name):
         name = f"*{name}*".replace("**", "*") + (f".{extension[1].lower()}" if extension else "")
     args = given(name=name, text=within and within[1].strip('"?.'), folder=where)
@@ -67,6 +75,8 @@ def two_paths(said: Said) -> Arguments | None:
     first, *rest = re.split(
         r"(?i)(?<=\S) (?:to|into|in|as|under|on|onto)(?= )(?!.* (?:to|into|as) )", said.rest, maxsplit=1
     )
+    if not rest and (pair := re.fullmatch(r"(.*\w\.\w+) (\S*[./]\S+)", first)):
+        first, *rest = pair.groups()
     said.rest = rest[0] if rest else ""
     destination = take_folder(said) or take_path(said, "destination", "folder")
     if "." in destination:
@@ -87,7 +97,8 @@ def make_folder(said: Said) -> Arguments:
 
 def open_on_desktop(said: Said) -> Arguments | None:
     found = said.take(ADDRESS)
-    return given(target=found[0] if found else take_folder(said) or said.take_name(2)) or None
+    folder = take_folder(said) if said.has("folder") else ""
+    return given(target=found[0] if found else folder or said.take_name(2)) or None
 
 
 def git_log(said: Said) -> Arguments:
@@ -201,11 +212,11 @@ def convert_units(said: Said) -> Arguments | None:
 
 def add_note(said: Said) -> Arguments | None:
     found = said.take(r"(?<=\w )that (.{8,})") if ": " not in said.rest else None
-    return {"text": found[1]} if found else own_words("text")(said)
+    return {"text": found[1]} if found else own_words("text", to_the_end=True)(said)
 
 
 def _take_list(said: Said) -> str:
-    found = said.take(r"(shopping|grocer(?:y|ies)|to[ -]?dos?|tasks?|chores?)(?: list)?|(?:the|my) ([^\W\d]+) list")
+    found = said.take(r"(shopp?ing|grocer(?:y|ies)|to[ -]?dos?|tasks?|chores?)(?: list)?|(?:the|my) ([^\W\d]+) list")
     if found:
         return found[1] or found[2]
     return "shopping" if said.has("buy|bought|shops?|store|supermarket|out of") else ""

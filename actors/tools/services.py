@@ -66,7 +66,7 @@ def _plan_restart(site: Site, *, name: str) -> Plan:
             r"|(?:which|what|did any|have any) (?:services|units) (?:have )?fail(?:ed)?"
         ),
     ),
-    reader=named("name", "service"),
+    reader=readers.service_status,
 )
 def service_status(task: Task, *, name: str = "") -> Reply:
     if not name:

@@ -53,7 +53,8 @@ HERE = rf"(?: (?:on|of|in|for) {MY}{MACHINE}| here)?{NOW}"
 _NOT_A_NAME = (
     r"(?!(?:and|or|then|but|not|if|when|while|so|to|my|your|our|me|i|you|it|is|are|was|will|be|in|on|at|for|with"
     r"|a|an|this|that|next|last|today|tomorrow|tonight|now|right|like|here|there|outside|please|what|how|should"
-    r"|currently|exactly|over|going|celsius|fahrenheit|general|weekend|week|morning|afternoon|evening)\b)"
+    r"|just|tmrw|currently|exactly|over|going|celsius|fahrenheit"
+    r"|general|weekend|week|morning|afternoon|evening)\b)"
 )
 _NAME_WORD = rf"{_NOT_A_NAME}[^\W\d_][\w.'’/-]*"
 PLACE = rf"{_NAME_WORD}(?: {_NAME_WORD}){{0,4}}"

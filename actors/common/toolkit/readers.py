@@ -9,7 +9,7 @@ from actors.common.toolkit.said import Reader, Said
 
 ADDRESS = r"https?://\S+(?<![.,?!])|[\w-]+(?:\.[\w-]+)+(?::\d+)?"
 _PATH = rf"(?:{PATH})(?<![,?!])"
-_KINDS_OF_FILE = r"(?:files?|folders?|director(?:y|ies)|dir)"
+_FOLDER = r"(?:folder|directory|dir|repo|project)"
 
 
 def given(**args: object) -> Arguments:
@@ -23,7 +23,7 @@ def take_number(said: Said) -> int | None:
 
 def take_folder(said: Said) -> str:
     """One that is written as a path, or is a standard one."""
-    found = said.take(rf"(?:~|\.{{0,2}})/\S*(?<![,?!])|{FOLDERS}")
+    found = said.take(rf"[~\w.-]*/\S*(?<![,?!])|{FOLDERS}")
     return str(with_folders({"path": found[0]})["path"]) if found else ""
 
 
@@ -32,6 +32,8 @@ def take_path(said: Said, argument: str, kind: str) -> str:
         path = found[0].strip('"“”')
     elif kind != "file" and (folder := take_folder(said)):
         return folder
+    elif kind != "file" and (found := said.take(rf"(?:the|my) (?!this|new|same)([\w.-]+) {_FOLDER}")):
+        path = found[1]
     else:
         path = said.take_name()
     if path and "/" not in path:
@@ -58,7 +60,9 @@ def folder_reader(argument: str) -> Reader:
     """For a tool that has a folder of its own if none is given."""
 
     def read(said: Said) -> Arguments:
-        is_named = said.has(rf"(?:the|my) (?!this)\S+ {_KINDS_OF_FILE}")
+        is_named = said.has(
+            rf"(?:the|my) (?!current|git|whole)\S+ {_FOLDER}|(?:in|for|of|under) (?:the |my )?[\w-]+\W*$"
+        )
         found = take_folder(said) or (take_path(said, argument, "folder") if is_named else "")
         return given(**{argument: found})
 
@@ -77,13 +81,13 @@ def named(argument: str, kind: str = "") -> Reader:
     return read
 
 
-def own_words(argument: str) -> Reader:
+def own_words(argument: str, *, to_the_end: bool = False) -> Reader:
     """Free text: a quotation, or what follows a colon or a word like "saying", or else all that is not the asking."""
 
     def read(said: Said) -> Arguments:
         found = said.take(r"""["“](.+)["”]""") or re.search(r"(?i)(?:: | saying | that says )(.+)", said.rest)
         if found:
             said.take(re.escape(found[1]))
-        return given(**{argument: found[1] if found else said.take_own_words()})
+        return given(**{argument: found[1] if found else said.take_own_words(to_the_end=to_the_end)})
 
     return read

@@ -15,11 +15,13 @@ some any anything something all much many more still again also too rn atm lol s
 check want wanna need like go going gonna make take have help able mind wondering wonder curious thing stuff
 exactly actually current moment lately there's that's let's lets gimme lemme sec whether kind sort way back one maybe
 think sure seems seem looks looking doing new already yet ever even else other own damn bloody asap cheers possible
+put pop stick lmao ugh tbh omg btw tho bro dude tf ta sorry guess reckon honestly kinda
 """
 COMMON_WORDS = frozenset(_COMMON.split())
 # It stands where something was taken, so that the words on either side are no pair.
 GAP = "\x00"
 _WORD = r"[\w~/$#][\w'~/.:@+*-]*(?<![.:'-])|\x00"
+_KIND_OF_THING = r"(?i) (?:service|container|process|app|folder|directory|repo|project|package|library)\b"
 
 
 def words_in(text: str) -> list[str]:
@@ -27,10 +29,10 @@ def words_in(text: str) -> list[str]:
 
 
 class Said:
-    def __init__(self, text: str, wording: Container[str], ordinary: Container[str]) -> None:
-        """`wording` has the words that this tool is asked for with, and `ordinary` all that are known to be no name."""
+    def __init__(self, text: str, wording: Container[str], ordinary: Container[str], names: Container[str]) -> None:
+        """`wording` has the words that this tool is asked for with; the others are known as no name, and as names."""
         self.whole = self.rest = text.replace("’", "'")
-        self._wording, self._ordinary = wording, ordinary
+        self._wording, self._ordinary, self._known_names = wording, ordinary, names
         # The arguments that are still the owner's word for something, each with what to look among.
         self.names: list[tuple[str, str]] = []
 
@@ -71,8 +73,14 @@ class Said:
     def take_name(self, most_words: int = 4) -> str:
         """The words that are most like a name: no part of how this is asked for, and best if unheard of."""
 
-        def strangeness(run: list[re.Match[str]]) -> tuple[bool, bool]:
-            return any(word[0].lower() not in self._ordinary for word in run), run[0].start() > 0
+        def strangeness(run: list[re.Match[str]]) -> tuple[bool, ...]:
+            words = [word[0].lower().removesuffix("'s") for word in run]
+            return (
+                bool(re.match(_KIND_OF_THING, self.rest[run[-1].end() :])),
+                any(word in self._known_names for word in words),
+                any(word not in self._ordinary and not word.endswith(("ing", "ed", "ly")) for word in words),
+                run[0].start() > 0,
+            )
 
         runs = self._own_runs()
         if not runs:
@@ -82,10 +90,15 @@ class Said:
             run = [max(run, key=lambda word: strangeness([word]))]
         return self._cut(run[0].start(), run[-1].end()).removesuffix("'s")
 
-    def take_own_words(self) -> str:
-        """All from the first to the last word that is no part of how this is asked for."""
+    def take_own_words(self, *, to_the_end: bool = False) -> str:
+        """From the first word that is no part of how this is asked for, to the last or to the end of its clause."""
         runs = self._own_runs()
-        return self._cut(runs[0][0].start(), runs[-1][-1].end()).replace(GAP, "") if runs else ""
+        if not runs:
+            return ""
+        end = runs[-1][-1].end()
+        if to_the_end:
+            end += len(re.split(r"(?i)[,.?!\x00]| please| for me| (?:as|to|in) (?:a|my) ", self.rest[end:])[0])
+        return self._cut(runs[0][0].start(), end).replace(GAP, "").strip()
 
     def _cut(self, start: int, end: int) -> str:
         taken = self.rest[start:end]

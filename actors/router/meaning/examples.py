@@ -30,6 +30,8 @@ class Examples:
     wordings: dict[str, Wording]
     # Every word that is used outside braces.
     ordinary: frozenset[str]
+    # Those inside them.
+    names: frozenset[str]
     # Those that a slip of the finger is mended to.
     vocabulary: list[str]
 
@@ -63,5 +65,6 @@ def examples_of(catalogue: Catalogue) -> Examples:
         {name: [re.sub("[{}]", "", line) for line in lines] for name, lines in marked.items()},
         wordings,
         asked_with | wordings[UNRELATED].words,
+        frozenset(re.findall(r"\{(\w+)\}", "".join(itertools.chain(*marked.values())))),
         sorted(filter(str.isalpha, asked_with)),
     )

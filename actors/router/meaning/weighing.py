@@ -4,25 +4,26 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from actors.common.text.numbers import with_digits
 from actors.common.toolkit.said import GAP, Said, words_in
 from actors.common.toolkit.tool import Tool
 from actors.messages import Step
 from actors.messages.record import record
 from actors.router.meaning.examples import UNRELATED, Examples
 from actors.router.meaning.guess import Guess
-from actors.router.meaning.typos import with_words_replaced
+from actors.router.meaning.typos import as_typed, with_words_replaced
 from actors.router.rules import Rules
 
 # The score from which a tool is taken to be meant, the lead that it needs, and the score from which it is offered.
 SURE, LEAD, LIKELY = 0.32, 0.14, 0.15
 # Beside the score of "none of these", the share that a tool needs to be offered.
 NEAR_UNRELATED = 0.7
-# What each word costs that the tool is not known to be asked with.
-STRANGE_WORD = 0.03
+# What a word costs that the tool is not known to be asked with, and a weighty one that its reader left.
+STRANGE_WORD, UNREAD_WORD = 0.02, 0.05
 # These change what is asked for, so each must be read, or be used as in the tool's examples.
 _NEGATION = r"no|not|never|\w+n't|dont|didnt|skip|leave"
 _WEIGHTY = re.compile(
-    rf"{_NEGATION}|without|except|but|unless|if|when|whenever|after|before|until|every|daily|instead"
+    rf"{_NEGATION}|without|except|but|unless|if|when|whenever|after|before|until|till?|every|daily|instead"
     r"|tomorrow|yesterday|tonight|ago|next|then|.*[\d/].*|\w+\.\w+"
 )
 # Here such a word only asks, or fills a pause.
@@ -39,17 +40,16 @@ class _Candidate:
     is_whole: bool
 
 
-def _as_typed(args: Mapping[str, Any], slips: Mapping[str, str]) -> dict[str, Any]:
-    back = {meant: typed for typed, meant in slips.items()}
+def _unmended(args: Mapping[str, Any], slips: Mapping[str, str]) -> dict[str, Any]:
     return {
-        name: with_words_replaced(value, back) if isinstance(value, str) and name not in _MENDED_ARGUMENTS else value
+        name: as_typed(value, slips) if isinstance(value, str) and name not in _MENDED_ARGUMENTS else value
         for name, value in args.items()
     }
 
 
 def _candidate(tool: Tool, score: float, text: str, slips: Mapping[str, str], examples: Examples) -> _Candidate | None:
     wording = examples.wordings[tool.name]
-    said = Said(text, wording.words, examples.ordinary)
+    said = Said(text, wording.words, examples.ordinary, examples.names)
     args = tool.reader(said) if tool.reader else {}
     if args is None or _HOW_TO.search(said.rest):
         return None
@@ -57,12 +57,13 @@ def _candidate(tool: Tool, score: float, text: str, slips: Mapping[str, str], ex
     unread = [
         word
         for before, word, after in zip(left, left[1:], left[2:], strict=False)
-        if _WEIGHTY.fullmatch(word) and not {(before, word), (word, after)} & wording.pairs
+        if _WEIGHTY.fullmatch(word if word == "one" else with_digits(word))
+        and not {(before, word), (word, after)} & wording.pairs
     ]
     if any(re.fullmatch(_NEGATION, word) for word in unread):
         return None
-    score -= STRANGE_WORD * sum(not said.is_wording(word) for word in left)
-    step = Step(tool.name, _as_typed(args, slips), is_guess=True, names=tuple(said.names))
+    score -= STRANGE_WORD * sum(not said.is_wording(word) for word in left) + UNREAD_WORD * len(unread)
+    step = Step(tool.name, _unmended(args, slips), is_guess=True, names=tuple(said.names))
     return _Candidate(step, score, is_whole=not unread)
 
 
@@ -72,7 +73,7 @@ def weigh(
     """`wariness` is added to the score that it takes to be sure."""
     mended = with_words_replaced(text, slips)
     if slips and (found := rules.match(mended)) and found.tool.name in examples.by_tool:
-        return Guess((Step(found.tool.name, _as_typed(found.args, slips), found.host, is_guess=True),))
+        return Guess((Step(found.tool.name, _unmended(found.args, slips), found.host, is_guess=True),))
     tools, unrelated = rules.catalogue.by_name, scores.get(UNRELATED, 0)
     read = (
         _candidate(tools[name], score, mended, slips, examples)
@@ -83,7 +84,7 @@ def weigh(
     if not candidates:
         return Guess()
     best = candidates[0]
-    rival = max([unrelated, *(other.score for other in candidates[1:])])
+    rival = max([unrelated, *(other.score for other in candidates[1:] if other.is_whole)])
     if best.is_whole and best.score >= SURE + wariness and best.score - rival >= LEAD + wariness:
         return Guess((best.step,))
     likely = [each.step for each in candidates if each.score >= max(LIKELY, best.score / 2, unrelated * NEAR_UNRELATED)]

@@ -201,7 +201,7 @@ def _change(task: Task, row: sqlite3.Row, changes: dict[str, Any]) -> None:
             _progress,
         ),
     ),
-    reader=own_words("text"),
+    reader=own_words("text", to_the_end=True),
 )
 def goal(
     task: Task, *, action: Action = "add", which: str = "", text: str = "", deadline: str = "", choice: str = ""

@@ -49,7 +49,8 @@ def _take_which(said: Said) -> str:
 def list_reminders(said: Said) -> Arguments:
     while said.take(r"today|tomorrow|tonight|this week|\w+day"):
         pass
-    return given(words=said.take_name() if said.has("about|to|for") else "")
+    said.take(r"remind\w*")
+    return given(words=said.take_own_words() if said.has("about|to|for|on") else "")
 
 
 def cancel_reminder(said: Said) -> Arguments:

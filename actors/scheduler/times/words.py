@@ -43,6 +43,8 @@ _SPELLINGS = (
     (r"\b([ap])\. ?m\b\.?", r"\1m"),
     (r"\b(?:tom+or+ow|tmrw?|tomoz)\b", "tomorrow"),
     (r"\bhalf (?:an?|1) (hour|minute|day)", r"0.5 \1"),
+    (r"\bhalf (?=\d\d?\b)", "half past "),
+    (r"\ban hr\b", "an hour"),
     (r"\b(?:a )?quarter (?:of an )?hour", "15 min"),
     (r"\b(?:a )?half hour", "30 min"),
     (r"\ba couple(?: of)? ", "2 "),
