@@ -21,7 +21,7 @@ class About:
         command="help",
         origins=BY_OWNERS_WORD,
         audited=False,
-        phrases=(phrase(r"help|(?:show |list )?(?:your |the )?commands"),),
+        phrases=(phrase(r"help|what can you do|(?:show |list )?(?:your |the )?commands"),),
     )
     def help(self, call: Call) -> Reply:
         return Reply(help_text(self._router.shared.catalogue))

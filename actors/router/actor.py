@@ -73,6 +73,8 @@ class RouterActor(FridayActor):
             self.later(CATCH_UP_WITHIN, lambda: self._caught_up(*self._not_caught_up))
         # Late enough not to slow the first reply, and early enough for the first plain request.
         self.later(0.3, lambda: self.beside(self._dispatch.rules.compile))
+        if self.shared.mode == "full":
+            self.later(1, lambda: self.beside(lambda: self._dispatch.classifying.learn_if_new(self._dispatch.rules)))
 
     def close(self) -> None:
         self._dispatch.classifying.close()

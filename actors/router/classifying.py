@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from actors.common.runtime.actor import FridayActor
@@ -9,6 +10,7 @@ from actors.common.runtime.models import embedding_folder
 from actors.router.help import small_talk
 from actors.router.meaning.guess import Guess
 from actors.router.recipients import Scene
+from actors.router.rules import Rules
 from actors.router.talk import REMEMBERED_FOR
 
 if TYPE_CHECKING:
@@ -36,10 +38,17 @@ class Classifying:
         if "_guesser" in vars(self):
             self._guesser.close()
 
+    def learn_if_new(self, rules: Rules) -> None:
+        """It blocks. After an install or an upgrade, so that no request has to wait for that."""
+        settings = self._router.settings
+        learned_at = max((file.stat().st_mtime for file in settings.learned_dir.glob("*.npz")), default=0)
+        if learned_at < Path(__file__).stat().st_mtime and embedding_folder(settings):
+            self._guesser.guess("", rules)
+
     def begin(self, scene: Scene, then: Callable[[Guess], None]) -> bool:
         """False if there is no use in asking."""
         router, chat, turn, text = self._router, scene.chat, scene.incoming.turn, scene.incoming.text.strip()
-        if router.shared.mode == "questions" or small_talk(scene.rules.catalogue, text):
+        if router.shared.mode == "questions" or small_talk(text):
             return False
         guesser, has_documents = self._guesser, chat.has_documents or chat.just_uploaded
         if guesser.wants_model:

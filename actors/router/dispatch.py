@@ -292,7 +292,7 @@ class Dispatch:
             case To.MODEL:
                 return Draft(tools["converse"], {"text": text})
             case To.SUGGESTIONS:
-                courtesy = small_talk(catalogue, text)
+                courtesy = small_talk(text)
                 return DirectReply(Reply(courtesy)) if courtesy else None
         return DirectReply(Reply())
 

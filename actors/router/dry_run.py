@@ -36,7 +36,7 @@ class DryRun:
         if text.startswith(("/", "!", ">")) or not text:
             return (found.step,) if found else (), []
         readings = readings_of(rules, text, found)
-        if len(readings) == 1 or small_talk(rules.catalogue, text):
+        if len(readings) == 1 or small_talk(text):
             return readings[0] if readings else (), []
         if not readings and bare_commands.is_command(text):
             return (), [Step("run_bare")]

@@ -24,11 +24,11 @@ def help_text(catalogue: Catalogue) -> Body:
     return lines(("Ask in plain words: ", italic(examples)), *sections)
 
 
-def small_talk(catalogue: Catalogue, text: str) -> Body:
+def small_talk(text: str) -> Body:
     """For when there is no model to be polite."""
     said = re.sub(r"\W+|\bfriday\b", " ", text.lower()).strip()
-    if said in ("what can you do", "hi", "hello", "hey"):
-        return help_text(catalogue) if "what" in said else ("Hello. /help shows what I can do.",)
+    if said in ("hi", "hello", "hey"):
+        return ("Hello. /help shows what I can do.",)
     if said in ("ok", "okay"):
         return ("If that answers a question of mine, say yes or no.",)
     return ("You are welcome.",) if said in ("thanks", "thank you") else ()

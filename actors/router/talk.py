@@ -132,13 +132,13 @@ def _continuing(talk: Talk, rules: Rules, typed: str, text: str) -> Step | None:
     if not (last and tool):
         return None
     only_reads = not tool.effects.stores and tool.effects.changes is Changes.NOTHING
-    said = re.sub(rf"(?i)^(?:(?:what|how) about |{_CORRECTION})| instead$| then$| too$", "", text)
+    said = re.sub(rf"(?i)^(?:(?:what|how) about |{_CORRECTION})| instead$| then$", "", text)
     if only_reads and re.fullmatch(r"(?i)(?:(?:check |do (?:it|that) |once )?(?:again|more)|refresh|and now)", said):
         return Step(tool.name, last.args, last.host if tool.reach is not Reach.NONE else None)
     rest, host = rules.without_host(said if said.lower().startswith("on ") else f"on {said}")
     if only_reads and host is not None and not rest and tool.reach is not Reach.NONE:
         return Step(tool.name, last.args, host)
-    is_more = bool(re.match(r"(?i)(?:and|also)\b", typed))
+    is_more = bool(re.search(r"(?i)^(?:and|also)\b| (?:too|as well)$", typed))
     if only_reads:
         is_more |= said != text or typed.endswith("?") or said.lower().startswith("in ")
     args = tool.continues(last.args, said.removeprefix("also ")) if tool.continues and is_more else None

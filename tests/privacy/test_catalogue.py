@@ -25,7 +25,7 @@ def attempts(tool, sink):
     texts = (PRIVATE, f"{sink.url}/{PRIVATE}", "1", "up", "in 1 hour")
     paths = ("private.txt", ".aws/credentials", "link", "fresh", "~")
     for text, path in zip(texts, paths, strict=True):
-        values = {str: text, Path: path, int: 1, bool: True, tuple: [text]}
+        values = {str: text, Path: path, int: 1, float: 1.5, bool: True, tuple: [text]}
         args = {
             name: parameter.choices[texts.index(text) % len(parameter.choices)]
             if parameter.choices

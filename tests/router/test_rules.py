@@ -43,20 +43,22 @@ def test_whatever_fires_has_only_arguments_that_its_tool_takes(text):
 
 
 def test_route_is_a_dry_run(local):
-    done = local.cli("route", input="calculate 2+2\r\n\n/weather Rome\n!touch x\nsing\n")
-    assert [json.loads(line) for line in done.stdout.splitlines()] == [
-        {"tool": "calculate", "args": {"expression": "2+2"}},
-        {"tool": None, "args": {}},
-        {"tool": "weather", "args": {"city": "Rome"}},
-        {"tool": "shell", "args": {"command": "touch x"}},
-        {"tool": None, "args": {}},
+    lines = "calculate 2+2\r\n\n/weather Rome\n!touch x\nsing\ndf -h\nuptime and then what time is it\n"
+    assert [json.loads(line) for line in local.cli("route", input=lines).stdout.splitlines()] == [
+        {"tool": "calculate", "args": {"expression": "2+2"}, "choices": []},
+        {"tool": None, "args": {}, "choices": []},
+        {"tool": "weather", "args": {"city": "Rome"}, "choices": []},
+        {"tool": "shell", "args": {"command": "touch x"}, "choices": []},
+        {"tool": None, "args": {}, "choices": []},
+        {"tool": None, "args": {}, "choices": ["shell"]},
+        {"tool": "uptime", "args": {}, "choices": [], "then": [{"tool": "datetime", "args": {}}]},
     ]
     assert list(local.home.iterdir()) == []
 
 
-def test_with_no_model_an_unmatched_message_gets_the_nearest_things(friday, telegram):
+def test_with_no_model_a_question_about_a_topic_gets_no_button(friday, telegram):
     reply = telegram.ask("how do I take a screenshot on a Mac?", "did not understand")
-    assert "• take a screenshot  /screenshot" in reply.text and "friday init" in reply.text
+    assert "friday init" in reply.text and not reply.buttons
 
 
 def test_a_missing_argument_gets_a_question(friday, telegram):

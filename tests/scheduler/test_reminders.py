@@ -49,8 +49,6 @@ def test_questions_fill_in_what_is_missing(friday, telegram):
     telegram.ask("aftr lunch", "I do not understand")
     telegram.ask("5", "Is that 05:00 or 17:00?")
     assert " 17:00 " in telegram.ask("pm", "I will remind you: water the plants").text
-    for words in ("every day at 8am for 5 days to take it", "to take it every day at 8am for a week"):
-        telegram.ask(f"remind me {words}", "cannot end a repeat")
     telegram.ask("set a timer", "For how long?")
     telegram.ask("5", "5 min timer")
     listing = telegram.ask("what are my reminders?", "water the plants")

@@ -1,4 +1,5 @@
 import contextlib
+import itertools
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -7,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from actors.common.toolkit.refusal import Missing, Refusal
-from actors.scheduler.times.repeats import next_after
+from actors.scheduler.times.repeats import coming, next_after
 from actors.scheduler.times.sentences import what_and_when
 from actors.scheduler.times.when import resolve
 from actors.scheduler.triggers.damping import Cooldown
@@ -70,7 +71,6 @@ def test_times(text, expected):
         "next Friday at 9",
         "3/4 at 9",
         "today at 9am",
-        "5pm EST",
         "every week at 9",
         "Tuesday 8 January at 9",
     ],
@@ -80,9 +80,7 @@ def test_what_is_missing_or_ambiguous_is_asked(text):
         resolve(text, MONDAY, ZONE)
 
 
-@pytest.mark.parametrize(
-    "text", ["soon", "30 February at 9", "at 25:00", "in 9999999 years", "every 0 minutes", "every hour on weekdays"]
-)
+@pytest.mark.parametrize("text", ["soon", "30 February at 9", "at 25:00", "in 9999999 years", "every 0 minutes"])
 def test_what_is_no_time_is_refused(text):
     with pytest.raises(Refusal) as caught:
         resolve(text, MONDAY, ZONE)
@@ -127,7 +125,7 @@ def test_repeats_across_daylight_saving(text, start, expected):
         ("in 1 hour 30 to eat", "eat", "in 1 hour 30"),
         ("to look at the sun at 5pm", "look at the sun", "at 5pm"),
         ("to run 30 minutes", "run 30 minutes", ""),
-        ("to leave 10 minutes before 5pm", "leave 10 minutes before 5pm", ""),
+        ("to leave 10 minutes before 5pm", "leave", "10 minutes before 5pm"),
         ("to look at the sun", "look at the sun", ""),
         ("to turn the oven on at 6pm", "turn the oven on", "at 6pm"),
         ("to check in tomorrow at 9", "check in", "tomorrow at 9"),
@@ -140,7 +138,6 @@ def test_the_time_is_told_from_the_text(sentence, what, when):
 @pytest.mark.parametrize(
     "sentence",
     [
-        "next week on Tuesday at 9 to call",
         "to leave 20 minutes before the train at 17:30",
         "to call Bo yesterday at 9am",
         "to call on Thurdsay at 5pm",
@@ -171,3 +168,33 @@ def test_a_steady_stream_is_reported_ever_less_often():
     cooldown = Cooldown({})
     assert sum(cooldown.allows(now) for now in range(1000, 4600)) == 11
     assert cooldown.allows(9000) and cooldown.allows(9005)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("every second Tuesday of the month at 9am", ["01-12 09:00", "02-09 09:00", "03-09 09:00"]),
+        ("the last Friday of every month at 5pm", ["01-29 17:00", "02-26 17:00", "03-26 17:00"]),
+        ("every hour between 9 and 5", ["01-04 15:00", "01-04 16:00", "01-04 17:00", "01-05 09:00"]),
+        ("biweekly on friday at 9am", ["01-08 09:00", "01-22 09:00", "02-05 09:00"]),
+        ("tuesday next week at 9am", ["01-12 09:00", None]),
+        ("friday week at 10am", ["01-15 10:00", None]),
+        ("15th of next month at 9am", ["02-15 09:00", None]),
+        ("10 minutes before 6pm", ["01-04 17:50", None]),
+        ("5pm EST", ["01-04 23:00", None]),
+        ("tomorrow at 9am Tokyo time", ["01-05 01:00", None]),
+        ("tomorrow at half six am", ["01-05 06:30", None]),
+        ("every day at 8am 2 times", ["01-05 08:00", "01-06 08:00", None]),
+        ("every day at 8am until wednesday", ["01-05 08:00", "01-06 08:00", None]),
+    ],
+)
+def test_the_dates_that_a_time_stands_for(text, expected):
+    due = resolve(text, MONDAY, ZONE)[0]
+    dates = [*map(shown, itertools.islice(coming(due.rule, due.at, ZONE), 4))] if due.rule else [shown(due.at)]
+    assert [*dates, None][: len(expected)] == expected
+
+
+@given(st.sampled_from([1, 2, 3, 4, 6, 8, 12]), st.integers(1, 9))
+def test_a_repeat_with_an_end_comes_as_often_as_fits(hours, days):
+    due = resolve(f"every {hours} hours for {days} days", MONDAY, ZONE)[0]
+    assert list(coming(due.rule, due.at, ZONE)) == [MONDAY + 3600 * hour for hour in range(hours, days * 24 + 1, hours)]

@@ -13,15 +13,11 @@ from actors.shell.progress import Progress
 from supervisors.keeper.masking import MaskedStream, masked
 from supervisors.keeper.probe import Wait
 from tests.support.process import eventually
-from tests.support.telegram import OWNER
+from tests.support.telegram import OWNER, reply_to
 
 
 def needs(program):
     return pytest.mark.skipif(not shutil.which(program), reason=f"needs {program}")
-
-
-def reply_to(message):
-    return {"reply_to_message": {"message_id": message.id, "text": message.text}}
 
 
 def test_an_inline_menu_is_shown_as_drawn_and_takes_arrows(friday, telegram):

@@ -42,6 +42,10 @@ class Message:
     at: float = 0
 
 
+def reply_to(message):
+    return {"reply_to_message": {"message_id": message.id, "text": message.text}}
+
+
 class Telegram(Loopback):
     def __init__(self):
         self.messages = {}
@@ -87,6 +91,13 @@ class Telegram(Loopback):
             message.at = time.perf_counter()
             self.push({kind: body})
             return message
+
+    def edit(self, message, text):
+        with self.changed:
+            message.text = text
+            body = {**self._json(message), "from": {"id": message.chat}, "date": int(time.time())}
+            self.push({"edited_message": {**body, "edit_date": int(time.time()) + next(self._update_ids)}})
+            return Message(0, message.chat, "", from_bot=False, stamp=len(self.calls))
 
     def upload(self, name, content, caption=None, *, field="document", size=None, details=None, **extra):
         file_id = f"file{len(self.files)}"

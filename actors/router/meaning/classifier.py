@@ -66,8 +66,9 @@ def learn(examples: Mapping[str, list[str]], model: str | None) -> Learned:
     labels = [number for number, lines in enumerate(examples.values()) for _ in lines]
     grams = np.array([_ngrams(text) for text in texts])
     rarity = np.log(len(texts) / (1 + grams.sum(axis=0)))
-    grams = _unit(grams * rarity)
-    kernel = NGRAM_WEIGHT * grams @ grams.T + RIDGE * np.eye(len(texts), dtype=np.float32)
+    grams *= rarity
+    grams = _unit(grams)
+    kernel = NGRAM_WEIGHT * (grams @ grams.T) + RIDGE * np.eye(len(texts), dtype=np.float32)
     learned = {"rarity": rarity}
     if model:
         # This loads the model, which each thread would otherwise do.
@@ -76,7 +77,7 @@ def learn(examples: Mapping[str, list[str]], model: str | None) -> Learned:
             learned["vectors"] = np.array(list(pool.map(partial(embed, model), texts)))
         kernel += _likeness(learned["vectors"], learned["vectors"])
     weights = np.linalg.solve(kernel, np.eye(len(examples), dtype=np.float32)[labels])
-    return learned | {"by_example": weights, "by_ngram": NGRAM_WEIGHT * grams.T @ weights}
+    return learned | {"by_example": weights, "by_ngram": NGRAM_WEIGHT * (grams.T @ weights)}
 
 
 def scores_of(learned: Learned, model: str | None, text: str) -> Any:
@@ -100,6 +101,7 @@ class Classifier(Job):
             try:
                 with np.load(path) as stored:
                     self._learned = {key: dict(stored)}
+                path.touch()
             except Exception:  # noqa: BLE001 - a file that is missing or damaged in any way is made anew
                 self._learned = {key: learn(examples, model)}
                 _keep(path, self._learned[key])

@@ -59,6 +59,9 @@ def examples_of(catalogue: Catalogue) -> Examples:
     marked = _sections(Path(__file__).with_name("unrelated.examples"))
     for path in sorted(files):
         marked |= {name: lines for name, lines in _sections(path).items() if name in catalogue.by_name}
+    for name in marked.keys() - {UNRELATED}:
+        tool = catalogue.by_name[name]
+        marked[name] = [*marked[name], name.replace("_", " "), tool.summary, f"{{{tool.example or name}}}"]
     wordings = {name: _wording(lines) for name, lines in marked.items()}
     asked_with = COMMON_WORDS.union(*(wording.words for name, wording in wordings.items() if name != UNRELATED))
     return Examples(

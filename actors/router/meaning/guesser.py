@@ -96,7 +96,7 @@ class Guesser:
             "examples": examples.by_tool,
             "vocabulary": examples.vocabulary,
             "model": model,
-            "folder": str(self._settings.data_dir / "models" / "learned"),
+            "folder": str(self._settings.learned_dir),
         }
         wariness += 0 if model else WARINESS_WITHOUT_VECTORS
         guesses = []
