@@ -99,12 +99,14 @@ class AgentActor(TaskActor):
 
     def _replied_to(self, task: Task) -> str:
         turn = task.call.turn
-        if turn.replied_to is None or turn.is_excerpt:
-            return turn.quoted
+        if turn.replied_to is None:
+            return turn.excerpt or turn.quoted
         if self._recent.is_answer(turn.replied_to):
-            return ""
+            return turn.excerpt
         shown = self._recent.shown_in(task.call.chat, turn.replied_to)
-        return shown.text if shown else turn.quoted
+        whole = shown.text if shown else turn.quoted
+        # A secret is often known only by the label beside it, which an excerpt may lack.
+        return turn.excerpt if turn.excerpt and turn.excerpt in self.shared.redact.strictly(whole) else whole
 
     @tool(
         Effects(converses=True),

@@ -28,6 +28,7 @@ from actors.messages import (
     NOTIFIER,
     ROUTER,
     SHELL,
+    Abandoned,
     Adopted,
     Answer,
     AskOwner,
@@ -91,6 +92,7 @@ class GateActor(FridayActor):
             self._confirmations.show_outcome(row["chat"], row["call"], wording.command(row["action"]), Decision.RESTART)
             if self.restarted and row["origin"] in BY_OWNERS_WORD:
                 self.send(NOTIFIER, Response(row["chat"], Turn(row["turn"]), fail()))
+                self.send(ROUTER, Abandoned(row["call"]))
         self._remote.close_leftovers()
         if self.restarted:
             self._find_running_calls()
@@ -181,7 +183,7 @@ class GateActor(FridayActor):
             self._placing.offer_trust(call, reply)
         elif call.reply_to == NOTIFIER:
             # It was refused at the door, and what waits for it must hear of that too.
-            self.send(ROUTER, Concluded(call, reply.status, ()))
+            self.send(ROUTER, Concluded(call, reply.status))
 
     def _adopt(self, adopted: Adopted) -> None:
         call = adopted.call

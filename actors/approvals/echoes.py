@@ -20,10 +20,15 @@ from actors.messages import (
     Status,
 )
 
+OPENING = 200
+
 
 def echo(gate: FridayActor, tool: Tool, call: Call, reply: Reply) -> None:
     if call.reply_to == NOTIFIER and call.origin in BY_OWNERS_WORD and not tool.secret:
-        gate.send(ROUTER, Concluded(call, reply.status, reply.subjects))
+        gate.send(
+            ROUTER,
+            Concluded(call, reply.status, reply.subjects, "" if tool.takes_command else plain(reply.body)[:OPENING]),
+        )
     if call.reply_to != NOTIFIER or not reply.body:
         return
     if gate.settings.has_model and (seen := _for_the_agent(tool, call, reply)):

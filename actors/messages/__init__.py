@@ -70,6 +70,7 @@ from actors.messages.names import (
     telegram_chat,
 )
 from actors.messages.news import (
+    Abandoned,
     AskedFor,
     CatalogueChanged,
     CatchUp,
@@ -151,6 +152,7 @@ __all__ = [
     "TERMINAL",
     "TOOLS",
     "WEB",
+    "Abandoned",
     "Adopted",
     "Answer",
     "Answered",

@@ -42,8 +42,8 @@ class Turn:
     replied_to: int | None = None
     # Without a reply, it is what was forwarded along with this.
     quoted: str = field(default="", repr=False)
-    # That is the part of it which the owner highlighted.
-    is_excerpt: bool = False
+    # The part of it that the owner highlighted.
+    excerpt: str = field(default="", repr=False)
     # What the owner sent after it, before it could be started.
     overtaken_by: Literal["cancel", "lock"] | None = None
 

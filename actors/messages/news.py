@@ -47,7 +47,16 @@ class Concluded:
 
     call: Call
     status: Status
-    subjects: tuple[Subject, ...]
+    subjects: tuple[Subject, ...] = ()
+    # How the reply begins, by which an answer to it is recognised.
+    opening: str = field(default="", repr=False)
+
+
+@record
+class Abandoned:
+    """The gate was replaced while it asked about this call."""
+
+    id: str
 
 
 @record

@@ -166,8 +166,7 @@ class NotifierActor(FridayActor):
     def _pass_on(self, event: Event) -> None:
         """So that the owner's next message can refer to it."""
         told = Told(event.chat, plain(event.body), event.subjects, event.source, event.named_paths)
-        if event.subjects:
-            self.send(ROUTER, told)
+        self.send(ROUTER, told)
         if self.settings.has_model and AGENT in self.supervisor:
             self.send(AGENT, told)
 

@@ -17,6 +17,7 @@ from actors.messages import (
     PICK,
     RAG,
     SHELL,
+    Abandoned,
     Answered,
     AskedFor,
     Call,
@@ -37,6 +38,7 @@ from actors.messages import (
     Reset,
     Result,
     Scheduled,
+    Status,
     Suggested,
     Told,
     Turn,
@@ -124,9 +126,11 @@ class RouterActor(FridayActor):
             case Concluded(call):
                 if wanted := self.shared.catalogue.by_name.get(call.tool):
                     self._chats.note_conclusion(wanted, news)
-                self._dispatch.steps.concluded(news)
+                self._dispatch.steps.concluded(call.id, news.status)
+            case Abandoned(call_id):
+                self._dispatch.steps.concluded(call_id, Status.NOT_RUN)
             case Told(chat, text, subjects):
-                self._chats[chat].talk = Talk(time.time(), subjects=subjects, told=text)
+                self._chats[chat].go_on_with(Talk(time.time(), subjects=subjects, opening=text[:200]))
             case Editing():
                 self._chats.note_editing(news)
             case Documents(chat, present):
@@ -193,7 +197,7 @@ class RouterActor(FridayActor):
         self._chats[call.chat].has_documents = self._chats[call.chat].just_uploaded = False
         self._chats.note_editing(Editing(call.chat, "", ""))
         self._attaching.let_go(call.chat)
-        self._dispatch.line.drop(call.chat)
+        self._dispatch.drop_waiting(call.chat)
         self._chats[call.chat].talk = Talk()
         for actor in (GATE, SHELL, AGENT, RAG):
             self.send(actor, Reset(call.chat))

@@ -18,7 +18,8 @@ MOST_APART = 2
 MOST_PARTS = 100
 _POINTING = re.compile(
     r"(?i)\b(?:this|these|below|following)\b(?! (?:morning|afternoon|evening|week|month|year|machine|server))"
-    r"|^(?:summari[sz]e|translate|explain|proofread|tl;?dr|thoughts|fyi)\W*$|:$"
+    r"|^(?:summari[sz]e|translate|explain|proofread|rewrite|reply|fact.?check|tl;?dr|thoughts|fyi)\b|:$"
+    r"|\b(?:here|he|she|what do you think)\b"
 )
 
 
@@ -31,10 +32,15 @@ def may_begin_burst(scene: Scene) -> bool:
     incoming = scene.incoming
     if incoming.chat == TERMINAL or incoming.origin is not Origin.TYPED or incoming.edited or incoming.uploads:
         return False
-    if _may_be_cut(incoming) or (incoming.forwarded and incoming.has_forward_behind):
+    if _may_be_cut(incoming) or incoming.forwarded:
         return True
-    if incoming.forwarded or incoming.turn.quoted:
+    if incoming.turn.quoted:
         return False
+    return _is_comment(scene)
+
+
+def _is_comment(scene: Scene) -> bool:
+    incoming = scene.incoming
     if found := scene.found:
         return bool(found.tool.quoted_fills) and drafts.points_elsewhere(found.args.get(found.tool.quoted_fills, ""))
     return not scene.readings and (incoming.has_forward_behind or bool(_POINTING.search(incoming.text)))
@@ -53,7 +59,9 @@ class _Burst:
         if incoming.forwarded:
             has_only_documents = all(upload.kind in ("document", "photo") for upload in incoming.uploads)
             return has_only_documents and bool(incoming.text or incoming.uploads)
-        return _may_be_cut(last) and scene.parsed.kind == "plain" and not (incoming.uploads or scene.verdict)
+        if scene.parsed.kind != "plain" or incoming.uploads or scene.verdict:
+            return False
+        return _may_be_cut(last) or (all(part.forwarded for part in self.parts) and _is_comment(scene))
 
     def joined(self) -> Incoming:
         first = self.parts[0]
@@ -62,9 +70,8 @@ class _Burst:
         uploads = tuple(upload for part in self.parts for upload in part.uploads)
         if len(self.parts) == 1:
             return first
-        if first.forwarded:
-            return replace(first, text=others, entities=(), uploads=uploads)
-        return replace(first, text=own, turn=replace(first.turn, quoted=others or first.turn.quoted), uploads=uploads)
+        turn = replace(first.turn, quoted=others) if own and others else first.turn
+        return replace(first, text=own or others, turn=turn, entities=(), forwarded=not own, uploads=uploads)
 
 
 class Bursts:

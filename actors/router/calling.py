@@ -12,7 +12,7 @@ from actors.router.chat_state import Chats
 from actors.router.drafts import DirectReply, Draft
 from actors.router.talk import Talk
 
-_NOT_THE_LAST = "The last thing that was done cannot be undone. This is an earlier change."
+_NOT_THE_LAST = "Other things may have been done since, which cannot be undone."
 
 
 class Calling:
@@ -36,6 +36,10 @@ class Calling:
             self._chats.stop_watching_password(incoming.chat)
         if wanted.takes_command or wanted.effects.converses:
             chat.talk = Talk(incoming.turn.sent_at, is_with_model=wanted.effects.converses)
+        else:
+            chat.talk = chat.talk.interrupted()
+        if wanted.effects.changes or wanted.effects.stores:
+            chat.is_changing = True
         takes_quoted_files = wanted.takes_quoted_files or draft.takes_quoted_files
         is_about_a_host = wanted.reach is not Reach.NONE or wanted.effects.converses
         call = Call(
@@ -58,15 +62,19 @@ class Calling:
     def _with_context(self, incoming: Incoming, draft: Draft) -> Draft:
         """With what the message replies to, and what it was before an edit."""
         wanted, chat, turn = draft.tool, self._chats[incoming.chat], incoming.turn
-        if wanted.quoted_fills and turn.quoted and drafts.points_elsewhere(draft.args.get(wanted.quoted_fills, "")):
-            args = {**draft.args, wanted.quoted_fills: turn.quoted}
+        quoted = turn.excerpt or turn.quoted or ", ".join(upload.name for upload in incoming.quoted_uploads)
+        if wanted.quoted_fills and quoted and drafts.points_elsewhere(draft.args.get(wanted.quoted_fills, "")):
+            args = {**draft.args, wanted.quoted_fills: quoted}
             draft = replace(draft, args=args, source=Source.OUTSIDE | Source.PRIVATE)
         if incoming.edited:
             made = chat.requests.subjects_of(turn.message)
             if wanted.amends and len(made) == 1 and (step := wanted.amends(draft.args, made[0])):
                 draft = replace(draft, tool=self._router.shared.catalogue.by_name[step.tool], args=dict(step.args))
-            draft = replace(draft, extra_caution=drafts.EDITED)
-        if wanted.undoes and chat.last_change_is_final:
+            is_second = made and draft.tool is wanted and wanted.effects.stores
+            draft = replace(
+                draft, extra_caution=drafts.EDITED + (" What it saved before will stay." if is_second else "")
+            )
+        if wanted.undoes and (chat.in_line or chat.is_changing or not chat.changes_in_a_row):
             draft = replace(draft, extra_caution=draft.extra_caution or _NOT_THE_LAST)
         return draft
 

@@ -2,15 +2,15 @@
 
 import time
 from collections import deque
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from actors.common.storage.serialising import from_json, to_json
 from actors.common.storage.store import Store
+from actors.common.storage.undo_log import UndoLog
 from actors.common.toolkit.tool import Tool
 from actors.messages import (
     AskedFor,
-    Changes,
     Concluded,
     Editing,
     Incoming,
@@ -56,9 +56,10 @@ class Requests:
                 del self._digests[oldest]
                 self._subjects.pop(oldest, None)
 
-    def is_changed(self, edit: Incoming) -> bool:
-        """Telegram reports an edit for a reaction too."""
-        return self._digests.get(edit.turn.message or 0, hash(edit.text)) != hash(edit.text)
+    def is_changed(self, edit: Incoming) -> bool | None:
+        """None if that message was no request, or is forgotten. Telegram may report an edit that changed no word."""
+        digest = self._digests.get(edit.turn.message or 0)
+        return None if digest is None else digest != hash(edit.text)
 
     def note_subjects(self, message: int | None, subjects: tuple[Subject, ...]) -> None:
         if message in self._digests:
@@ -89,10 +90,15 @@ class ChatState:
     # The ids of turns that are being transcribed or classified, and the plain messages that came after them.
     in_line: deque[str | Incoming] = field(default_factory=deque)
     talk: Talk = field(default_factory=Talk)
+    # The latest ones, for a reply to an older message.
+    talks: deque[Talk] = field(default_factory=lambda: deque(maxlen=30))
     offers: Offers = field(default_factory=Offers)
     requests: Requests = field(default_factory=Requests)
-    # Something has been done to the machine that /undo knows nothing of.
-    last_change_is_final: bool = False
+    # The number and time of the newest change in the undo log.
+    newest_change: tuple[int, float] | None = None
+    # How many of its changes were made with nothing else done between or since, and whether a call may be adding one.
+    changes_in_a_row: int = 0
+    is_changing: bool = False
 
     @property
     def awaits_input(self) -> bool:
@@ -101,6 +107,10 @@ class ChatState:
     @property
     def awaits_secret(self) -> bool:
         return any(prompt.awaits == "secret" for prompt in self.prompts.values())
+
+    def go_on_with(self, talk: Talk) -> None:
+        self.talk = talk
+        self.talks.append(talk)
 
     def follow_up_at(self, turn: Turn) -> AskedFor | None:
         asked = self.follow_up
@@ -117,7 +127,12 @@ class Chats:
         if chat not in self._states:
             editing = from_json(stored, Editing) if (stored := self._store.get(f"edited-file:{chat}")) else None
             self._states[chat] = ChatState(stored_password_watch(self._store, chat), editing=editing)
+            self._states[chat].newest_change = self._newest_change(chat)
         return self._states[chat]
+
+    def _newest_change(self, chat: str) -> tuple[int, float] | None:
+        latest = UndoLog(self._store, chat).latest()
+        return latest[:2] if latest else None
 
     def note_editing(self, news: Editing) -> None:
         self[news.chat].editing = news if news.path else None
@@ -152,16 +167,16 @@ class Chats:
     def note_conclusion(self, tool: Tool, news: Concluded) -> None:
         call, state = news.call, self[news.call.chat]
         effects = call.plan.effects or tool.effects
-        if news.status is not Status.NOT_RUN and (effects.changes or effects.stores):
-            state.last_change_is_final = effects.changes is Changes.MACHINE and not tool.can_be_undone
-        if tool.takes_command or tool.effects.converses:
+        if effects.changes or effects.stores or effects.converses:
+            before, state.newest_change = state.newest_change, self._newest_change(call.chat)
+            is_logged = news.status is Status.DONE and state.newest_change != before
+            in_a_row = max(state.changes_in_a_row + (-1 if tool.undoes else 1), 0) if is_logged else 0
+            state.changes_in_a_row, state.is_changing = in_a_row, False
+        if tool.effects.converses or not news.opening:
             return
         if news.status is Status.DONE:
-            state.talk = state.talk.after_call(tool, call, news.subjects, time.time())
+            state.go_on_with(state.talk.after_call(tool, news, time.time()))
             state.requests.note_subjects(call.turn.message, news.subjects)
-        else:
-            # After a request that failed, "it" is no longer what came before that.
-            state.talk = replace(state.talk, call=None, subjects=())
 
     def take_early(self) -> list[Incoming]:
         early = [incoming for state in self._states.values() for incoming in state.early]

@@ -73,6 +73,8 @@ class Dispatch:
         self.steps = Steps(router, chats, self.calling)
         self.line = Line(router, chats, lambda incoming: self._take_whole(incoming, is_due=True))
         self.classifying = Classifying(router)
+        # By turn, the messages that the classifier has.
+        self._being_classified: dict[str, Incoming] = {}
 
     @property
     def rules(self) -> Rules:
@@ -93,7 +95,7 @@ class Dispatch:
             # Without remote control, the gate says why nothing else is answered.
             has_model=router.settings.has_model or router.shared.mode == "questions",
             is_due=is_due,
-            is_changed=incoming.edited and self._chats[incoming.chat].requests.is_changed(incoming),
+            is_changed=self._chats[incoming.chat].requests.is_changed(incoming) if incoming.edited else None,
         )
 
     def take(self, incoming: Incoming) -> None:
@@ -128,6 +130,9 @@ class Dispatch:
             return
         if decided.to not in (To.NOWHERE_PIN, To.NOWHERE_EDIT, To.NOWHERE_PASSWORD, To.NOBODY, To.QUESTION):
             chat.offers.latest = None
+        if (decided.to is To.CANCEL or scene.parsed.command == "cancel") and self._classified_in(incoming.chat):
+            self.drop_waiting(incoming.chat)
+            router.send(GATE, StoppedEarly(incoming.chat))
         outcome = self._draft(scene, decided)
         if decided.to not in (To.NOWHERE_PIN, To.NOWHERE_EDIT, To.NOWHERE_PASSWORD, To.NOBODY):
             chat.follow_up = None
@@ -192,15 +197,27 @@ class Dispatch:
             self._carry_out(guessed, route(guessed), host)
 
         def guessed(guess: Guess) -> None:
-            go_on(guess)
-            self.line.move_on(incoming.chat, incoming.turn.id)
+            if self._being_classified.pop(incoming.turn.id, None):
+                go_on(guess)
+                self.line.move_on(incoming.chat, incoming.turn.id)
 
         if self.classifying.begin(scene, guessed):
+            self._being_classified[incoming.turn.id] = incoming
             self._router.hold(incoming.turn.id)
             self.line.hold_up(incoming, is_due=scene.is_due)
             self._router.send(NOTIFIER, Working(incoming.chat, incoming.turn))
         else:
             go_on(Guess())
+
+    def _classified_in(self, chat: str) -> list[Incoming]:
+        return [incoming for incoming in self._being_classified.values() if incoming.chat == chat]
+
+    def drop_waiting(self, chat: str) -> None:
+        for incoming in self._classified_in(chat):
+            del self._being_classified[incoming.turn.id]
+            self._router.respond(incoming, fail("🚫 Cancelled. Nothing was run."))
+            self._router.release(incoming.turn.id)
+        self.line.drop(chat)
 
     def _take_steps(self, scene: Scene, to: To, host: str | None) -> None:
         incoming, guess, catalogue = scene.incoming, scene.guess or Guess(), scene.rules.catalogue
@@ -331,7 +348,7 @@ class Dispatch:
 
     def _explain_deletion(self, scene: Scene, why: To) -> Reply:
         if why is To.NOWHERE_EDIT:
-            return fail("I deleted that, in case it held your PIN. An edit does nothing: send it as a new message.")
+            return fail("I deleted that, in case it held your PIN or a password. Send it as a new message.")
         if why is To.NOWHERE_PIN:
             return fail("🔒 FRIDAY is locked. I deleted that, in case it held your PIN. ", *self._lock.how_to_open())
         self._chats.watch_password(scene.incoming.chat, PasswordWatch.WARNED if scene.chat.awaits_input else None)

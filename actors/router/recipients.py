@@ -16,7 +16,7 @@ from actors.router.meaning.guess import Guess
 from actors.router.question_claims import Candidate, Claim, claim_on
 from actors.router.rules import Found, Rules, without_politeness
 from actors.router.several import Reading, readings_of
-from actors.router.talk import follow_on, place_meant
+from actors.router.talk import REMEMBERED_FOR, Talk, follow_on, place_meant
 
 
 class To(Enum):
@@ -86,8 +86,8 @@ class Scene:
     is_due: bool = False
     # None until the classifier has been asked.
     guess: Guess | None = None
-    # It is an edit that has changed the words of a request.
-    is_changed: bool = False
+    # For an edit of a request that is remembered: whether its words have changed.
+    is_changed: bool | None = None
 
     @cached_property
     def parsed(self) -> grammar.Parsed:
@@ -103,8 +103,18 @@ class Scene:
 
     @cached_property
     def readings(self) -> tuple[Reading, ...]:
-        in_context = () if self.follow_up else follow_on(self.chat.talk, self.rules, self.incoming)
-        return in_context or readings_of(self.rules, self.incoming.text.strip(), self.found)
+        text, talk = self.incoming.text.strip(), self._talk_referred_to()
+        return (follow_on(talk, self.rules, text) if talk else ()) or readings_of(self.rules, text, self.found)
+
+    def _talk_referred_to(self) -> Talk | None:
+        chat, turn = self.chat, self.incoming.turn
+        if self.follow_up or (self.found and self.found.tool.quoted_fills and turn.quoted):
+            return None
+        if turn.replied_to is not None or turn.quoted:
+            return next((talk for talk in reversed(chat.talks) if talk.is_shown_in(turn.quoted)), None)
+        asked_at = (asked.asked_at for asked in self.questions if asked.is_for(self.incoming.chat, turn))
+        is_latest = turn.sent_at - chat.talk.at < REMEMBERED_FOR and chat.talk.at >= max(asked_at, default=0)
+        return chat.talk if is_latest else None
 
     @cached_property
     def picked(self) -> Suggestion | None:
@@ -162,11 +172,16 @@ def route(scene: Scene) -> Route:
 
 def _route_edit(scene: Scene) -> Route:
     incoming, parsed = scene.incoming, scene.parsed
+    if scene.is_changed is False:
+        return Route(To.NOBODY)
+    is_secret_asked_for = scene.follow_up and scene.follow_up.call.secret
+    if parsed.kind == "answer" or is_secret_asked_for or _may_be_password(scene):
+        return Route(To.NOWHERE_EDIT)
     if _may_be_pin(scene) or re.match(r"(?i)\W{0,3}unlock", incoming.text) or (scene.found and scene.found.tool.secret):
         return Route(To.NOWHERE_EDIT)
     if parsed.kind == "bang" or (parsed.command == "on" and re.match(r"\S+\s+[!！]", incoming.text[parsed.start :])):
         return Route(To.EDITED_COMMAND)
-    if parsed.kind == "answer" or scene.chat.password or not scene.is_changed:
+    if not scene.is_changed:
         return Route(To.NOBODY)
     return Route(To.SLASH) if parsed.kind == "slash" else _route_request(scene) or _route_unmatched(scene)
 
@@ -299,7 +314,7 @@ def _may_be_pin(scene: Scene) -> bool:
     is_asked_for = scene.follow_up and scene.follow_up.call.secret and scene.parsed.kind == "plain"
     if not scene.locked or scene.incoming.turn.guest or is_asked_for:
         return False
-    is_request = bool(scene.verdict or scene.found)
+    is_request = bool(scene.verdict or scene.readings)
     return grammar.could_be_pin(scene.incoming, scene.parsed, scene.commands, is_request=is_request)
 
 

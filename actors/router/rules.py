@@ -100,11 +100,17 @@ class Rules:
     def match_swallowing(self, text: str) -> Found | None:
         """Even if its free text holds what may be a second request."""
         readings = _readings(text) if len(text) <= LONGEST_REQUEST else []
-        verbatim = [_bare(text)] if len(text) <= LONGEST_VERBATIM else []
+        verbatim, beyond = [_bare(text[:LONGEST_VERBATIM])], text[LONGEST_VERBATIM:]
         for tool, phrase in self._phrases:
             for reading in verbatim if phrase.verbatim else readings:
-                if (args := phrase.arguments(reading)) is not None:
+                if (args := phrase.arguments(reading)) is None:
+                    continue
+                if not beyond:
                     return Found(tool, args)
+                # A long paste can only be more of a text that runs to the end.
+                for name in tool.effects.stores:
+                    if args.get(name) and reading.endswith(args[name]):
+                        return Found(tool, {**args, name: args[name] + beyond})
         return None
 
     def decide(self, text: str) -> Found | None:

@@ -22,7 +22,7 @@ def halves_of(text: str) -> Iterator[tuple[str, str]]:
 
 def _continued(first: Found, said: str) -> Found | None:
     args = first.tool.continues(first.args, said.rstrip("?.!")) if first.tool.continues else None
-    return Found(first.tool, args, first.host) if args else None
+    return None if args is None else Found(first.tool, args, first.host)
 
 
 def _in_order(rules: Rules, text: str, before: Found | None, room: int) -> list[Found]:

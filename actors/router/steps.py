@@ -13,7 +13,6 @@ from actors.messages import (
     NOTIFIER,
     ROUTER,
     Call,
-    Concluded,
     Incoming,
     Reply,
     Source,
@@ -51,6 +50,7 @@ class Steps:
 
     def start(self, errand: Errand) -> None:
         """The last step ends the turn, and each one before it has a turn of its own."""
+        errand = self._pinned(errand)
         router, incoming = self._router, errand.incoming
         step, rest = errand.steps[0], errand.steps[1:]
         router.hold(incoming.turn.id)
@@ -72,9 +72,15 @@ class Steps:
         else:
             self._stop(left)
 
-    def concluded(self, news: Concluded) -> None:
-        errand = self._waiting.pop(news.call.id, None)
-        if errand and news.status is Status.DONE:
+    def _pinned(self, errand: Errand) -> Errand:
+        """To where the chat is now, since it may move before the last step."""
+        if errand.sent_on is not None:
+            return errand
+        return replace(errand, sent_on=Whereabouts(self._router.store).host_of(errand.incoming.chat))
+
+    def concluded(self, call_id: str, status: Status) -> None:
+        errand = self._waiting.pop(call_id, None)
+        if errand and status is Status.DONE:
             self.start(errand)
         elif errand:
             self._stop(errand)
@@ -123,9 +129,10 @@ class Steps:
     def offer(self, errand: Errand, reply: Reply, suggestions: tuple[Suggestion, ...]) -> None:
         """End the turn with buttons. They act where the chat is now, wherever it is when they are pressed."""
         router, incoming = self._router, errand.incoming
-        host = Whereabouts(router.store).host_of(incoming.chat) if errand.sent_on is None else errand.sent_on
+        host, chat = self._pinned(errand).sent_on or "", self._chats[incoming.chat]
+        chat.talk = chat.talk.interrupted()
         offer = Offer(tuple(self.on_host(each, host) for each in suggestions), incoming.turn, errand.source)
-        self._chats[incoming.chat].offers.add(offer)
+        chat.offers.add(offer)
         router.respond(incoming, replace(reply, buttons=offer.buttons))
         router.release(incoming.turn.id)
 
@@ -151,7 +158,7 @@ class Steps:
         if incoming.turn.pressed:
             router.respond(replace(incoming, turn=part_of(incoming.turn)), Reply(removes_buttons=True))
         if suggestion.steps:
-            quoted = replace(incoming.turn, quoted=offer.turn.quoted)
+            quoted = replace(incoming.turn, quoted=offer.turn.quoted, excerpt=offer.turn.excerpt)
             self.start(Errand(replace(incoming, turn=quoted), suggestion.steps, offer.source))
         elif offer.answer:
             router.send(GATE, replace(offer.answer, turn=incoming.turn))

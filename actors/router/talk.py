@@ -1,10 +1,11 @@
 """What was last done in a chat, and reading a message that refers to it: "make that 6pm", "and tomorrow?"."""
 
+import os
 import re
 from dataclasses import dataclass, replace
 
 from actors.common.toolkit.tool import Reach, Tool
-from actors.messages import Call, Changes, Incoming, Step, Subject, SubjectKind
+from actors.messages import Call, Changes, Concluded, Step, Subject, SubjectKind
 from actors.router.rules import Rules, without_politeness
 
 REMEMBERED_FOR = 900
@@ -60,16 +61,27 @@ class Talk:
     # What the last reply was about, and the last list.
     subjects: tuple[Subject, ...] = ()
     listed: tuple[Subject, ...] = ()
-    # Of what FRIDAY said unasked, if that came last.
-    told: str = ""
+    # How FRIDAY's message began.
+    opening: str = ""
     is_with_model: bool = False
 
-    def after_call(self, tool: Tool, call: Call, subjects: tuple[Subject, ...], now: float) -> "Talk":
+    def interrupted(self) -> "Talk":
+        """Once something else has been asked for, "it" is no longer what came before, even if that is not done."""
+        return replace(self, call=None, subjects=())
+
+    def after_call(self, tool: Tool, news: Concluded, now: float) -> "Talk":
+        call, subjects = news.call, news.subjects
         path = call.args.get("path")
-        about = subjects or ((Subject("file", path),) if path else ())
         is_a_list = len(subjects) > 1 or (bool(subjects) and bool(subjects[0].label) and not tool.effects.stores)
-        keeps_list = now - self.at < REMEMBERED_FOR and (call.host or "") == self.host and not is_a_list
-        return Talk(now, call, call.host or "", about, subjects if is_a_list else self.listed if keeps_list else ())
+        # A list lasts only while what is done is about its entries.
+        is_about_list = {subject.value for subject in self.listed} & set(map(str, call.args.values()))
+        listed = subjects if is_a_list else self.listed if is_about_list and (call.host or "") == self.host else ()
+        about = subjects or ((Subject("file", path),) if path else ())
+        return Talk(now, call, call.host or "", about, listed, news.opening)
+
+    def is_shown_in(self, quoted: str) -> bool:
+        opening, shown = (re.sub(r"\W", "", text) for text in (self.opening[:200], quoted[:1000]))
+        return bool(opening) and opening in shown
 
 
 def place_meant(said: str, length: int) -> int | None:
@@ -125,6 +137,11 @@ def _with_last_number(rules: Rules, text: str, number: str) -> Step | None:
     return found.step if found and not (found.tool.effects.stores or found.tool.effects.changes) else None
 
 
+def _from_home(value: object) -> object:
+    """So that a path holds on another host too."""
+    return re.sub(rf"^{re.escape(os.path.expanduser('~'))}(?=/|$)", "~", value) if isinstance(value, str) else value
+
+
 def _continuing(talk: Talk, rules: Rules, typed: str, text: str) -> Step | None:
     """The last call once more, with something changed."""
     last = talk.call
@@ -137,19 +154,26 @@ def _continuing(talk: Talk, rules: Rules, typed: str, text: str) -> Step | None:
         return Step(tool.name, last.args, last.host if tool.reach is not Reach.NONE else None)
     rest, host = rules.without_host(said if said.lower().startswith("on ") else f"on {said}")
     if only_reads and host is not None and not rest and tool.reach is not Reach.NONE:
-        return Step(tool.name, last.args, host)
+        return Step(tool.name, {name: _from_home(value) for name, value in last.args.items()}, host)
     is_more = bool(re.search(r"(?i)^(?:and|also)\b| (?:too|as well)$", typed))
     if only_reads:
         is_more |= said != text or typed.endswith("?") or said.lower().startswith("in ")
     args = tool.continues(last.args, said.removeprefix("also ")) if tool.continues and is_more else None
-    return Step(tool.name, args, last.host if tool.reach is not Reach.NONE else None) if args else None
+    # "Thank you too" is no more for the shopping list, and only the owner can tell.
+    is_guess = not only_reads and not re.match(r"(?i)(?:and|also)\b", typed)
+    return (
+        None if args is None else Step(tool.name, args, last.host if tool.reach is not Reach.NONE else None, is_guess)
+    )
 
 
 def _following(talk: Talk, rules: Rules, typed: str, text: str) -> Step | None:
     only = talk.subjects[0] if len(talk.subjects) == 1 else None
     if only and only.kind == "rung":
         is_done = re.fullmatch(r"(?i)(?:all |it'?s )?done(?: it| that)?|did (?:it|that)|✅", text)
-        return Step("snooze", {"choice": f"{only.value}:0"}) if is_done else None
+        if is_done:
+            return Step("snooze", {"choice": f"{only.value}:0"})
+        numbered, is_snooze = re.subn(r"(?i)^snooze(?: it| that| this)?", f"snooze reminder {only.value}", text)
+        return found.step if is_snooze and (found := rules.match(numbered)) else None
     if only and only.kind == "number" and (step := _with_last_number(rules, text, only.value)):
         return step
     corrected = re.fullmatch(rf"(?i){_CORRECTION}(.+)|(.+) instead", text)
@@ -161,12 +185,9 @@ def _following(talk: Talk, rules: Rules, typed: str, text: str) -> Step | None:
     return _referring(talk, rules, text) or _continuing(talk, rules, typed, text)
 
 
-def follow_on(talk: Talk, rules: Rules, incoming: Incoming) -> tuple[tuple[Step, ...], ...]:
-    """What the message asks for in the light of the last one: nothing, one thing, or some to choose from."""
-    typed, turn = incoming.text.strip(), incoming.turn
-    if turn.sent_at - talk.at > REMEMBERED_FOR or len(typed) > LONGEST_FOLLOW_UP or talk.is_with_model:
-        return ()
-    if talk.told and turn.quoted and turn.quoted not in talk.told:
+def follow_on(talk: Talk, rules: Rules, typed: str) -> tuple[tuple[Step, ...], ...]:
+    """What a message asks for in the light of an earlier one: nothing, one thing, or some to choose from."""
+    if len(typed) > LONGEST_FOLLOW_UP:
         return ()
     text = without_politeness(typed)
     place = place_meant(text, len(talk.listed)) if not text.isdecimal() else None
@@ -175,6 +196,4 @@ def follow_on(talk: Talk, rules: Rules, incoming: Incoming) -> tuple[tuple[Step,
         uses = (_referring(about, rules, use) for use in _USES.get(talk.listed[place].kind, ()))
         return tuple((replace(step, is_guess=True),) for step in uses if step)
     step = _following(talk, rules, typed, text)
-    # The message that is replied to may be an older one than the last.
-    is_doubtful = turn.replied_to is not None and not talk.told
-    return ((replace(step, is_guess=is_doubtful),),) if step else ()
+    return ((step,),) if step else ()

@@ -17,7 +17,7 @@ def days_until(said: Said) -> Arguments | None:
 
 
 def mute(said: Said) -> Arguments:
-    return given(length=said.take_longest(seconds_in, 5))
+    return given(length=said.take_longest(lambda run: run.lower() != "tomorrow" and seconds_in(run), 5))
 
 
 def add_trigger(said: Said) -> Arguments | None:

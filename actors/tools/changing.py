@@ -11,7 +11,7 @@ from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import FOLDER, PATH, phrase, with_folders
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Offer, Reach, tool
-from actors.messages import CHANGES_MACHINE, Changes, Effects, Plan, Reply
+from actors.messages import CHANGES_MACHINE, Changes, Effects, Plan, Reply, Subject
 from actors.tools import readers
 from actors.tools.saving import as_file, note_change, save, save_from
 from supervisors.keeper.masking import MASK
@@ -29,7 +29,6 @@ def _plan_writing(site: Site, *, path: Path, content: str) -> Plan:
     Effects(stores=("content",), changes=Changes.MACHINE),
     "Write a text file",
     reach=Reach.ANY_HOST,
-    can_be_undone=True,
     offer=Offer.ALWAYS,
     prepare=_plan_writing,
     action="Write this to {path}:\n{content:block}",
@@ -62,7 +61,6 @@ def _plan_moving(site: Site, *, source: Path, destination: Path) -> Plan:
     CHANGES_MACHINE,
     "Copy a file or folder",
     reach=Reach.ANY_HOST,
-    can_be_undone=True,
     prepare=_plan_copying,
     action="Copy {source} to {destination}",
     example="copy notes.txt to ~/backup",
@@ -74,14 +72,13 @@ def copy_file(task: Task, *, source: Path, destination: Path) -> Reply:
         return say(f"Copied to {save_from(task, destination, str(source)).path}. The old one is in the trash.")
     old = task.machine.do(changing.copy, str(source), str(destination))
     note_change(task, f"copied {source} to {destination}", str(destination), replaced=old)
-    return say(f"Copied to {destination}.")
+    return Reply((f"Copied to {destination}.",), subjects=(Subject("file", str(destination)),))
 
 
 @tool(
     CHANGES_MACHINE,
     "Move or rename a file or folder",
     reach=Reach.ANY_HOST,
-    can_be_undone=True,
     prepare=_plan_moving,
     action="Move {source} to {destination}",
     example="move report.pdf to ~/Documents",
@@ -91,7 +88,7 @@ def copy_file(task: Task, *, source: Path, destination: Path) -> Reply:
 def move_file(task: Task, *, source: Path, destination: Path) -> Reply:
     old = task.machine.do(changing.move, str(source), str(destination))
     note_change(task, f"moved {source} to {destination}", str(destination), str(source), old)
-    return say(f"Moved to {destination}.")
+    return Reply((f"Moved to {destination}.",), subjects=(Subject("file", str(destination)),))
 
 
 def _plan_folder(site: Site, *, path: Path) -> Plan:
@@ -102,7 +99,6 @@ def _plan_folder(site: Site, *, path: Path) -> Plan:
     CHANGES_MACHINE,
     "Make a folder",
     reach=Reach.ANY_HOST,
-    can_be_undone=True,
     prepare=_plan_folder,
     action="Make the folder {path}",
     example="make a folder called projects",

@@ -111,7 +111,7 @@ def _more_items(last: Mapping[str, Any], said: str) -> Arguments | None:
 
 
 def _plan_adding(site: Site, *, items: str, name: str = "") -> Plan:
-    return Plan((worded("It is the list {name}.", name=_list_meant(site, name)),))
+    return Plan((worded("The list: {name}", name=_list_meant(site, name)),))
 
 
 @tool(
@@ -145,7 +145,8 @@ def add_to_list(task: Task, *, items: str, name: str = "") -> Reply:
 
     added = [f"#{number}" for number in task.store.transact(add, keep=True)]
     reply = _shown(task, name, f"Added {count(len(added), 'item')}." if added else "That is on it already.")
-    return replace(reply, subjects=tuple(subject for subject in reply.subjects if subject.value in added))
+    # "It" is the one thing that was added; "the second one" is the second that is shown.
+    return replace(reply, subjects=(Subject("item", added[0]),)) if len(added) == 1 else reply
 
 
 def _fitting(site: Site, items: str, name: str) -> list[sqlite3.Row]:

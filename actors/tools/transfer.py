@@ -142,7 +142,6 @@ def _plan_putting(site: Site, *, path: Path, folder: bool = False) -> Plan:
     always_prepared=True,
     approved_by=BY_TYPING,
     action="Save what you sent at {path}",
-    can_be_undone=True,
     command="put <path>",
     origins=BY_OWNER,
     from_slash=lambda rest: {"path": rest or ".", "folder": rest.endswith("/")},

@@ -44,7 +44,6 @@ def _plan_deleting(site: Site, *, path: Path, for_good: bool = False) -> Plan:
     "Delete a file or folder, to the trash or for good",
     reach=Reach.ANY_HOST,
     offer=Offer.ALWAYS,
-    can_be_undone=True,
     action=lambda for_good=False, **_: "Delete {path} for good" if for_good else "Move {path} to the trash",
     prepare=_plan_deleting,
     example="delete ~/old.log",

@@ -74,7 +74,6 @@ def _plan_undoing(site: Site) -> Plan:
     origins=BY_OWNERS_WORD,
     yes="Undo",
     undoes=True,
-    can_be_undone=True,
     phrases=(phrase(r"undo(?: that| it| the last (?:change|one|thing))?|take that back"),),
 )
 def undo(task: Task) -> Reply:

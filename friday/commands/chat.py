@@ -72,13 +72,17 @@ class Chat:
             print(f"A message can be at most {LONGEST_LINE // 12:,} characters.", file=sys.stderr)
             self._failed = True
             return
+        number = re.fullmatch(r":([1-9]\d?)", text.strip())
+        if number and int(number[1]) > len(self._buttons):
+            print("There is no such button in this chat.", file=sys.stderr)
+            self._failed = True
+            return
         turn = os.urandom(6).hex()
         with self._changed:
             # Whatever waits is about to end, so there is no point in asking for its answer again.
             self._turns |= dict.fromkeys([turn, *(self._turns if text == "/cancel" else ())], "working")
             self._display.keep()
-        number = re.fullmatch(r":([1-9]\d?)", text.strip())
-        if number and int(number[1]) <= len(self._buttons):
+        if number:
             self._connection.send(op="press", turn=turn, data=self._buttons[int(number[1]) - 1][1])
         else:
             self._connection.send(op="say", turn=turn, text=text, files=files, key=self._asked.get("key"))

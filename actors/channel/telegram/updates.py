@@ -73,6 +73,10 @@ def _entities(message: Json) -> tuple[Entity, ...]:
     )
 
 
+def _with_links(message: Json) -> str:
+    return spell_out_links(_text(message), _entities(message))
+
+
 def read_message(intake: Intake, message: Json, clock_offset: float) -> Incoming | None:
     """None for a stranger's message or a service notice."""
     if moved_to := message.get("migrate_to_chat_id"):
@@ -86,15 +90,14 @@ def read_message(intake: Intake, message: Json, clock_offset: float) -> Incoming
     # In a topic every message replies to the one that opened it.
     replied_to = None if "forum_topic_created" in quoted else quoted.get("message_id")
     excerpt, place = message.get("quote") or {}, message.get("location")
-    shown = excerpt or (quoted if replied_to else {})
     chat, turn = admitted
     return Incoming(
         chat,
         replace(
             turn,
             replied_to=replied_to,
-            quoted=spell_out_links(_text(shown), _entities(shown)),
-            is_excerpt=bool(excerpt),
+            quoted=_with_links(quoted),
+            excerpt=_with_links(excerpt),
         ),
         text,
         entities=_entities(message),
@@ -116,10 +119,11 @@ def is_for_another_bot(message: Json, bot_name: str) -> bool:
 
 
 def read_edit(intake: Intake, message: Json) -> Incoming | None:
-    incoming = read_message(intake, message, 0)
+    # One without this date only tells of a reaction, or a link's preview.
+    incoming = read_message(intake, message, 0) if "edit_date" in message else None
     if incoming is None or incoming.turn.guest or incoming.forwarded or incoming.uploads or not incoming.text:
         return None
-    turn = replace(incoming.turn, sent_at=time.time(), id=f"{incoming.turn.id}.{message.get('edit_date')}")
+    turn = replace(incoming.turn, sent_at=time.time(), id=f"{incoming.turn.id}.{message['edit_date']}")
     return replace(incoming, turn=turn, edited=True)
 
 

@@ -88,8 +88,7 @@ class Tool:
     quoted_fills: str = ""
     # From its arguments and what its call made before the request was edited: how to change that, and make no second.
     amends: Callable[[Mapping[str, Any], Subject], Step | None] | None = None
-    # /undo can take back what it changes on the machine.
-    can_be_undone: bool = False
+    # It takes back an earlier call's change.
     undoes: bool = False
     # The question to ask for each argument that a request may leave out.
     asks: Mapping[str, str] = field(default_factory=dict)

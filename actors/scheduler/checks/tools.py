@@ -13,7 +13,7 @@ from actors.common.runtime.task_actor import TaskActor
 from actors.common.storage.mutes import EVERYTHING, Mutes
 from actors.common.text.formatting import bold, code, lines, pre, say
 from actors.common.toolkit.phrases import MY, SHOW, Arguments, phrase
-from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.refusal import Missing, Refusal
 from actors.common.toolkit.tool import BY_OWNER, BY_OWNERS_WORD, tool
 from actors.messages import CHANGES_RECORDS, READS_FILES, SCHEDULER, Button, Reply, TriggersChanged, status_of
 from actors.scheduler import readers
@@ -96,7 +96,7 @@ class CheckTools:
         command="mute <duration> [check]",
         from_slash=_mute_arguments,
         origins=BY_OWNERS_WORD,
-        action="Mute alerts: {length}",
+        action=lambda length="", **_: "Mute alerts: {length}" if length else "Mute alerts",
         example="mute alerts for 2 hours",
         phrases=(
             phrase(
@@ -107,6 +107,8 @@ class CheckTools:
         reader=readers.mute,
     )
     def mute(self, task: Task, *, length: str = "", check: str = "") -> Reply:
+        if task.call.is_guess and not length:
+            raise Missing("length", "For how long?")
         mutes, now = Mutes(task.store), clock.now()
         checks = _fitting(self._triggers.checks(), check) if check else []
         numbers = [trigger.id for trigger in checks] or [EVERYTHING]

@@ -193,11 +193,16 @@ def snooze(task: Task, *, choice: str = "", when: str = "10 min") -> Reply:
         return Reply(("✅ Done.",), removes_buttons=True)
     length = minutes or when
     due = resolve(f"{length} min" if length.isdecimal() else length, clock.now(), zone)[0].at
-    # Pressing twice moves the one snooze, and makes no second.
-    task.store.execute(
-        "INSERT INTO reminders (chat, kind, text, source, due, snooze_of) VALUES (?, ?, ?, ?, ?, ?)"
-        " ON CONFLICT (snooze_of) DO UPDATE SET due = excluded.due",
-        (row["chat"], row["kind"], row["text"], row["source"], due, row["id"]),
-        keep=True,
-    )
+
+    def save() -> None:
+        earlier = task.store.execute("SELECT * FROM reminders WHERE snooze_of = ?", (row["id"],))
+        # Pressing twice moves the one snooze, and makes no second.
+        saved = task.store.execute(
+            "INSERT INTO reminders (chat, kind, text, source, due, snooze_of) VALUES (?, ?, ?, ?, ?, ?)"
+            " ON CONFLICT (snooze_of) DO UPDATE SET due = excluded.due RETURNING id",
+            (row["chat"], row["kind"], row["text"], row["source"], due, row["id"]),
+        )
+        task.undo_log.add_rows("snoozed a reminder", "reminders", earlier, [saved[0]["id"]])
+
+    task.store.transact(save, keep=True)
     return Reply((f"💤 Again on {clock.spelled(due, zone)}.",), removes_buttons=True)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import os
+import stat
 from pathlib import Path
 
 from actors.common.machine.portable.changing import move
@@ -11,13 +13,20 @@ from actors.common.machine.portable.saving import save
 from actors.common.machine.portable.trash import trash
 from actors.common.machine.portable.visit import Refused, Visit
 
+MOST_STAMPED = 2000
+
 
 def stamp_of(visit: Visit, path: str) -> str:
-    """Changes when the file does."""
+    """Changes when the file does, or something in the folder."""
     if not os.path.lexists(path):
         return ""
     status = os.lstat(path)
-    return f"{identity(Path(path))}:{status.st_size}:{status.st_mtime_ns}"
+    if not stat.S_ISDIR(status.st_mode):
+        return f"{identity(Path(path))}:{status.st_size}:{status.st_mtime_ns}"
+    # A folder's own time also changes when something is put in it and taken out again.
+    inside = [entry.lstat() for entry in itertools.islice(Path(path).rglob("*"), MOST_STAMPED)]
+    changed_at = max((entry.st_mtime_ns for entry in inside if not stat.S_ISDIR(entry.st_mode)), default=0)
+    return f"{identity(Path(path))}:{len(inside)}:{changed_at}"
 
 
 def check_undoing(visit: Visit, path: str, stamp: str, came_from: str, replaced: str) -> None:
