@@ -1,5 +1,6 @@
 """The router's side of the classifier: whether to ask it, how warily, and fetching its model."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 # In the midst of questions about a document, or of a talk with the model, most messages are more of the same.
 WARINESS_IN_CONTEXT = 0.15
+_COULD_ASK_A_DOCUMENT = r"(?i)(?!.*\b(?:my|machine|server|box|computer|pc|now|today|tomorrow)\b)(?:wh|how |is there)"
 
 
 class Classifying:
@@ -57,6 +59,8 @@ class Classifying:
             return False
         is_with_model = chat.talk.is_with_model and turn.sent_at - chat.talk.at < REMEMBERED_FOR
         wariness = WARINESS_IN_CONTEXT if has_documents or is_with_model or scene.incoming.quoted_uploads else 0
+        if has_documents and re.match(_COULD_ASK_A_DOCUMENT, text):
+            wariness *= 2
 
         def guess() -> Guess:
             found = guesser.guess(text, scene.rules, wariness)

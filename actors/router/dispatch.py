@@ -228,7 +228,9 @@ class Dispatch:
             readings = tuple(tuple(replace(step, host=host) for step in steps) for steps in readings)
         errand = Errand(incoming, (), sent_on=self.line.sent_on.pop(incoming.turn.id, None))
         if to is To.SUGGESTIONS:
-            self.steps.offer_readings(errand, fail(*not_understood(catalogue, has_buttons=bool(readings))), readings)
+            self.steps.offer_readings(
+                errand, fail(*not_understood(catalogue, guess.left_out, has_buttons=bool(readings))), readings
+            )
         elif len(readings) > 1:
             self.steps.offer_readings(errand, fail("Which do you mean?"), readings)
         else:

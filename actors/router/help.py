@@ -34,9 +34,10 @@ def small_talk(text: str) -> Body:
     return ("You are welcome.",) if said in ("thanks", "thank you") else ()
 
 
-def not_understood(catalogue: Catalogue, *, has_buttons: bool) -> Body:
+def not_understood(catalogue: Catalogue, left_out: tuple[str, ...], *, has_buttons: bool) -> Body:
     if has_buttons:
-        return ("I did not understand that for sure. Did you mean this?",)
+        unused = f"\n⚠️ It leaves out “{' '.join(left_out)}”." if left_out else ""
+        return (f"I did not understand that for sure. Did you mean this?{unused}",)
     return lines(
         "I did not understand that. Try one of these:",
         *(f"• {tool.example}" + (f"  /{tool.slash}" if tool.slash else "") for tool in catalogue if tool.first_step),

@@ -20,21 +20,30 @@ def halves_of(text: str) -> Iterator[tuple[str, str]]:
             yield first, second
 
 
+def with_verb_of(first: str, second: str) -> str | None:
+    """In "restart nginx and cron", the second request is "restart cron"."""
+    stem = re.sub(r"(?i)(?: the| my)? \S+$", "", first)
+    return f"{stem} {second}" if len(second.split()) <= 2 and stem != first else None
+
+
 def _continued(first: Found, said: str) -> Found | None:
     args = first.tool.continues(first.args, said.rstrip("?.!")) if first.tool.continues else None
     return None if args is None else Found(first.tool, args, first.host)
 
 
-def _in_order(rules: Rules, text: str, before: Found | None, room: int) -> list[Found]:
+def _in_order(rules: Rules, text: str, before: Found | None, room: int, said_before: str = "") -> list[Found]:
     """All of the text as requests, or none."""
 
     def one(part: str) -> Found | None:
         found = rules.match(part) or (_continued(before, part) if before else None)
+        if not found and before and (repeated := with_verb_of(said_before, part)):
+            again = rules.match(repeated)
+            found = again if again and again.tool is before.tool and not again.tool.effects.stores else None
         return None if found and found.tool.secret else found
 
     for head, tail in halves_of(text) if room > 1 else ():
         first = one(head)
-        if first and not first.tool.missing(first.args) and (rest := _in_order(rules, tail, first, room - 1)):
+        if first and not first.tool.missing(first.args) and (rest := _in_order(rules, tail, first, room - 1, head)):
             return [first, *rest]
     last = one(text) if before else None
     return [last] if last else []

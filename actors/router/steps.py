@@ -1,5 +1,6 @@
 """Carrying out what a message asks for, one step after the other; and offering what it may ask for."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ from actors.common.machine.destinations import ALL
 from actors.common.machine.whereabouts import Whereabouts
 from actors.common.runtime.actor import FridayActor
 from actors.common.text.formatting import fail
+from actors.common.toolkit.said import BESIDE
 from actors.common.toolkit.tool import Reach
 from actors.messages import (
     GATE,
@@ -40,6 +42,12 @@ class Errand:
     otherwise: Callable[[], None] | None = None
 
 
+def _beside(step: Step) -> Step:
+    argument, first = step.names[0][0], next(iter(step.args.values()))
+    path = os.path.join(os.path.dirname(first), step.args[argument])
+    return replace(step, args={**step.args, argument: path}, names=())
+
+
 class Steps:
     def __init__(self, router: FridayActor, chats: Chats, calling: Calling) -> None:
         self._router = router
@@ -54,6 +62,8 @@ class Steps:
         router, incoming = self._router, errand.incoming
         step, rest = errand.steps[0], errand.steps[1:]
         router.hold(incoming.turn.id)
+        if step.names and step.names[0][1] == BESIDE:
+            step = _beside(step)
         if step.names and step.host != ALL:
             self._look_for_name(errand)
             return

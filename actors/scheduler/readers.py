@@ -13,6 +13,8 @@ from actors.scheduler.times.taking import take_time
 def days_until(said: Said) -> Arguments | None:
     holiday = said.take(HOLIDAYS)
     said.take("(?:from|between) (?:now|today)")
+    if said.take("since|ago|between|working|business|weekdays"):
+        return None
     return given(date=holiday[0] if holiday else take_time(said)) or None
 
 

@@ -17,7 +17,7 @@ from actors.common.toolkit.readers import (
     take_place,
 )
 from actors.common.toolkit.refusal import Refusal
-from actors.common.toolkit.said import GAP, Reader, Said
+from actors.common.toolkit.said import BESIDE, GAP, Reader, Said
 
 _WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _EXTENSIONS = r"(pdf|txt|csv|jpe?g|png|zip|mp3|mp4|mkv|iso|docx|xlsx|json|md)s?"
@@ -61,6 +61,8 @@ def ports(said: Said) -> Arguments:
 
 
 def search_files(said: Said) -> Arguments | None:
+    if said.has("than|bigger|larger|smaller|older|newer|changed|modified"):
+        return None
     within = said.take(r"""(?:mention(?:s|ing)?|contain(?:s|ing)?|the word|grep(?: .+)? for) ("[^"]+"|\S+)""")
     where, pattern = take_folder(said), said.take(r"[\w*-]*(?:\.[\w*]+)+")
     extension = said.take(rf"\.?{_EXTENSIONS}")
@@ -85,6 +87,8 @@ def two_paths(said: Said) -> Arguments | None:
     left, said.rest = said.rest, first
     source = take_path(said, "source", "file or folder")
     said.rest = f"{said.rest} {GAP} {left}"
+    if said.has("rename|call|name") and source and destination and "/" not in destination:
+        said.names = [*(name for name in said.names if name[0] == "source"), ("destination", BESIDE)]
     return given(source=source, destination=destination) or None
 
 
@@ -164,7 +168,8 @@ def weather(said: Said) -> Arguments:
     while found := said.take(rf"(?:today|tonight|tomorrow|({_WEEKDAY}|(?:next )?week(?:end)?))(?:'?s)?|\d\d? ?[ap]m"):
         is_later |= bool(found[1])
     days = int(with_digits(counted[1].lower())) if counted else 7 if is_later else None
-    return given(city=take_place(said), days=days)
+    scale = said.take("(fahrenheit)|celsius|centigrade")
+    return given(city=take_place(said), days=days, units=scale and ("imperial" if scale[1] else "metric"))
 
 
 def home_city(said: Said) -> Arguments:
@@ -190,13 +195,17 @@ def calculate(said: Said) -> Arguments | None:
 def split_bill(said: Said) -> Arguments | None:
     said.rest = with_digits(said.rest)
     tip = said.take(r"(\d\d?(?:\.\d)?) ?(?:%|percent)")
-    people = (
+    others = said.take(r"(?:(?:me|myself) (?:and|plus)|with) (?:my )?(\d\d?)(?= [a-z]|\W*$)")
+    people = others or (
         said.take(r"(\d{1,4}) (?:people|persons|ways?|of us|friends|guys|heads)")
         or said.take(r"(?:between|among|amongst|by|for|we're|we are|across) (\d\d?)(?![.,]\d)")
         or said.take("halves|in half")
     )
     amount = said.take(r"[$€£]?(\d{1,9}(?:\.\d\d?)?)")
-    return given(amount=amount and amount[1], people=people and (people.groups() or "2")[0], tip=tip and tip[1])
+    heads = str(int(others[1]) + 1) if others and not said.has(r"with \w+ (?:people|of us)") else None
+    return given(
+        amount=amount and amount[1], people=heads or (people and (people.groups() or "2")[0]), tip=tip and tip[1]
+    )
 
 
 def convert_units(said: Said) -> Arguments | None:

@@ -88,6 +88,7 @@ def quantity_in(said: str, *, any_unit: bool = False) -> list[tuple[float, str]]
     said = re.sub(r"(?<=\d),(?=\d{3}\b)", "", with_digits(said.strip()).replace("’", "'"))
     said = re.sub(r"(?i)^half an? ", "0.5 ", re.sub(r"(?i)^an? ", "1 ", said))
     said = re.sub(r"(?i)((?:'|foot|feet|ft) ?\d\d?)$", r"\1 in", said)
+    said = re.sub(r"(?i)(\d ?(?:stone|st) \d\d?)$", r"\1 lb", re.sub(r"(?i)(?<=\d) and a half", ".5", said))
     found = re.fullmatch(rf"({_AMOUNT}) ?(\D+?2?)(?: ?(?:and )?({_AMOUNT}) ?(\D+))?", said)
     if not found:
         return None

@@ -124,12 +124,16 @@ def _home(task: Task) -> Place | None:
     continues=_elsewhere_or_later,
     reader=readers.weather,
 )
-def weather(task: Task, *, city: str = "", days: int = 3) -> Reply:
+def weather(task: Task, *, city: str = "", days: int = 3, units: str = "") -> Reply:
     home = _home(task)
     place = locate(task.shared, city) if city else home
     if place is None:
         raise Missing("city", "For which city?")
-    imperial = {"temperature_unit": "fahrenheit", "wind_speed_unit": "mph"} if task.settings.units == "imperial" else {}
+    imperial = (
+        {"temperature_unit": "fahrenheit", "wind_speed_unit": "mph"}
+        if (units or task.settings.units) == "imperial"
+        else {}
+    )
     report = get_json(
         task.shared.http,
         "The weather service",

@@ -1,6 +1,7 @@
 """Several requests in a message, follow-ups, replies, edits and bursts, through the real process."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -89,7 +90,7 @@ def test_undo_says_when_the_last_thing_done_is_beyond_it(friday, telegram):
     telegram.ask("/undo", "nothing to undo")
     telegram.ask("note that one", "note 1")
     telegram.ask("!touch x", "[exit 0]")
-    telegram.expect("Undone", telegram.press(telegram.ask("/undo", "cannot be undone"), "Undo"))
+    telegram.expect("Undone", telegram.press(telegram.ask("/undo", "which cannot be undone"), "Undo"))
     assert "one" not in telegram.ask("/notes", "no notes").text.split()
 
 
@@ -191,3 +192,96 @@ def test_lists_units_bills_and_dates(friday, telegram):
     telegram.ask("set a goal to run", "run")
     telegram.ask("/goal 1 5 km", "?")
     assert "5 km" not in telegram.ask("/goals", "run").text
+
+
+def test_it_never_means_something_older_than_what_was_last_asked_or_shown(friday, telegram):
+    (friday.home / "d.txt").touch()
+    telegram.ask("remind me tomorrow at 1pm to iron", "13:00")
+    question = telegram.ask("delete d.txt", "d.txt")
+    telegram.ask("make that 9pm", "?")
+    telegram.ask("note that one", "note 1")
+    telegram.ask("/notes", "one")
+    telegram.ask("/goals", "goal")
+    assert "Deleted" not in telegram.ask("delete the first one", re.compile(r"did not understand|\?")).text
+    assert reminders(telegram) == [("iron", "13:00")] and question.buttons
+
+
+def test_a_reply_follows_on_from_the_message_that_it_replies_to(friday, telegram):
+    first = telegram.ask("remind me tomorrow at 1pm to call the bank", "13:00")
+    telegram.ask("remind me tomorrow at 2pm to call the vet", "14:00")
+    telegram.ask("make that 8pm", "Changed", **reply_to(first))
+    assert reminders(telegram) == [("call the vet", "14:00"), ("call the bank", "20:00")]
+    (friday.home / "a.txt").write_text("words")
+    telegram.ask("read a.txt", "words")
+    other = {"reply_to_message": {"message_id": 900, "text": "Dinner at eight"}}
+    telegram.ask("remind me about this tomorrow at 9am", "remind you: Dinner at eight", **other)
+
+
+def test_free_text_is_only_offered_as_a_jobs_answer(friday, telegram):
+    telegram.ask("remind me tomorrow at 1pm to wave", "13:00")
+    with ThreadPoolExecutor() as pool:
+        asking = pool.submit(friday.cli, "ask", "What shall I do with the branch?")
+        telegram.expect("the branch")
+        friday.settle()
+        telegram.ask("thanks", "Is this it?")
+        telegram.press(telegram.ask("delete it", "Is this it?"), "Send it")
+        assert "delete it" in asking.result().stdout
+    assert reminders(telegram) == [("wave", "13:00")]
+
+
+def test_undo_asks_after_a_change_that_it_knows_nothing_of(friday, telegram):
+    (friday.home / "a.txt").touch()
+    telegram.ask("note that one", "note 1")
+    telegram.expect("Deleted", telegram.press(telegram.ask("delete a.txt for good", "a.txt"), "Approve"))
+    telegram.ask("/undo", "which cannot be undone")
+
+
+def test_changes_to_files_are_undone_in_turn(friday, telegram):
+    (friday.home / "a.txt").write_text("a")
+    for request, done in (("make a folder called box", "Made"), ("move a.txt to ./box", "Moved")):
+        telegram.expect(done, telegram.press(telegram.ask(request, "Shall I"), "Approve"))
+    for _ in range(2):
+        telegram.expect("Undone", telegram.press(telegram.ask("/undo", "Shall I"), "Undo"))
+    assert [path.name for path in friday.home.glob("[!.]*")] == ["a.txt"]
+
+
+def test_one_time_of_a_repeat_can_be_skipped(friday, telegram):
+    telegram.ask("remind me every day at 7am to swim", "Repeats")
+    second = telegram.ask("skip the next swim reminder", "Skipped once: swim").text.partition("next on ")[2]
+    assert second.rstrip(".") in telegram.ask("/reminders", "every day").text
+
+
+def test_the_weather_at_home_follows_on(meteo, telegram):
+    telegram.ask("set my home city to Tokyo", "Tokyo")
+    telegram.ask("what's the weather?", "22 °C")
+    telegram.ask("and tomorrow?", "Tomorrow: ")
+
+
+def test_an_excerpt_of_a_secret_is_masked_as_its_message_is(smart, telegram, model):
+    shown = telegram.ask("!echo DB_PASSWORD=Llama55fi''eld", "Llama55field")
+    telegram.ask(
+        "what does this mean", "Unscripted.", quote={"text": "Llama55field", "position": 12}, **reply_to(shown)
+    )
+    assert "Llama55field" not in str(model.requests)
+
+
+def test_a_password_that_is_typed_as_an_edit_is_deleted(friday, telegram):
+    said = telegram.say("2+2")
+    telegram.ask("!read -sp 'Password: '", "Awaiting password")
+    telegram.edit(said, "> hunter2xyz")
+    telegram.until(lambda: said.deleted)
+
+
+def test_the_rest_of_a_message_is_reported_if_the_gate_is_replaced(friday, telegram):
+    (friday.home / "d.txt").touch()
+    telegram.ask("delete d.txt and calculate 6*7", "Shall I")
+    friday.crash("approvals")
+    telegram.expect("this was not done")
+
+
+def test_a_long_note_that_was_cut_in_two_is_saved_whole(friday, telegram):
+    with telegram.changed:
+        first = telegram.say("note that" + " word" * 817)
+        telegram.say("the tail of it")
+    telegram.expect("Saved as note 1", first)
+    telegram.ask("/notes tail", "1.")

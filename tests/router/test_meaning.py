@@ -1,6 +1,7 @@
 """Requests in the owner's own words, with the real MiniLM."""
 
 import contextlib
+import re
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,9 +9,11 @@ from hypothesis import strategies as st
 from actors.common.runtime.models import EMBEDDING_FILES
 from actors.common.settings import Settings
 from actors.common.toolkit.said import Said
+from actors.messages import Step
 from actors.router.dry_run import DryRun
 from actors.router.meaning.examples import examples_of
 from actors.router.meaning.typos import as_typed, slips_in, with_words_replaced
+from actors.router.offers import in_words
 from friday.tree import catalogue
 from tests.support.hub import Hub, minilm
 from tests.support.process import ROOT, eventually
@@ -31,6 +34,9 @@ def test_loose_wording_reaches_its_tool_with_its_arguments(tmp_path):
         "we're out of olive oil, put it on the list": ("add_to_list", {"name": "shopping", "items": "olive oil"}),
         "lunch came to 87 quid between five of us": ("split_bill", {"amount": "87", "people": "5"}),
         "how hefty is ~/films/weather.mkv": ("file_size", {"path": "~/films/weather.mkv"}),
+        "split 100 between me and 3 friends": ("split_bill", {"amount": "100", "people": "4"}),
+        "remind me twice a day to take pills": ("remind", {"text": "take pills"}),
+        "how many days since Christmas": (None, {}),
         # A word that would be dropped, a refusal, a remark and a how-to question.
         "bounce navidrome tomorrow at 3": (None, {}),
         "please don't bounce navidrome": (None, {}),
@@ -40,6 +46,9 @@ def test_loose_wording_reaches_its_tool_with_its_arguments(tmp_path):
     with contextlib.closing(DryRun(catalogue(), Settings(tmp_path, tmp_path, embedding_model=str(minilm())))) as router:
         found = {text: router.route(text) for text in expected}
         both = router.route("how stressed is the box and have i got room on the ssd")
+        two_names = router.route("restart nginx and jellyfin")
+        assert router.route("delete everything in Downloads except setup.iso")["choices"] == []
+    assert two_names["then"] == [{"tool": "restart_service", "args": {"name": "jellyfin"}}]
     assert {text: (each["tool"], each["args"]) for text, each in found.items()} == expected
     assert (both["tool"], both["then"]) == ("system_health", [{"tool": "disks", "args": {}}])
     assert found["please don't bounce navidrome"]["choices"] == []
@@ -54,6 +63,7 @@ def test_every_section_of_examples_is_a_tools_and_its_reader_gives_what_it_takes
         for text in EXAMPLES.by_tool[tool.name] if tool.reader else ():
             args = tool.reader(Said(text, EXAMPLES.wordings[tool.name].words, EXAMPLES.ordinary, EXAMPLES.names))
             assert (args or {}).keys() <= tool.parameters.keys()
+            assert in_words(catalogue(), Step(tool.name, args or {}))
 
 
 @given(st.sampled_from(["weather", "screenshot", "reminder", "clipboard", "container"]), st.integers(1, 5))
@@ -77,6 +87,9 @@ def test_names_are_looked_up_and_a_guess_changes_nothing_without_a_tap(stopped, 
     assert telegram.expect_file(telegram.press(which, data=data)).file[0] == "tax-2026.txt"
     telegram.expect("has been made", telegram.press(which, data=data))
     telegram.ask("bounce navidrome", "no service or container like “navidrome”")
+    telegram.ask("how much disk space is left on vps", re.compile("host.*vps|vps.*host"))
+    telegram.ask("bounce navidrome at 3am", "It leaves out “3am”")
+    telegram.ask("rename the resume to cv.pdf", "Documents/cv.pdf")
 
     question = telegram.ask("give me a nudge in 20 minutes to check the oven", "my reading of your words")
     telegram.ask("/reminders", "You have no reminders")

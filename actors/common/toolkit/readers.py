@@ -30,6 +30,8 @@ def take_folder(said: Said) -> str:
 def take_path(said: Said, argument: str, kind: str) -> str:
     if found := said.take(_PATH):
         path = found[0].strip('"“”')
+    elif said.has(rf"(?:in|from|under) (?:my |the )?{FOLDERS}") and (folder := take_folder(said)):
+        path = said.take_name() or (folder if kind != "file" else "")
     elif kind != "file" and (folder := take_folder(said)):
         return folder
     elif kind != "file" and (found := said.take(rf"(?:the|my) (?!this|new|same)([\w.-]+) {_FOLDER}")):

@@ -20,6 +20,8 @@ put pop stick lmao ugh tbh omg btw tho bro dude tf ta sorry guess reckon honestl
 COMMON_WORDS = frozenset(_COMMON.split())
 # It stands where something was taken, so that the words on either side are no pair.
 GAP = "\x00"
+# In place of a kind to look among: the name is a new one, in the folder of the call's first argument.
+BESIDE = "beside"
 _WORD = r"[\w~/$#][\w'~/.:@+*-]*(?<![.:'-])|\x00"
 _KIND_OF_THING = r"(?i) (?:service|container|process|app|folder|directory|repo|project|package|library)\b"
 

@@ -28,7 +28,7 @@ class Wording:
 class Examples:
     by_tool: dict[str, list[str]]
     wordings: dict[str, Wording]
-    # Every word that is used outside braces.
+    # The words that are only used outside braces.
     ordinary: frozenset[str]
     # Those inside them.
     names: frozenset[str]
@@ -61,13 +61,14 @@ def examples_of(catalogue: Catalogue) -> Examples:
         marked |= {name: lines for name, lines in _sections(path).items() if name in catalogue.by_name}
     for name in marked.keys() - {UNRELATED}:
         tool = catalogue.by_name[name]
-        marked[name] = [*marked[name], name.replace("_", " "), tool.summary, f"{{{tool.example or name}}}"]
+        marked[name] = [*marked[name], name.replace("_", " "), tool.summary, f"{{{tool.example or tool.summary}}}"]
     wordings = {name: _wording(lines) for name, lines in marked.items()}
     asked_with = COMMON_WORDS.union(*(wording.words for name, wording in wordings.items() if name != UNRELATED))
+    names = frozenset(re.findall(r"\{(\w+)\}", "".join(itertools.chain(*marked.values()))))
     return Examples(
         {name: [re.sub("[{}]", "", line) for line in lines] for name, lines in marked.items()},
         wordings,
-        asked_with | wordings[UNRELATED].words,
-        frozenset(re.findall(r"\{(\w+)\}", "".join(itertools.chain(*marked.values())))),
+        (asked_with | wordings[UNRELATED].words) - names,
+        names,
         sorted(filter(str.isalpha, asked_with)),
     )

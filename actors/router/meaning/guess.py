@@ -10,3 +10,5 @@ class Guess:
 
     sure: tuple[Step, ...] = ()
     likely: tuple[Step, ...] = ()
+    # The weighty words that the likeliest makes no use of.
+    left_out: tuple[str, ...] = ()

@@ -1,5 +1,6 @@
 """Asking the classifier what a request means. Its calls block, so the router makes them beside its mailbox."""
 
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -7,13 +8,15 @@ from dataclasses import replace
 
 from actors.common.runtime.models import EMBEDDING_FILES, embedding_folder, fetch_model
 from actors.common.settings import Settings
+from actors.common.toolkit.phrases import FOLDERS
 from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.said import words_in
 from actors.common.toolkit.tool import Reach
 from actors.router.meaning.examples import examples_of
 from actors.router.meaning.guess import Guess
 from actors.router.meaning.weighing import weigh
 from actors.router.rules import Rules
-from actors.router.several import halves_of
+from actors.router.several import halves_of, with_verb_of
 from supervisors.timers import Timers
 from supervisors.worker import JobFailed, Worker, WorkerLost
 
@@ -68,7 +71,7 @@ class Guesser:
         if len(text) > LONGEST_GUESSED:
             return Guess()
         request, host = rules.without_host(text)
-        halves = list(halves_of(request))[:2]
+        halves = [(first, _second(rules, first, second)) for first, second in list(halves_of(request))[:2]]
         try:
             whole, *parts = self._guesses([request, *(half for pair in halves for half in pair)], rules, wariness)
         except (JobFailed, WorkerLost) as error:
@@ -83,10 +86,13 @@ class Guesser:
             # The host's name would be dropped, or else it is a part of the owner's text.
             return self._guesses([text], rules, wariness)[0]
         sure, likely = (
-            tuple(replace(step, host=host) if tools[step.tool].reach is not Reach.NONE else step for step in steps)
+            tuple(
+                replace(step, host=host) if host is not None and tools[step.tool].reach is not Reach.NONE else step
+                for step in steps
+            )
             for steps in (whole.sure, whole.likely)
         )
-        return Guess(sure, likely)
+        return Guess(sure, likely, whole.left_out)
 
     def _guesses(self, texts: list[str], rules: Rules, wariness: float) -> list[Guess]:
         examples, model = examples_of(rules.catalogue), self.model
@@ -108,6 +114,15 @@ class Guesser:
                 else weigh(text, found["slips"], found["scores"], rules, examples, wariness)
             )
         return guesses
+
+
+def _second(rules: Rules, first: str, second: str) -> str:
+    """A bare name shares the verb of what came before it."""
+    is_bare = all(
+        word not in examples_of(rules.catalogue).ordinary or re.fullmatch(f"the|my|{FOLDERS}", word)
+        for word in words_in(second)
+    )
+    return (with_verb_of(first, second) if is_bare and not rules.match(second) else None) or second
 
 
 def _are_two(first: Guess, second: Guess, whole: Guess, rules: Rules) -> bool:

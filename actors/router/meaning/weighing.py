@@ -1,12 +1,14 @@
 """From the classifier's scores to what is done or offered. A request is sure only if every word is accounted for."""
 
+import itertools
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from actors.common.text.numbers import with_digits
 from actors.common.toolkit.said import GAP, Said, words_in
-from actors.common.toolkit.tool import Tool
+from actors.common.toolkit.tool import Reach, Tool
 from actors.messages import Step
 from actors.messages.record import record
 from actors.router.meaning.examples import UNRELATED, Examples
@@ -23,7 +25,7 @@ STRANGE_WORD, UNREAD_WORD = 0.02, 0.05
 # These change what is asked for, so each must be read, or be used as in the tool's examples.
 _NEGATION = r"no|not|never|\w+n't|dont|didnt|skip|leave"
 _WEIGHTY = re.compile(
-    rf"{_NEGATION}|without|except|but|unless|if|when|whenever|after|before|until|till?|every|daily|instead"
+    rf"{_NEGATION}|without|except|but|unless|if|when|whenever|after|before|until|till?|every|daily|instead|twice"
     r"|tomorrow|yesterday|tonight|ago|next|then|.*[\d/].*|\w+\.\w+"
 )
 # Here such a word only asks, or fills a pause.
@@ -37,7 +39,7 @@ _MENDED_ARGUMENTS = ("when", "date", "length", "expression", "quantity", "unit",
 class _Candidate:
     step: Step
     score: float
-    is_whole: bool
+    unread: tuple[str, ...]
 
 
 def _unmended(args: Mapping[str, Any], slips: Mapping[str, str]) -> dict[str, Any]:
@@ -60,11 +62,29 @@ def _candidate(tool: Tool, score: float, text: str, slips: Mapping[str, str], ex
         if _WEIGHTY.fullmatch(word if word == "one" else with_digits(word))
         and not {(before, word), (word, after)} & wording.pairs
     ]
-    if any(re.fullmatch(_NEGATION, word) for word in unread):
+    # A second name, as in "restart nginx and cron".
+    unread += [
+        after
+        for word, after in itertools.pairwise(left)
+        if word == "and" and after != GAP and after not in examples.ordinary
+    ]
+    if any(re.fullmatch(f"{_NEGATION}|without|except|unless", word) for word in unread):
         return None
     score -= STRANGE_WORD * sum(not said.is_wording(word) for word in left) + UNREAD_WORD * len(unread)
     step = Step(tool.name, _unmended(args, slips), is_guess=True, names=tuple(said.names))
-    return _Candidate(step, score, is_whole=not unread)
+    return _Candidate(step, score, tuple(unread))
+
+
+def _on_unknown_host(
+    tool: Tool, score: float, text: str, slips: Mapping[str, str], examples: Examples
+) -> _Candidate | None:
+    """ "… on vps" must not be answered for this machine. The gate says that there is no such host."""
+    found = re.fullmatch(r"(?i)(.+) on (?:the |my )?([a-z][\w-]*)\W*", text)
+    if not found or tool.reach is Reach.NONE or found[2].lower() in examples.ordinary:
+        return None
+    rest = _candidate(tool, score, found[1], slips, examples)
+    names_it_already = rest and (rest.step.args or not tool.reader)
+    return replace(rest, step=replace(rest.step, host=found[2])) if rest and names_it_already else None
 
 
 def weigh(
@@ -76,7 +96,8 @@ def weigh(
         return Guess((Step(found.tool.name, _unmended(found.args, slips), found.host, is_guess=True),))
     tools, unrelated = rules.catalogue.by_name, scores.get(UNRELATED, 0)
     read = (
-        _candidate(tools[name], score, mended, slips, examples)
+        _on_unknown_host(tools[name], score, mended, slips, examples)
+        or _candidate(tools[name], score, mended, slips, examples)
         for name, score in scores.items()
         if name != UNRELATED and score >= LIKELY
     )
@@ -84,8 +105,8 @@ def weigh(
     if not candidates:
         return Guess()
     best = candidates[0]
-    rival = max([unrelated, *(other.score for other in candidates[1:] if other.is_whole)])
-    if best.is_whole and best.score >= SURE + wariness and best.score - rival >= LEAD + wariness:
+    rival = max([unrelated, *(other.score for other in candidates[1:] if not other.unread)])
+    if not best.unread and best.score >= SURE + wariness and best.score - rival >= LEAD + wariness:
         return Guess((best.step,))
     likely = [each.step for each in candidates if each.score >= max(LIKELY, best.score / 2, unrelated * NEAR_UNRELATED)]
-    return Guess(likely=tuple(likely))
+    return Guess(likely=tuple(likely), left_out=best.unread)

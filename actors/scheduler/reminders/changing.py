@@ -24,6 +24,7 @@ from actors.scheduler.times.when import Due
 from actors.scheduler.times.words import Clock, read_loosely
 
 MOST_OFFERED = 6
+_ONE_TIME = r"(?i)\b(?:today|tonight|tomorrow|next)\b"
 
 
 def _meant(site: Site, which: str) -> tuple[list[sqlite3.Row], bool]:
@@ -52,6 +53,23 @@ def _which_one(task: Task, rows: list[sqlite3.Row]) -> Reply:
     return replace(listed(task, rows, "Which one?"), status=Status.FAILED, buttons=(), suggestions=suggestions)
 
 
+def _skipped(task: Task, row: sqlite3.Row) -> Reply | None:
+    """None if that was its last time."""
+    zone = clock.owners_zone(task.shared)
+    due = repeats.next_after(row["rule"], row["due"], row["due"], zone)
+    if due is None:
+        return None
+
+    def write() -> None:
+        task.store.execute("UPDATE reminders SET due = ? WHERE id = ?", (due, row["id"]))
+        task.undo_log.add_rows(f"skipped “{one_line(row['text'], 60)}” once", "reminders", [row])
+
+    task.store.transact(write, keep=True)
+    return Reply(
+        (f"Skipped once: {row['text']}\nIt comes next on {clock.spelled(due, zone)}.",), source=source_of([row])
+    )
+
+
 def _plan_cancelling(site: Site, *, which: str = "") -> Plan:
     rows, is_clear = _meant(site, which)
     if not is_clear:
@@ -75,6 +93,8 @@ def cancel_reminder(task: Task, *, which: str = "") -> Reply:
     rows, is_clear = _meant(task, which)
     if not is_clear:
         return _which_one(task, rows)
+    if len(rows) == 1 and rows[0]["rule"] and re.search(_ONE_TIME, which) and (reply := _skipped(task, rows[0])):
+        return reply
     what = rows[0]["text"] if len(rows) == 1 else count(len(rows), "reminder")
 
     def delete() -> None:
@@ -83,7 +103,10 @@ def cancel_reminder(task: Task, *, which: str = "") -> Reply:
         task.undo_log.add_rows(f"cancelled “{one_line(what, 60)}”", "reminders", rows)
 
     task.store.transact(delete, keep=True)
-    return Reply((f"Cancelled: {what}",), source=source_of(rows))
+    return Reply(
+        (f"Cancelled: {what}", "\nIt will not repeat any more." if len(rows) == 1 and rows[0]["rule"] else ""),
+        source=source_of(rows),
+    )
 
 
 def _nearest(clock_time: Clock, old: datetime) -> time:

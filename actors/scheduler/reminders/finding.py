@@ -14,7 +14,7 @@ from actors.messages import Body, Button, Reply, Subject
 from actors.scheduler.times import repeats
 
 SHOWN = 20
-_IDLE = ("a", "the", "my", "to", "for", "about", "at", "on", "of", "one", "s", "reminder", "reminders", "this")
+_IDLE = ("a", "the", "my", "to", "for", "about", "at", "on", "of", "one", "s", "reminder", "reminders", "this", "next")
 
 
 def _time_words(row: sqlite3.Row, zone: tzinfo) -> set[str]:

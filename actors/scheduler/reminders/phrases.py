@@ -156,7 +156,7 @@ LIST = (
 )
 
 _KIND = r"reminder|timer|alarm"
-_NO_VERB = r"(?!(?:and|then|all|an?|new)\b)"
+_NO_VERB = r"(?!(?:and|then|all|both|an?|new)\b)"
 # "reminder 3", "the dentist reminder", "my 7am alarm", "the reminder to call Ann".
 _WHICH = (
     rf"{MY}(?:reminder (?:number |#)?(?P<which>\d+(?:,? \d+)*?)|(?P<which2>(?:{_NO_VERB}[\w:'-]+ ){{0,4}}?(?:{_KIND}))"
@@ -180,6 +180,9 @@ CANCEL = (
     phrase(rf"{_DROP} all (?:of )?{MY}reminders", which="all"),
     phrase(rf"{_DROP} all (?:of )?{MY}(?P<kind>alarms|timers)", lambda args: {"which": f"all {args['kind'].lower()}"}),
     phrase(rf"(?:{_DROP}|stop|turn off) {_WHICH}", _naming),
+    phrase(
+        rf"skip (?:the next |(?=tom|tod|ton)){_WHICH}", lambda args: {"which": f"next {_naming(args).get('which', '')}"}
+    ),
 )
 
 CHANGE = (

@@ -35,7 +35,13 @@ _A_DAY = re.compile(
 )
 # A time after one of these may be what the reminder is about: "pack for Friday".
 _ABOUT = re.compile(r"(?i)(?<=\w )(?:for|about)$")
-_AN_END = r"(?i) (?:for (?:the next )?(?:[\w.]+ )?(?:hour|day|week|month|year)s?|(?:until|till|starting) [\w :]{1,40})$"
+_AN_END = (
+    r"(?i) (?:for (?:the next )?(?:[\w.]+ )?(?:hour|day|week|month|year)s?"
+    r"|(?:until|till|starting|except|but not|apart from|excluding|during|throughout) [\w :]{1,40})$"
+)
+# Straight after the time, this is more of the time.
+_MORE_TIME = re.compile(rf"(?i)(?:in |of |during )?(?:{MONTHS}|weekends?|weekdays?|{'|'.join(WEEKDAYS)})s?\b")
+_AN_EXCEPTION = re.compile(r"(?i)\b(?:except|unless|but not|apart from|excluding) .*(?:day|week)")
 _LINK = re.compile(r"(?i)^(?:to|that|about|of|for|regarding)\s+|^[:,–—-]+\s*")
 
 
@@ -88,7 +94,8 @@ def what_and_when(sentence: str) -> tuple[str, str]:
     """Of what follows "remind me". Either may be empty."""
     sentence = re.sub(r"(?i)(?<![ ,])[ ,]+(?:please|thanks|for me)[.!]?$|(?<!\.)[.?]$", "", sentence.strip())
     first, rest = leading_time(sentence)
-    if first and _UNFINISHED.match(rest.partition(" ")[0]) and not _LINK.match(rest):
+    goes_on = _UNFINISHED.match(rest.partition(" ")[0]) or _MORE_TIME.match(rest)
+    if first and goes_on and not _LINK.match(rest):
         return _LINK.sub("", sentence), ""
     second, what = _later_time(rest)
     early, late = read(first), read(second)
@@ -125,4 +132,5 @@ def what_and_when(sentence: str) -> tuple[str, str]:
             return _LINK.sub("", sentence), ""
     if rest.lower().startswith("to ") and _A_REPEAT.search(what):
         return _LINK.sub("", sentence), ""
-    return _with_its_end(_LINK.sub("", what), when)
+    what, when = _with_its_end(_LINK.sub("", what), when)
+    return (_LINK.sub("", sentence), "") if parts and parts.every and _AN_EXCEPTION.search(what) else (what, when)

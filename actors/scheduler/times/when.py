@@ -39,7 +39,7 @@ _HOURS_OF: dict[str | None, tuple[str, ...]] = {
     "evening": ("18:00", "19:00", "20:00"),
     "night": ("20:00", "21:00", "22:00"),
 }
-_BOUNDS = {"start", "until", "lasts", "times"}
+_BOUNDS = {"start", "until", "lasts", "times", "excepting"}
 
 
 @record
@@ -119,9 +119,15 @@ def _dated(year: int, month: int, day: int, today: date) -> date:
 
 def _nth_day(parts: Parts, today: date) -> date:
     rule = f"nth {parts.nth} 12:00 {','.join(map(str, parts.weekdays or ()))}"
-    start = repeats.months_on(today, parts.month, 1) if parts.month else today
-    midnight = on_the_wall(start, time(), UTC)
-    return datetime.fromtimestamp(repeats.next_after(rule, midnight, midnight, UTC) or 0, UTC).date()
+
+    def first_from(start: date) -> date:
+        midnight = on_the_wall(start, time(), UTC)
+        return datetime.fromtimestamp(repeats.next_after(rule, midnight, midnight, UTC) or 0, UTC).date()
+
+    if parts.date and parts.date[1]:
+        days = (first_from(date(year, parts.date[1], 1)) for year in (today.year, today.year + 1))
+        return next(day for day in days if day >= today)
+    return first_from(repeats.months_on(today, parts.month, 1) if parts.month else today)
 
 
 def _day_of_week(parts: Parts, today: date) -> date:
@@ -269,6 +275,9 @@ def _dues(parts: Parts, now: datetime, zone: tzinfo, *, waking: bool) -> list[Du
         return [replace(due, rule=f"{due.rule}; zone {found[1]}") if due.rule else due for due in there]
     if parts.every and parts.every[0] < SHORTEST_REPEAT:
         raise Refusal("That repeat is too short.")
+    if parts.start and parts.until and parts.start.date == (0, now.month, 1) and parts.until.date == (0, now.month, -1):
+        # "In March", said in March, is the rest of this one.
+        parts = replace(parts, start=None)
     if parts.every and parts.every[1] == "seconds":
         dues = [_at_intervals(parts, parts.every[0], now, zone)]
     elif parts.window:

@@ -121,6 +121,8 @@ class Parts:
     until: "Parts | None" = None
     lasts: float | None = None
     times: int | None = None
+    # Its weekdays are what is left of the week.
+    excepting: bool | None = None
 
     def said(self) -> set[str]:
         return {part.name for part in fields(self) if getattr(self, part.name) is not None}
@@ -160,14 +162,26 @@ def _seconds(amount: str, unit: str) -> float:
     return length * SECONDS_IN[kind]
 
 
-def _nth(found: re.Match[str]) -> Parts:
+def _nth(found: re.Match[str]) -> Parts | None:
     place = {"first": 1, "second": 2, "other": 2, "third": 3, "fourth": 4, "last": -1}.get(found["nth"])
     is_one_day = re.fullmatch(_WEEKDAY, found["day"])
     weekdays = (_weekday_number(found["day"]),) if is_one_day else (0, 1, 2, 3, 4)
     is_repeat = found["every"] or found["which"] == "every"
     month = {"this": 0, "next": 1}.get(found["which"])
     every = (1, "months") if is_repeat else None
-    return Parts(weekdays=weekdays, nth=place or int(found["nth"][0]), every=every, month=month)
+    date = (0, _month(found["named"]), 1) if found["named"] else None
+    parts = Parts(weekdays=weekdays, nth=place or int(found["nth"][0]), every=every, month=month, date=date)
+    return None if date and every else parts
+
+
+def _except(found: re.Match[str]) -> Parts:
+    named = {_weekday_number(name) for name in re.findall(rf"\b{_WEEKDAY}", found[1])}
+    left_out = {5, 6} if "weekend" in found[1] else named
+    return Parts(weekdays=tuple(day for day in range(7) if day not in left_out), excepting=True)
+
+
+def _throughout(found: re.Match[str]) -> Parts:
+    return Parts(start=Parts(date=(0, _month(found[1]), 1)), until=Parts(date=(0, _month(found[1]), -1)))
 
 
 def _window(found: re.Match[str]) -> Parts | None:
@@ -227,9 +241,16 @@ def _numeric_date(found: re.Match[str]) -> Parts:
 _READERS: tuple[tuple[str, Callable[[re.Match[str]], Parts | None]], ...] = (
     (
         rf"(?P<every>every )?(?:the )?(?P<nth>first|second|other|third|fourth|last|[1-4]{_NTH})"
-        rf" (?P<day>{_WEEKDAY}|weekday|working day|business day) (?:of|in) (?P<which>the|every|this|next) month",
+        rf" (?P<day>{_WEEKDAY}|weekday|working day|business day) (?:of|in)"
+        rf" (?:(?P<which>the|every|this|next) month|(?P<named>{MONTHS}))",
         _nth,
     ),
+    (
+        rf"(?:except|but not|apart from|excluding)(?: on| at| for)?(?: the)?"
+        rf" (weekends?|{_WEEKDAY}s?(?: (?:and |or )?{_WEEKDAY}s?){{0,4}})",
+        _except,
+    ),
+    (rf"(?:in|during|throughout) ({MONTHS})(?! (?:on )?(?:the )?\d+{_NTH}?(?: |$))", _throughout),
     (rf"(?:between|from) ({_HOUR})(?: and | to | until | till | ?[-–] ?)({_HOUR})", _window),
     (rf"for (?:the next )?(?:{_AMOUNT}|(week|month|year))", lambda m: Parts(lasts=_seconds(m[1] or "1", m[2] or m[3]))),
     (r"(?:for )?(\d{1,4}) times|twice", lambda m: Parts(times=int(m[1] or 2))),
@@ -271,7 +292,7 @@ _READERS: tuple[tuple[str, Callable[[re.Match[str]], Parts | None]], ...] = (
         rf"({MONTHS}) (?:the )?(\d\d?){_NTH}?(?![:\d])(?: (\d{{4}}))?",
         lambda m: Parts(date=(int(m[3] or 0), _month(m[1]), int(m[2]))),
     ),
-    (rf"(?:end of )({MONTHS})\b(?: (\d{{4}}))?", lambda m: Parts(date=(int(m[2] or 0), _month(m[1]), -1))),
+    (rf"(?:end|last day) of ({MONTHS})\b(?: (\d{{4}}))?", lambda m: Parts(date=(int(m[2] or 0), _month(m[1]), -1))),
     (r"end of (?:the |this )?year", lambda _: Parts(date=(0, 12, 31))),
     (r"(?:last day|end)(?: of (?:the|this) month|(?= of (?:every|next) month))", lambda _: Parts(date=(0, 0, -1))),
     (rf"(\d\d?){_NTH}(?: day)?(?: of the month)?", lambda m: Parts(date=(0, 0, int(m[1])))),
@@ -343,7 +364,7 @@ def read(text: str) -> Parts | None:
         return None
     text = _normal(text)
     parts = _read_with_bounds(text)
-    is_bounded = parts and parts.said() & {"window", "start", "until", "lasts", "times"}
+    is_bounded = parts and parts.said() & {"window", "start", "until", "lasts", "times", "excepting"}
     if parts and ((is_bounded and not parts.every) or (parts.shift is not None and not parts.clocks)):
         return None
     return parts
