@@ -35,7 +35,6 @@ from actors.messages import (
     Call,
     CatchUp,
     CaughtUp,
-    Concluded,
     ForCall,
     LastLine,
     LeftLine,
@@ -181,9 +180,6 @@ class GateActor(FridayActor):
         if live := self._live.remove(call.id):
             echo(self, live.tool, call, reply)
             self._placing.offer_trust(call, reply)
-        elif call.reply_to == NOTIFIER:
-            # It was refused at the door, and what waits for it must hear of that too.
-            self.send(ROUTER, Concluded(call, reply.status))
 
     def _adopt(self, adopted: Adopted) -> None:
         call = adopted.call

@@ -3,7 +3,7 @@
 from actors.approvals.policy import effects_of
 from actors.common.runtime.actor import FridayActor
 from actors.common.text.formatting import plain, speakable
-from actors.common.toolkit.tool import BY_OWNERS_WORD, Tool
+from actors.common.toolkit.tool import Tool
 from actors.messages import (
     AGENT,
     GATE,
@@ -11,7 +11,6 @@ from actors.messages import (
     ROUTER,
     STT,
     Call,
-    Concluded,
     Origin,
     Reply,
     Seen,
@@ -20,15 +19,8 @@ from actors.messages import (
     Status,
 )
 
-OPENING = 200
-
 
 def echo(gate: FridayActor, tool: Tool, call: Call, reply: Reply) -> None:
-    if call.reply_to == NOTIFIER and call.origin in BY_OWNERS_WORD and not tool.secret:
-        gate.send(
-            ROUTER,
-            Concluded(call, reply.status, reply.subjects, "" if tool.takes_command else plain(reply.body)[:OPENING]),
-        )
     if call.reply_to != NOTIFIER or not reply.body:
         return
     if gate.settings.has_model and (seen := _for_the_agent(tool, call, reply)):

@@ -172,7 +172,7 @@ class Chats:
             is_logged = news.status is Status.DONE and state.newest_change != before
             in_a_row = max(state.changes_in_a_row + (-1 if tool.undoes else 1), 0) if is_logged else 0
             state.changes_in_a_row, state.is_changing = in_a_row, False
-        if tool.effects.converses or not news.opening:
+        if tool.takes_command or tool.effects.converses or not news.opening:
             return
         if news.status is Status.DONE:
             state.go_on_with(state.talk.after_call(tool, news, time.time()))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from actors.common.runtime import prompts
-from actors.common.text.answers import Verdict, stands_alone
+from actors.common.text.answers import Verdict, is_only_words, stands_alone
 from actors.messages import Incoming, OpenQuestion, Prompt, Turn
 from actors.messages.record import record
 
@@ -52,7 +52,7 @@ def claim_on(candidate: Candidate, questions: Iterable[OpenQuestion]) -> Claim |
         if incoming.turn.replied_to is None and len(meant) + len(confirmations) > 1:
             return Claim(complaint=prompts.SEVERAL_OPEN)
         is_aimed = incoming.turn.replied_to is not None or incoming.replied_to_key == meant[0].key
-        is_plain = candidate.verdict or stands_alone(meant[0].prompt, incoming.text, free_text=False)
+        is_plain = candidate.verdict or not is_only_words(meant[0].prompt, incoming.text)
         return Claim((meant[0].prompt.id,), is_doubtful=not (is_aimed or is_plain))
     return _claim_of_confirmations(candidate, confirmations) if confirmations else None
 

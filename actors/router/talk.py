@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 
 from actors.common.toolkit.tool import Reach, Tool
-from actors.messages import Call, Changes, Concluded, Step, Subject, SubjectKind
+from actors.messages import Call, Changes, Concluded, Origin, Step, Subject, SubjectKind
 from actors.router.rules import Rules, without_politeness
 
 REMEMBERED_FOR = 900
@@ -146,7 +146,8 @@ def _continuing(talk: Talk, rules: Rules, typed: str, text: str) -> Step | None:
     """The last call once more, with something changed."""
     last = talk.call
     tool = rules.catalogue.by_name.get(last.tool) if last else None
-    if not (last and tool):
+    # The others, such as /cancel, are about FRIDAY itself.
+    if not (last and tool and Origin.MODEL in tool.origins):
         return None
     only_reads = not tool.effects.stores and tool.effects.changes is Changes.NOTHING
     said = re.sub(rf"(?i)^(?:(?:what|how) about |{_CORRECTION})| instead$| then$", "", text)

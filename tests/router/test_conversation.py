@@ -180,7 +180,7 @@ def test_lists_units_bills_and_dates(friday, telegram):
     telegram.expect("✅ milk", telegram.press(shown, "milk"))
     assert "✅ milk" in shown.text
     telegram.ask("add tea to the shopping list", "▫️ tea")
-    telegram.ask("jam too", "▫️ jam")
+    telegram.ask("and jam too", "▫️ jam")
     telegram.ask("tick off eggs", "✅ eggs")
     telegram.ask("/undo", "Undone")
     telegram.ask("/list", "✅ milk\n▫️ eggs\n▫️ tea\n▫️ jam")

@@ -18,7 +18,8 @@ from friday.tree import catalogue
 from tests.support.hub import Hub, minilm
 from tests.support.process import ROOT, eventually
 
-EXAMPLES = examples_of(catalogue())
+CATALOGUE = catalogue()
+EXAMPLES = examples_of(CATALOGUE)
 
 
 def test_loose_wording_reaches_its_tool_with_its_arguments(tmp_path):
@@ -63,7 +64,7 @@ def test_every_section_of_examples_is_a_tools_and_its_reader_gives_what_it_takes
         for text in EXAMPLES.by_tool[tool.name] if tool.reader else ():
             args = tool.reader(Said(text, EXAMPLES.wordings[tool.name].words, EXAMPLES.ordinary, EXAMPLES.names))
             assert (args or {}).keys() <= tool.parameters.keys()
-            assert in_words(catalogue(), Step(tool.name, args or {}))
+            assert in_words(CATALOGUE, Step(tool.name, args or {}))
 
 
 @given(st.sampled_from(["weather", "screenshot", "reminder", "clipboard", "container"]), st.integers(1, 5))

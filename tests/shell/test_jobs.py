@@ -40,7 +40,6 @@ def test_the_background_button_keeps_the_chats_variables(friday, telegram):
 def test_what_was_queued_behind_a_job_does_not_run_in_a_reset_shell(friday, telegram):
     slow = telegram.ask(f"!D=d; {BLOCK}; exit", "💭")
     telegram.ask("!touch ~/$D.txt", "Queued")
-    telegram.until(lambda: slow.buttons)
     telegram.expect("in the background", telegram.press(slow, "Background"))
     (friday.home / "go").touch()
     telegram.expect("meant for is gone")

@@ -108,6 +108,9 @@ class Telegram(Loopback):
         return self.say(**{field: [file] if field == "photo" else file}, **extra)
 
     def press(self, message, label=None, *, user=None, data=None):
+        if not data:
+            # A placeholder gets its buttons a moment later.
+            self.until(lambda: any(label in text for text in message.buttons))
         with self.changed:
             data = data or next(data for text, data in message.buttons.items() if label in text)
             query = str(next(self._update_ids))

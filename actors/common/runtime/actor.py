@@ -18,11 +18,11 @@ from actors.common.runtime.http import new_client
 from actors.common.settings import Settings
 from actors.common.storage.inbox import Inbox
 from actors.common.storage.store import Store
-from actors.common.text.formatting import fail
+from actors.common.text.formatting import fail, plain
 from actors.common.text.redaction import Redactor
 from actors.common.toolkit.catalogue import Catalogue, Registry
 from actors.common.toolkit.refusal import Refusal
-from actors.common.toolkit.tool import Tool
+from actors.common.toolkit.tool import BY_OWNERS_WORD, Tool
 from actors.messages import (
     GATE,
     NOTIFIER,
@@ -31,6 +31,7 @@ from actors.messages import (
     AskedFor,
     Call,
     Cancel,
+    Concluded,
     ForCall,
     Incoming,
     Pressed,
@@ -51,6 +52,8 @@ from supervisors.spec import Undelivered
 # "questions" serves notifications and remote questions, and no remote control.
 Mode = Literal["full", "chat", "questions"]
 
+# So much of a reply is enough to know it by, when the owner answers it.
+OPENING = 200
 # For the logs. Timers and threads inherit it.
 CURRENT_TURN: ContextVar[str | None] = ContextVar("turn", default=None)
 
@@ -159,6 +162,8 @@ class FridayActor(Actor):
         if reply.asks_for and call.reply_to == NOTIFIER:
             self.send(ROUTER, AskedFor(call, reply.asks_for, reply.so_far))
         self.send(call.reply_to, result)
+        if call.reply_to == NOTIFIER and call.origin in BY_OWNERS_WORD and not call.secret:
+            self.send(ROUTER, Concluded(call, reply.status, reply.subjects, plain(reply.body[:OPENING])[:OPENING]))
         self.release(call.id)
 
     def respond(self, source: Incoming | Pressed | Answer, reply: Reply, *, secret: bool = False) -> None:

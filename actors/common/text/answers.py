@@ -102,6 +102,14 @@ def stands_alone(prompt: Prompt, typed: str, *, free_text: bool = True) -> bool:
     return free_text and not (prompt.approval or typed.rstrip().endswith("?") or re.search(r"<@|(?<!\S)@\w", typed))
 
 
+def is_only_words(prompt: Prompt, typed: str) -> bool:
+    """Whether it would be taken as the whole answer, though nothing about it shows that it is one."""
+    try:
+        return len(prompt.queries) == 1 and not read_answer(prompt, typed)[0].picked
+    except Hint:
+        return False
+
+
 def fallback(query: Query) -> Choice:
     """For a question that got no answer."""
     if query.default is None:
