@@ -43,9 +43,9 @@ class Classifying:
     def learn_if_new(self, rules: Rules) -> None:
         """It blocks. After an install or an upgrade, so that no request has to wait for that."""
         settings = self._router.settings
-        learned_at = max((file.stat().st_mtime for file in settings.learned_dir.glob("*.npz")), default=0)
+        learned_at = max((file.stat().st_mtime for file in settings.learned_dir.glob("vectors-*.npz")), default=0)
         if learned_at < Path(__file__).stat().st_mtime and embedding_folder(settings):
-            self._guesser.guess("", rules)
+            self._guesser.learn(rules)
 
     def begin(self, scene: Scene, then: Callable[[Guess], None]) -> bool:
         """False if there is no use in asking."""

@@ -13,12 +13,14 @@ from actors.scheduler.times.taking import take_time
 def days_until(said: Said) -> Arguments | None:
     holiday = said.take(HOLIDAYS)
     said.take("(?:from|between) (?:now|today)")
+    said.take("until|till?|before")
     if said.take("since|ago|between|working|business|weekdays"):
         return None
     return given(date=holiday[0] if holiday else take_time(said)) or None
 
 
 def mute(said: Said) -> Arguments:
+    said.take("the next")
     return given(length=said.take_longest(lambda run: run.lower() != "tomorrow" and seconds_in(run), 5))
 
 

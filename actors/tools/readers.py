@@ -172,8 +172,8 @@ def weather(said: Said) -> Arguments:
     return given(city=take_place(said), days=days, units=scale and ("imperial" if scale[1] else "metric"))
 
 
-def home_city(said: Said) -> Arguments:
-    return given(city=take_place(said) or said.take_name())
+def home_city(said: Said) -> Arguments | None:
+    return given(city=take_place(said) or said.take_name()) or None
 
 
 def calculate(said: Said) -> Arguments | None:

@@ -14,9 +14,10 @@ from actors.common.runtime.task import Task
 from actors.common.runtime.task_actor import TaskActor
 from actors.common.text.formatting import bold, clip, code, italic, lines, one_line, paragraphs, say
 from actors.common.text.wording import worded
-from actors.common.toolkit.phrases import phrase
+from actors.common.toolkit.phrases import Arguments, phrase
 from actors.common.toolkit.readers import own_words
 from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.said import Said
 from actors.common.toolkit.tool import BY_OWNERS_WORD, Offer, tool
 from actors.messages import Attachment, Body, Effects, Origin, Plan, Reply, Subject
 from actors.web import research
@@ -40,6 +41,12 @@ _TOPIC = {"topic": "What is the topic?"}
 def _plan_fetch(site: Site, *, url: str) -> Plan:
     """A user name before an @ can pass for the host."""
     return Plan((worded("That is on {host}.", host=web_address(url).raw_host.decode()),))
+
+
+def _read_query(said: Said) -> Arguments | None:
+    """Any sentence could be searched for, so it must ask for that."""
+    is_asked = said.has(r"google|search\w*|look|web|online|internet|net|articles|links|duckduckgo|research")
+    return own_words("query")(said) if is_asked else None
 
 
 class WebActor(TaskActor):
@@ -74,7 +81,7 @@ class WebActor(TaskActor):
                 verbatim=True,
             ),
         ),
-        reader=own_words("query"),
+        reader=_read_query,
     )
     def web_search(self, task: Task, *, query: str) -> Reply:
         if not (hits := self._pipeline(task).search(query, 6)):

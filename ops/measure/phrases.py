@@ -49,7 +49,9 @@ def score(dry_run, name, rows, goal, excused=()):
             tally["excused"] += 1
         elif label == "none":
             tally.update(unrelated=1, fired=bool(tool), offered=bool(found["choices"]))
-            tally["untapped"] += bool(tool and acts_untapped(rules, text, tool))
+            if tool and acts_untapped(rules, text, tool):
+                tally["untapped"] += 1
+                misses.append(f"with no tap > {tool}: {text}")
         else:
             is_offered = bool({tool, *found["choices"]} & set(wanted))
             tally.update(asked=1, right=tool in wanted, reached=is_offered, wrong=tool not in (None, *wanted))
@@ -79,7 +81,7 @@ def speed(settings, rows):
     cold = []
     for _ in range(5):
         with contextlib.closing(DryRun(catalogue(), settings)) as dry_run:
-            cold.append(milliseconds(dry_run.guesser.guess, "how is the box holding up", rules))
+            cold.append(milliseconds(dry_run.guesser.guess, "how stressed is the box", rules))
             warm = sorted(milliseconds(dry_run.guesser.guess, row[0], rules) for row in rows)
     report("classifier, cold", median(cold), "ms", "goal 600")
     report("classifier, warm", median(warm), "ms", f"goal 15; 99th percentile {warm[len(warm) * 99 // 100]:.1f}")
@@ -90,7 +92,7 @@ def run():
     with tempfile.TemporaryDirectory() as folder:
         settings = Settings(Path(folder), Path(folder), embedding_model=str(minilm()))
         with contextlib.closing(DryRun(catalogue(), settings)) as dry_run:
-            report("learning from the examples, once", milliseconds(dry_run.route, "how is the box holding up"), "ms")
+            report("learning from the examples, once", milliseconds(dry_run.route, "how stressed is the box"), "ms")
             score(dry_run, "casual requests", casual, 85)
             if public := samples():
                 unread = lines_of(public / "phrases/clinc150-train.tsv")[1::2]

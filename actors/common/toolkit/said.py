@@ -18,6 +18,7 @@ think sure seems seem looks looking doing new already yet ever even else other o
 put pop stick lmao ugh tbh omg btw tho bro dude tf ta sorry guess reckon honestly kinda
 """
 COMMON_WORDS = frozenset(_COMMON.split())
+NEGATION = r"no|not|never|\w+n't|dont|didnt|skip|leave"
 # It stands where something was taken, so that the words on either side are no pair.
 GAP = "\x00"
 # In place of a kind to look among: the name is a new one, in the folder of the call's first argument.
@@ -84,7 +85,7 @@ class Said:
                 run[0].start() > 0,
             )
 
-        runs = self._own_runs()
+        runs = [run for run in self._own_runs() if not any(re.fullmatch(NEGATION, word[0].lower()) for word in run)]
         if not runs:
             return ""
         run = max(runs, key=strangeness)

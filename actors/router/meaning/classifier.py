@@ -4,21 +4,16 @@ It has a closed form, so learning is one linear solve, with the same result each
 """
 
 import contextlib
-import hashlib
-import json
-import os
 import re
 import zlib
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from actors.common.storage.files import replacing
-from actors.common.text.sentence_vectors import embed, tokenizer_of
+from actors.common.text.sentence_vectors import embed, embed_all, load, tokenizer_of
 from actors.router.meaning.typos import slips_in, with_words_replaced
 from supervisors.job import Job
 
@@ -71,10 +66,7 @@ def learn(examples: Mapping[str, list[str]], model: str | None) -> Learned:
     kernel = NGRAM_WEIGHT * (grams @ grams.T) + RIDGE * np.eye(len(texts), dtype=np.float32)
     learned = {"rarity": rarity}
     if model:
-        # This loads the model, which each thread would otherwise do.
-        embed(model, "")
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-            learned["vectors"] = np.array(list(pool.map(partial(embed, model), texts)))
+        learned["vectors"] = embed_all(model, texts)
         kernel += _likeness(learned["vectors"], learned["vectors"])
     weights = np.linalg.solve(kernel, np.eye(len(examples), dtype=np.float32)[labels])
     return learned | {"by_example": weights, "by_ngram": NGRAM_WEIGHT * (grams.T @ weights)}
@@ -82,7 +74,8 @@ def learn(examples: Mapping[str, list[str]], model: str | None) -> Learned:
 
 def scores_of(learned: Learned, model: str | None, text: str) -> Any:
     """One for each tool, near 1 if it fits and near 0 if not."""
-    scores = _unit(_ngrams(_plain(text)) * learned["rarity"]) @ learned["by_ngram"]
+    present = np.flatnonzero(_ngrams(_plain(text)))
+    scores = _unit(learned["rarity"][present]) @ learned["by_ngram"][present]
     if model:
         scores += _likeness(embed(model, _plain(text)), learned["vectors"]) @ learned["by_example"]
     return scores
@@ -93,29 +86,23 @@ class Classifier(Job):
         super().__init__()
         self._learned: dict[str, Learned] = {}
 
-    def _lessons(self, examples: Mapping[str, list[str]], model: str | None, folder: str) -> Learned:
-        """They are kept on disk, under a name that changes with the examples, the model and this file."""
-        key = hashlib.sha256(json.dumps([examples, model]).encode() + Path(__file__).read_bytes()).hexdigest()[:16]
-        if key not in self._learned:
-            path = Path(folder) / f"{key}.npz"
+    def learn(self, examples: dict[str, list[str]], vocabulary: list[str], model: str | None, path: str) -> None:
+        words = {"tools": np.array(list(examples)), "vocabulary": np.array(vocabulary)}
+        self._learned[path] = learn(examples, model) | words
+        _keep(Path(path), self._learned[path])
+
+    def classify(self, texts: list[str], model: str | None, path: str) -> list[dict[str, Any]] | None:
+        """None if it has yet to learn."""
+        if path not in self._learned:
             try:
                 with np.load(path) as stored:
-                    self._learned = {key: dict(stored)}
-                path.touch()
+                    self._learned[path] = dict(stored)
             except Exception:  # noqa: BLE001 - a file that is missing or damaged in any way is made anew
-                self._learned = {key: learn(examples, model)}
-                _keep(path, self._learned[key])
-        return self._learned[key]
-
-    def classify(
-        self,
-        texts: list[str],
-        examples: dict[str, list[str]],
-        vocabulary: list[str],
-        model: str | None,
-        folder: str,
-    ) -> list[dict[str, Any]]:
-        learned, tools, found = self._lessons(examples, model, folder), list(examples), []
+                return None
+        if model:
+            load(model)
+        learned, found = self._learned[path], []
+        tools, vocabulary = learned["tools"].tolist(), learned["vocabulary"].tolist()
 
         def is_a_word(word: str) -> bool:
             # With no dictionary, a short word is as likely to be another word as to be a slip.
@@ -132,7 +119,7 @@ class Classifier(Job):
 def _keep(path: Path, learned: Learned) -> None:
     with contextlib.suppress(OSError):
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        for outdated in path.parent.glob("*.npz"):
+        for outdated in path.parent.glob(f"{path.name.partition('-')[0]}-*.npz"):
             outdated.unlink()
         with replacing(path, 0o600) as file:
             np.savez(file, **learned)

@@ -4,8 +4,10 @@ Braces mark the words that are the owner's own, such as a name: "bounce {jellyfi
 """
 
 import functools
+import hashlib
 import inspect
 import itertools
+import json
 import re
 from pathlib import Path
 
@@ -34,6 +36,12 @@ class Examples:
     names: frozenset[str]
     # Those that a slip of the finger is mended to.
     vocabulary: list[str]
+
+    @functools.cached_property
+    def digest(self) -> str:
+        """It changes with them, and with the code that learns from them."""
+        code = Path(__file__).with_name("classifier.py").read_bytes()
+        return hashlib.sha256(json.dumps(self.by_tool).encode() + code).hexdigest()[:16]
 
 
 def _sections(path: Path) -> dict[str, list[str]]:

@@ -1,10 +1,13 @@
 """Asking the classifier what a request means. Its calls block, so the router makes them beside its mailbox."""
 
+import contextlib
 import re
 import threading
 import time
+import zlib
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 from actors.common.runtime.models import EMBEDDING_FILES, embedding_folder, fetch_model
 from actors.common.settings import Settings
@@ -23,7 +26,7 @@ from supervisors.worker import JobFailed, Worker, WorkerLost
 JOB = "actors.router.meaning.classifier:Classifier"
 LONGEST_GUESSED = 300
 # Learning takes some seconds, once, and longer on a small machine.
-DEADLINE = 120
+DEADLINE, PATIENCE = 300, 10
 RETRY_AFTER = 600
 IDLE = 60
 # N-grams alone are more often wrong.
@@ -34,14 +37,16 @@ class Guesser:
     def __init__(self, settings: Settings, timers: Timers, lost: Callable[[str], None]) -> None:
         self._settings = settings
         self._worker = Worker(timers, lost, idle=IDLE)
-        self._downloader = Worker(timers, lost, idle=0.1)
+        # Downloading and learning hold up no request, and their memory is given back at once.
+        self._preparer = Worker(timers, lost, idle=0.1)
+        self._learning = threading.Lock()
         self._fetching = threading.Lock()
         self._not_before = 0.0
         self.trouble: str | None = None
 
     def close(self) -> None:
         self._worker.close()
-        self._downloader.close()
+        self._preparer.close()
 
     @property
     def model(self) -> str | None:
@@ -58,14 +63,37 @@ class Guesser:
                 return
             self._not_before = time.monotonic() + RETRY_AFTER
         try:
-            fetch_model(
-                self._settings, self._downloader, self._settings.embedding_model, EMBEDDING_FILES, lambda _: None
-            )
+            fetch_model(self._settings, self._preparer, self._settings.embedding_model, EMBEDDING_FILES, lambda _: None)
         except (Refusal, OSError) as error:
             self.trouble = f"loose wording is understood less well: {error}"
             return
         self.trouble = None
-        self.guess("", rules)
+        self.learn(rules)
+
+    def _lessons(self, rules: Rules, model: str | None) -> Path:
+        kind = f"vectors-{zlib.crc32(model.encode(errors='replace')):x}" if model else "ngrams"
+        return self._settings.learned_dir / f"{kind}-{examples_of(rules.catalogue).digest}.npz"
+
+    def _teach(self, worker: Worker, rules: Rules, model: str | None) -> None:
+        examples = examples_of(rules.catalogue)
+        wanted = {"examples": examples.by_tool, "vocabulary": examples.vocabulary, "model": model}
+        worker.call(JOB, {"do": "learn", "path": str(self._lessons(rules, model)), **wanted}, deadline=DEADLINE)
+
+    def learn(self, rules: Rules) -> None:
+        """With the model, unless that has been done."""
+        with self._learning, contextlib.suppress(JobFailed, WorkerLost, OSError):
+            lessons = self._lessons(rules, self.model)
+            if lessons.exists():
+                lessons.touch()
+            else:
+                self._teach(self._preparer, rules, self.model)
+
+    def _usable_model(self) -> str | None:
+        """On a slow machine, a request that comes while it is being learned from goes by n-grams."""
+        if not self._learning.acquire(timeout=PATIENCE):
+            return None
+        self._learning.release()
+        return self.model
 
     def guess(self, text: str, rules: Rules, wariness: float = 0) -> Guess:
         if len(text) > LONGEST_GUESSED:
@@ -95,18 +123,17 @@ class Guesser:
         return Guess(sure, likely, whole.left_out)
 
     def _guesses(self, texts: list[str], rules: Rules, wariness: float) -> list[Guess]:
-        examples, model = examples_of(rules.catalogue), self.model
-        wanted = {
-            "do": "classify",
-            "texts": texts,
-            "examples": examples.by_tool,
-            "vocabulary": examples.vocabulary,
-            "model": model,
-            "folder": str(self._settings.learned_dir),
-        }
+        examples, model = examples_of(rules.catalogue), self._usable_model()
+        wanted = {"do": "classify", "texts": texts, "model": model, "path": str(self._lessons(rules, model))}
+        if (classified := self._worker.call(JOB, wanted, deadline=DEADLINE)) is None:
+            with self._learning if model else contextlib.nullcontext():
+                self._teach(self._worker, rules, model)
+            classified = self._worker.call(JOB, wanted, deadline=DEADLINE)
+        if classified is None:
+            raise WorkerLost("could not keep what it had learned")
         wariness += 0 if model else WARINESS_WITHOUT_VECTORS
         guesses = []
-        for text, found in zip(texts, self._worker.call(JOB, wanted, deadline=DEADLINE), strict=True):
+        for text, found in zip(texts, classified, strict=True):
             exact = rules.match(text) if text is not texts[0] else None
             guesses.append(
                 Guess((exact.step,))

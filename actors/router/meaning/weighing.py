@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from actors.common.text.numbers import with_digits
-from actors.common.toolkit.said import GAP, Said, words_in
+from actors.common.toolkit.said import GAP, NEGATION, Said, words_in
 from actors.common.toolkit.tool import Reach, Tool
 from actors.messages import Step
 from actors.messages.record import record
@@ -23,14 +23,13 @@ NEAR_UNRELATED = 0.7
 # What a word costs that the tool is not known to be asked with, and a weighty one that its reader left.
 STRANGE_WORD, UNREAD_WORD = 0.02, 0.05
 # These change what is asked for, so each must be read, or be used as in the tool's examples.
-_NEGATION = r"no|not|never|\w+n't|dont|didnt|skip|leave"
 _WEIGHTY = re.compile(
-    rf"{_NEGATION}|without|except|but|unless|if|when|whenever|after|before|until|till?|every|daily|instead|twice"
+    rf"{NEGATION}|without|except|but|unless|if|when|whenever|after|before|until|till?|every|daily|instead|twice"
     r"|tomorrow|yesterday|tonight|ago|next|then|.*[\d/].*|\w+\.\w+"
 )
 # Here such a word only asks, or fills a pause.
 _WEIGHTLESS = re.compile(r"(?i)^\W*when\b|\bthen\W*$|\b(?:see|check|know|wonder\w*|me) if\b|n't (?:it|i)\b")
-_HOW_TO = re.compile(r"(?i)\bhow (?:to|(?:do|can|would|should) (?:i|you|we|one)) (?!say\b)")
+_HOW_TO = re.compile(r"(?i)\bhow (?:to|(?:do|can|would|should) (?:i|you|we|one)) (?!say\b|use you)")
 # These arguments are read by a grammar of FRIDAY's own. All others are the owner's words, and are never mended.
 _MENDED_ARGUMENTS = ("when", "date", "length", "expression", "quantity", "unit", "level", "by")
 
@@ -68,7 +67,7 @@ def _candidate(tool: Tool, score: float, text: str, slips: Mapping[str, str], ex
         for word, after in itertools.pairwise(left)
         if word == "and" and after != GAP and after not in examples.ordinary
     ]
-    if any(re.fullmatch(f"{_NEGATION}|without|except|unless", word) for word in unread):
+    if any(re.fullmatch(f"{NEGATION}|without|except|unless", word) for word in unread):
         return None
     score -= STRANGE_WORD * sum(not said.is_wording(word) for word in left) + UNREAD_WORD * len(unread)
     step = Step(tool.name, _unmended(args, slips), is_guess=True, names=tuple(said.names))
