@@ -45,7 +45,7 @@ _TAKE = r"(?:add|take|make|create|save|write|new)(?: me)?(?: a| this)?(?: new| q
         phrase(
             rf"(?:(?:{_TAKE}|note to self|note down|jot down)(?:\s*[:,]\s*| (?:that|saying|to|of) | )"
             r"|note(?:\s*:\s*| that )|write down that )"
-            r"(?!(?:please|for me|this|that|it)\W*$)(?P<text>\S.*)",
+            r"(?!for |(?:please|this|that|it)\W*$)(?P<text>\S.*)",
             verbatim=True,
         ),
         phrase(r"add (?P<text>\S.*) to my notes\.?", verbatim=True),
