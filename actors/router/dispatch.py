@@ -3,20 +3,16 @@
 from dataclasses import replace
 from functools import partial
 
-from actors.common.machine.destinations import ALL
 from actors.common.runtime.actor import FridayActor
-from actors.common.storage.commands import Commands
 from actors.common.storage.lock import Lock
 from actors.common.text.answers import verdict_of
-from actors.common.text.formatting import code, fail, say
-from actors.common.toolkit.refusal import Refusal
+from actors.common.text.formatting import fail
 from actors.messages import (
     GATE,
     NOTIFIER,
     ROUTER,
     TERMINAL,
     Answer,
-    Body,
     Call,
     Incoming,
     Origin,
@@ -29,15 +25,14 @@ from actors.messages import (
     Superseded,
     Working,
 )
-from actors.messages.record import record
 from actors.router import drafts
 from actors.router.bursts import Bursts, may_begin_burst
 from actors.router.calling import Calling
-from actors.router.chat_state import Chats, ChatState, PasswordWatch
+from actors.router.chat_state import Chats
 from actors.router.classifying import Classifying
-from actors.router.drafts import DirectReply, Draft
-from actors.router.elsewhere import after_host
-from actors.router.help import not_understood, small_talk
+from actors.router.drafting import Aside, Drafting
+from actors.router.drafts import Draft
+from actors.router.help import not_understood
 from actors.router.line import Line
 from actors.router.meaning.guess import Guess
 from actors.router.offers import Offer, unsure_readings
@@ -46,20 +41,8 @@ from actors.router.recipients import Route, Scene, To, route
 from actors.router.rules import Rules
 from actors.router.steps import Errand, Steps
 
-EDITABLE_COMMANDS = 50
-_BEGIN_WITH: Body = ("begin with ", code("> "))
-
-
 # Where a message goes that is read as a request.
 _REQUESTS = (To.RULE, To.READINGS, To.CLASSIFIER, To.BARE_COMMAND, To.FORWARD)
-
-
-@record
-class _Aside:
-    """A request that /on has taken out of its message, and the host that was named."""
-
-    scene: Scene
-    host: str
 
 
 class Dispatch:
@@ -68,6 +51,7 @@ class Dispatch:
         self._chats = chats
         self._lock = lock
         self._rules = Rules(router.shared.catalogue, router.shared.hosts)
+        self._drafting = Drafting(router, chats, lock)
         self._bursts = Bursts(router, self._take_whole)
         self.calling = Calling(router, chats)
         self.steps = Steps(router, chats, self.calling)
@@ -133,10 +117,10 @@ class Dispatch:
         if (decided.to is To.CANCEL or scene.parsed.command == "cancel") and self._classified_in(incoming.chat):
             self.drop_waiting(incoming.chat)
             router.send(GATE, StoppedEarly(incoming.chat))
-        outcome = self._draft(scene, decided)
+        outcome = self._drafting.draft(scene, decided)
         if decided.to not in (To.NOWHERE_PIN, To.NOWHERE_EDIT, To.NOWHERE_PASSWORD, To.NOBODY):
             chat.follow_up = None
-        if isinstance(outcome, _Aside):
+        if isinstance(outcome, Aside):
             self._carry_out(
                 outcome.scene,
                 Route(To.SHELL) if decided.to is To.EDITED_COMMAND else route(outcome.scene),
@@ -238,128 +222,6 @@ class Dispatch:
             has_other_use = to is To.GUESS and route(unsure).to is not To.SUGGESTIONS
             otherwise = partial(self._carry_out, unsure, route(unsure), host) if has_other_use else None
             self.steps.start(replace(errand, steps=readings[0], otherwise=otherwise))
-
-    def _draft(self, scene: Scene, decided: Route) -> Draft | DirectReply | _Aside | None:
-        """None if it takes steps or buttons."""
-        incoming, chat, text = scene.incoming, scene.chat, scene.incoming.text.strip()
-        catalogue = self._router.shared.catalogue
-        tools, hosts = catalogue.by_name, self._router.shared.hosts
-        match decided.to:
-            case To.NOWHERE_PIN | To.NOWHERE_EDIT | To.NOWHERE_PASSWORD:
-                return DirectReply(self._explain_deletion(scene, decided.to), secret=True)
-            case To.QUESTION if decided.claim:
-                return DirectReply(fail(decided.claim.complaint))
-            case To.NEVER_MIND:
-                return DirectReply(say("Never mind, then."))
-            case To.CANCEL:
-                return Draft(tools["cancel"], {})
-            case To.SLASH:
-                if scene.follow_up and scene.parsed.command == "cancel":
-                    self._router.send(GATE, StoppedEarly(incoming.chat))
-                return self._for_named_host(scene) or drafts.from_slash(catalogue, hosts, incoming, scene.parsed)
-            case To.SHELL:
-                return drafts.from_bang(catalogue, incoming, scene.parsed.start)
-            case To.EDITED_COMMAND:
-                return self._for_edited(scene)
-            case To.EDITOR if chat.editing:
-                return Draft(
-                    tools["take_edit"], {"path": chat.editing.path, "text": incoming.text}, host=chat.editing.host
-                )
-            case To.PROMPT if decided.is_bare and not decided.prompts:
-                return DirectReply(fail("It is busy, so I sent that nowhere. /detach gives you the chat back."))
-            case To.PROMPT if not decided.prompts and chat.prompts:
-                over = "Nothing is waiting for that answer, so I deleted it. Another prompt is open: reply to that."
-                return DirectReply(fail(over), secret=True)
-            case To.PROMPT:
-                is_over = len(decided.prompts) < 2 and self._chats.stop_watching_password(incoming.chat)
-                start = 0 if decided.is_bare else scene.parsed.start
-                return drafts.from_answer(
-                    tools["answer_prompt"], incoming, start, decided.prompts, password_is_over=is_over
-                )
-            case To.UPLOADS:
-                draft = drafts.from_uploads(tools["add_documents"], incoming)
-                chat.just_uploaded = isinstance(draft, Draft)
-                return draft
-            case To.UNREADABLE:
-                return DirectReply(fail("I can read text and files, but not that."))
-            case To.FORWARD if self._router.settings.has_model:
-                return Draft(tools["converse"], {"text": text, "forwarded": True})
-            case To.FORWARD:
-                return DirectReply(fail("I never act on a forwarded message. Type the request yourself."))
-            case To.RULE if found := decided.found:
-                if found.tool.holds_command(**found.args):
-                    found = self.rules.match(drafts.as_meant(incoming, 0)) or found
-                return Draft(found.tool, found.args, host=found.host)
-            case To.FOLLOW_UP if scene.follow_up:
-                return drafts.from_follow_up(catalogue, scene.follow_up, incoming)
-            case To.PROMPT_HINT:
-                return DirectReply(
-                    fail(("A command is waiting. To answer it, "), *_BEGIN_WITH, ", or reply to its latest message.")
-                )
-            case To.LOCATION:
-                return drafts.from_location(catalogue, scene.follow_up, incoming)
-            case To.BARE_COMMAND:
-                return drafts.from_command(tools["run_bare"], incoming, 0)
-            case To.QUOTED_FILES:
-                chat.just_uploaded = True
-                return Draft(tools["add_documents"], {"question": text}, takes_quoted_files=True)
-            case To.READINGS | To.GUESS:
-                return None
-            case To.DOCUMENTS:
-                chat.just_uploaded = False
-                return Draft(tools["ask_documents"], {"question": text})
-            case To.MODEL:
-                return Draft(tools["converse"], {"text": text})
-            case To.SUGGESTIONS:
-                courtesy = small_talk(text)
-                return DirectReply(Reply(courtesy)) if courtesy else None
-        return DirectReply(Reply())
-
-    def _for_edited(self, scene: Scene) -> Draft | DirectReply | _Aside:
-        """It is offered for the host that the message ran on, wherever the chat is by now."""
-        router, incoming = self._router, scene.incoming
-        router.send(GATE, Superseded(incoming.chat, incoming.turn.message))
-        if named := self._for_named_host(scene):
-            return named
-        draft = drafts.from_bang(router.shared.catalogue, incoming, scene.parsed.start)
-        ran = Commands(router.store).latest(incoming.chat, EDITABLE_COMMANDS)
-        host = next((command.host for command in ran if command.turn.message == incoming.turn.message), None)
-        return replace(draft, host=host) if isinstance(draft, Draft) else draft
-
-    def _for_named_host(self, scene: Scene) -> DirectReply | _Aside | None:
-        """/on with a request: that is routed as if nothing else were going on in the chat."""
-        name, request = after_host(scene.incoming, scene.parsed.start) if scene.parsed.command == "on" else ("", None)
-        if request is None:
-            return None
-        try:
-            host = ALL if name.lower() == ALL else self._router.shared.hosts.known(name)
-        except Refusal as refusal:
-            return DirectReply(refusal.as_reply())
-        inner = replace(
-            scene,
-            incoming=request,
-            chat=ChatState(),
-            questions=(),
-            locked=False,
-            has_model=scene.has_model and host != ALL,
-        )
-        second = request.text.removeprefix("and ").split()[0].strip(",")
-        if inner.parsed.command == "on" or second.lower() in self._router.shared.hosts.destinations:
-            return DirectReply(fail("Name one host, or all."))
-        return _Aside(inner, host)
-
-    def _explain_deletion(self, scene: Scene, why: To) -> Reply:
-        if why is To.NOWHERE_EDIT:
-            return fail("I deleted that, in case it held your PIN or a password. Send it as a new message.")
-        if why is To.NOWHERE_PIN:
-            return fail("🔒 FRIDAY is locked. I deleted that, in case it held your PIN. ", *self._lock.how_to_open())
-        self._chats.watch_password(scene.incoming.chat, PasswordWatch.WARNED if scene.chat.awaits_input else None)
-        return fail(
-            "🔑 That came after a password prompt, so I took it for a password: deleted, and sent nowhere. ",
-            "To answer a prompt, ",
-            *_BEGIN_WITH,
-            ". If it was no password, send it again once that is over.",
-        )
 
     def _transcribe(self, incoming: Incoming) -> None:
         # A forwarded note or an audio file may be someone else's speech.
