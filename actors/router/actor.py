@@ -81,6 +81,9 @@ class RouterActor(FridayActor):
     def close(self) -> None:
         self._dispatch.classifying.close()
 
+    def child_pid(self) -> int | None:
+        return self._dispatch.classifying.pid
+
     def detail(self) -> str | None:
         return self._dispatch.classifying.trouble
 

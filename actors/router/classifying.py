@@ -36,6 +36,10 @@ class Classifying:
     def trouble(self) -> str | None:
         return self._guesser.trouble if "_guesser" in vars(self) else None
 
+    @property
+    def pid(self) -> int | None:
+        return self._guesser.pid if "_guesser" in vars(self) else None
+
     def close(self) -> None:
         if "_guesser" in vars(self):
             self._guesser.close()

@@ -58,7 +58,7 @@ def run():
                 lambda: (
                     not any(actor["pid"] for name, actor in friday.status().items() if not name.startswith("shell"))
                 ),
-                60,
+                120,
             )
             time.sleep(5)
             report("idle after every feature was used (PSS)", tree_pss_mb(friday.process.pid), "MB", "goal 55")

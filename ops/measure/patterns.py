@@ -18,7 +18,8 @@ from re import _parser
 from actors.common.machine.portable import credential_stores
 from actors.common.text import credentials
 from actors.rag import cells, table_questions
-from actors.router import rules
+from actors.router import rules, talk
+from actors.router.meaning import guesser
 from actors.scheduler.times import words as time_words
 from actors.scheduler.triggers import conditions
 from actors.tools import arithmetic
@@ -44,6 +45,17 @@ BOUNDS = {
     "actors.tools.calculator": rules.LONGEST_REQUEST,
     "actors.tools.time_of_day": rules.LONGEST_REQUEST,
     "actors.tools.weather": rules.LONGEST_REQUEST,
+    "actors.router.talk": talk.LONGEST_FOLLOW_UP,
+    **dict.fromkeys(
+        (
+            "actors.router.meaning.examples",
+            "actors.router.meaning.weighing",
+            "actors.scheduler.reminders.readers",
+            "actors.tools.readers",
+        ),
+        guesser.LONGEST_GUESSED,
+    ),
+    "actors.scheduler.triggers.records": conditions.LONGEST_CONDITION,
     # The last line of a terminal.
     "actors.shell.views": 400,
     "actors.shell.capture._UNFINISHED_ESCAPE": 300,

@@ -16,7 +16,7 @@ from actors.router.meaning.typos import as_typed, slips_in, with_words_replaced
 from actors.router.offers import in_words
 from friday.tree import catalogue
 from tests.support.hub import Hub, minilm
-from tests.support.process import ROOT, eventually
+from tests.support.process import ROOT, eventually, is_alive
 
 CATALOGUE = catalogue()
 EXAMPLES = examples_of(CATALOGUE)
@@ -110,6 +110,7 @@ def test_it_works_before_its_model_is_there_and_fetches_it(stopped, telegram):
         hub.until(lambda: len(hub.downloads) == 2)
         hub.cut_at = None
     telegram.ask("give me a quick health check of the box", "CPU")
+    assert is_alive(stopped.status()["router"]["pid"])
 
 
 def test_with_a_model_what_is_unsure_goes_to_it(stopped, telegram, model):

@@ -49,6 +49,10 @@ class Guesser:
         self._preparer.close()
 
     @property
+    def pid(self) -> int | None:
+        return self._worker.pid or self._preparer.pid
+
+    @property
     def model(self) -> str | None:
         return embedding_folder(self._settings)
 

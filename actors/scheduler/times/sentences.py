@@ -41,7 +41,7 @@ _AN_END = (
 )
 # Straight after the time, this is more of the time.
 _MORE_TIME = re.compile(rf"(?i)(?:in |of |during )?(?:{MONTHS}|weekends?|weekdays?|{'|'.join(WEEKDAYS)})s?\b")
-_AN_EXCEPTION = re.compile(r"(?i)\b(?:except|unless|but not|apart from|excluding) .*(?:day|week)")
+_AN_EXCEPTION = re.compile(r"(?i)\b(?:except|unless|but not|apart from|excluding) .{0,60}(?:day|week)")
 _LINK = re.compile(r"(?i)^(?:to|that|about|of|for|regarding)\s+|^[:,–—-]+\s*")
 
 
