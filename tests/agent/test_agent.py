@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.model import KEY, Model, call
 from tests.support.process import eventually
-from tests.support.telegram import TOKEN
+from tests.support.telegram import CURSOR, TOKEN
 
 
 def test_markdown_streams_into_the_placeholder(smart, telegram, model):
@@ -19,7 +19,7 @@ def test_markdown_streams_into_the_placeholder(smart, telegram, model):
         model.end(request)
 
     model.script = [slowly]
-    live = telegram.ask("tell me a story", "The first part")
+    live = telegram.ask("tell me a story", "The first part" + CURSOR)
     telegram.ask("what is 2 + 2", "= 4")
     more.set()
     assert telegram.expect("and the rest.") is live
@@ -156,7 +156,7 @@ def test_cancel_hangs_up_on_the_model(smart, telegram, model):
         left.set()
 
     model.script = [forever]
-    live = telegram.ask("ramble", "Thinking aloud")
+    live = telegram.ask("ramble", "Thinking aloud" + CURSOR)
     assert telegram.ask("stop", "Stopped") is live
     assert left.wait(20)
     telegram.ask("again", "Unscripted")

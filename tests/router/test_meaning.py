@@ -16,7 +16,7 @@ from actors.router.meaning.typos import as_typed, slips_in, with_words_replaced
 from actors.router.offers import in_words
 from friday.tree import catalogue
 from tests.support.hub import Hub, minilm
-from tests.support.process import ROOT, eventually, is_alive
+from tests.support.process import ROOT, is_alive
 
 CATALOGUE = catalogue()
 EXAMPLES = examples_of(CATALOGUE)
@@ -80,7 +80,7 @@ def test_names_are_looked_up_and_a_guess_changes_nothing_without_a_tap(stopped, 
     (stopped.home / "Documents").mkdir()
     for name in ("Resume 2026.pdf", "tax-2025.txt", "tax-2026.txt"):
         (stopped.home / "Documents" / name).write_text(name)
-    stopped.start(embedding_model=minilm())
+    stopped.start(embedding_model=minilm()).wait_until_learned()
     assert telegram.expect_file(telegram.say("send me my resume")).file[0] == "Resume 2026.pdf"
     which = telegram.ask("send me my tax file", "Which one do you mean")
     assert sorted(which.buttons) == ["Documents/tax-2025.txt", "Documents/tax-2026.txt"]
@@ -114,8 +114,7 @@ def test_it_works_before_its_model_is_there_and_fetches_it(stopped, telegram):
 
 
 def test_with_a_model_what_is_unsure_goes_to_it(stopped, telegram, model):
-    stopped.start(embedding_model=minilm(), **model.settings())
-    eventually(lambda: list((stopped.data / "models/learned").glob("*.npz")), 100)
+    stopped.start(embedding_model=minilm(), **model.settings()).wait_until_learned()
     telegram.ask("how stressed is the box right now", "CPU")
     assert model.requests == []
     model.script = ["It is a web server."]

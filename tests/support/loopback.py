@@ -10,6 +10,9 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
+# Seconds. Only a test that fails waits this long, so it allows for a slow and busy machine.
+PATIENCE = 60
+
 
 class Request(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
@@ -89,7 +92,7 @@ class Loopback:
         self._server.shutdown()
         self._server.socket.close()
 
-    def until(self, condition, timeout=20):
+    def until(self, condition, timeout=PATIENCE):
         with self.changed:
             found = self.changed.wait_for(condition, timeout)
             assert found, f"gave up waiting\n{self.describe()}"

@@ -15,6 +15,7 @@ from actors.common.runtime import control_socket
 from actors.common.settings import Settings, variable
 from supervisors.keeper.relay import end_keeper
 from supervisors.keeper.sockets import KEEPER_SOCKET
+from tests.support.loopback import PATIENCE
 from tests.support.telegram import OWNER, TOKEN
 
 ROOT = Path(__file__).parents[2]
@@ -22,7 +23,7 @@ ROOT = Path(__file__).parents[2]
 NOWHERE = "http://127.0.0.1:9"
 
 
-def eventually(condition, timeout=20):
+def eventually(condition, timeout=PATIENCE):
     """For state that offers no event to wait on, such as another process's."""
     deadline = time.monotonic() + timeout
     while not (found := condition()):
@@ -104,6 +105,10 @@ class Friday:
             self.telegram.until(lambda: any("online" in m.text and m.id not in known for m in self.telegram.sent()))
         eventually(self.status)
         return self
+
+    def wait_until_learned(self):
+        """With MiniLM, the first start learns from the examples, which takes long on a busy machine."""
+        eventually(lambda: list((self.data / "models/learned").glob("vectors-*.npz")), 150)
 
     def cli(self, *args, input="", **options):
         command = [sys.executable, "-m", "friday", *args]

@@ -7,12 +7,14 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
-from tests.support.loopback import Loopback
+from tests.support.loopback import PATIENCE, Loopback
 from tests.support.telegram_html import parse_html
 
 TOKEN = "7000000001:AAF-test_token_that_is_35_chars_long"
 OWNER = 1001
 BOT_NAME = "friday_test_bot"
+# It ends an answer that the model is still writing.
+CURSOR = " ▍"
 
 
 class Refused(Exception):
@@ -134,10 +136,19 @@ class Telegram(Loopback):
         with self.changed:
             return [m for m in self.messages.values() if m.from_bot and m.chat == chat and not m.deleted]
 
-    def expect(self, text, after=None, chat=None, timeout=20):
-        """The first message to hold `text` (or match a pattern) that was sent or changed after `after`."""
+    def expect(self, text, after=None, chat=None, timeout=PATIENCE):
+        """The first message to hold `text` (or match a pattern) that was sent or changed after `after`.
+
+        A half-written answer counts only if `text` ends with its cursor.
+        """
         stamp, chat = (after.stamp, after.chat) if after else (-1, chat or OWNER)
-        holds = text.search if isinstance(text, re.Pattern) else lambda whole: text in whole
+
+        def holds(whole):
+            if isinstance(text, re.Pattern):
+                return text.search(whole) and not whole.endswith(CURSOR)
+            if text.endswith(CURSOR):
+                return text.removesuffix(CURSOR) in whole and whole.endswith(CURSOR)
+            return text in whole and not whole.endswith(CURSOR)
 
         def find():
             changed = reversed(list(itertools.takewhile(lambda m: m.stamp > stamp, reversed(self._recent.values()))))
