@@ -15,11 +15,11 @@ from whoosh import fields, query, scoring
 from whoosh.filedb.filestore import FileStorage, RamStorage
 
 from actors.common.text.quantities import count
-from actors.rag import tables
 from actors.rag.folder import SOURCE_FILE
 from actors.rag.passages import Passage, cut
 from actors.rag.readers import detect
 from actors.rag.readers.blocks import ROW, Block, Sheet, Source, Text, Unreadable
+from actors.rag.sheets import tables
 from actors.rag.words import analyzer, language_of
 
 # A document with another version is indexed again from its source.

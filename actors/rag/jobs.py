@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from actors.common.text.numbers import with_digits
-from actors.rag import index, table_questions, tables
-from actors.rag.figures import compute
+from actors.rag import index
 from actors.rag.index import Document
 from actors.rag.ranking import Hit, Question, Quote, overview
 from actors.rag.readers.blocks import Text, Unreadable
+from actors.rag.sheets import questions, tables
+from actors.rag.sheets.figures import compute
 from supervisors.job import Job
 
 # With its citations, a short answer stays within 700 characters.
@@ -79,9 +80,9 @@ class Library(Job):
         figures, doubts = [], []
         for document, table in _sheets(documents):
             try:
-                for query in table_questions.understand(text, document.db, table, document.name):
+                for query in questions.understand(text, document.db, table, document.name):
                     figures.append((compute(document.db, table, query), document.cite(table.name)))
-            except table_questions.NotComputable as error:
+            except questions.NotComputable as error:
                 doubts.append(
                     (
                         f"I did not work that out: {error}. The columns are {', '.join(table.header)}.",
@@ -101,7 +102,7 @@ class Library(Job):
         for document, table in pairs:
             try:
                 if sheet.lower() in document.cite(table.name).lower():
-                    query = table_questions.from_arguments(table, **arguments)
+                    query = questions.from_arguments(table, **arguments)
                     results.append((compute(document.db, table, query), document.cite(table.name)))
             except Unreadable as error:
                 failure = error

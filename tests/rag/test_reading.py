@@ -10,14 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from actors.rag import index, limits
-from actors.rag.cells import number_in, style_of
-from actors.rag.figures import compute
 from actors.rag.jobs import Library
 from actors.rag.passages import LONGEST, cut
 from actors.rag.readers import ocr, pdf
 from actors.rag.readers.blocks import Text, Unreadable
+from actors.rag.sheets.cells import number_in, style_of
+from actors.rag.sheets.figures import compute
+from actors.rag.sheets.questions import from_arguments
 from actors.rag.summaries import wants_summary
-from actors.rag.table_questions import from_arguments
 from tests.support import documents
 
 HTML = b"""<!doctype html><nav>Otters menu</nav><script>otters()</script>

@@ -7,10 +7,10 @@ import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
-from actors.rag.cells import Style, is_blank, number_in, style_of
 from actors.rag.limits import MOST_COLUMNS, MOST_ROWS
 from actors.rag.passages import GATHER, Passage
 from actors.rag.readers.blocks import ROW, Sheet, Unreadable, row_text
+from actors.rag.sheets.cells import Style, is_blank, number_in, style_of
 
 SCHEMA = """
 CREATE TABLE sheets (description TEXT NOT NULL);

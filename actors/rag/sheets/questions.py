@@ -5,10 +5,10 @@ import re
 import sqlite3
 from dataclasses import replace
 
-from actors.rag.cells import ISO_DATE
-from actors.rag.figures import Condition, Query
 from actors.rag.readers.blocks import Unreadable
-from actors.rag.tables import WORD, Table, value_key
+from actors.rag.sheets.cells import ISO_DATE
+from actors.rag.sheets.figures import Condition, Query
+from actors.rag.sheets.tables import WORD, Table, value_key
 from actors.rag.words import analyzer
 
 _OPERATIONS = {

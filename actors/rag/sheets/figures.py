@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from actors.common.text.quantities import count
-from actors.rag.cells import ISO_DATE, Style, currency_of, is_blank, number_in
 from actors.rag.readers.blocks import Unreadable, row_text
-from actors.rag.tables import Table, value_key
+from actors.rag.sheets.cells import ISO_DATE, Style, currency_of, is_blank, number_in
+from actors.rag.sheets.tables import Table, value_key
 
 GROUPS_SHOWN = 15
 _TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq, "!=": operator.ne}
