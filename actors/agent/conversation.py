@@ -22,7 +22,7 @@ from actors.common.machine.whereabouts import Whereabouts
 from actors.common.runtime.clock import local
 from actors.common.runtime.task import Task
 from actors.common.storage.serialising import Json
-from actors.common.text.formatting import addresses_in, italic, one_line, plain
+from actors.common.text.formatting import addresses_in, italic, lines, one_line, plain
 from actors.common.toolkit.refusal import Stopped
 from actors.common.toolkit.tool import Tool
 from actors.messages import NOTIFIER, Changes, Origin, Reply, Show, Source, Status, Vouched, markdown
@@ -83,6 +83,7 @@ class Conversation:
             self._source |= entry.source
         self._request_words = _owners_words(self._now)
         self._page_links: set[str] = set()
+        self._footnotes: list[str] = []
         self._refused = False
         # What other hosts have returned in this turn is kept apart from that.
         self._from_hosts: dict[str, Source] = {}
@@ -122,7 +123,8 @@ class Conversation:
             self._memory.add(self._task.call.chat, *kept, *self._learned)
         vouched = self._vouched()
         typed = {word for word in addresses_in(f"{vouched.request} {vouched.earlier}") if "://" in word}
-        return Reply((markdown(answer, (*typed, *self._recent.links(self._task.call.chat))),))
+        written = markdown(answer, (*typed, *self._recent.links(self._task.call.chat)))
+        return Reply(lines(written, *map(italic, dict.fromkeys(self._footnotes))))
 
     def _perform(self, request: Request) -> str:
         if request.args is None:
@@ -164,6 +166,7 @@ class Conversation:
         self._request_words += f"\n{reply.owners_words}"
         self._recent.add_links(self._task.call.chat, reply.links)
         self._page_links.update(reply.page_links)
+        self._footnotes += filter(None, [reply.footnote])
         result = self._mask(("" if reply.ok else "Failed: ") + (reply.for_model or plain(reply.body) or "Done."))
         label = f"You called {tool.name} {one_line(self._mask(json.dumps(args, ensure_ascii=False)), 300)}"
         kept = "It may hold secrets, so it was not kept." if Source.SECRET in source else result

@@ -94,6 +94,8 @@ class Reply:
     removes_buttons: bool = False
     # What a model is told instead of the body; empty if it need not be told.
     for_model: str | None = field(default=None, repr=False)
+    # How it was worked out, to stand under an answer that a model writes from it.
+    footnote: str = ""
     # Addresses exactly as a search gave them, which a model may fetch unasked.
     links: tuple[str, ...] = ()
     # Those on a page. Its author can read a secret from which ones are followed, so they count for less.

@@ -60,6 +60,15 @@ class RankPassages(Request[Passages]):
 
 
 @record
+class FindInDocuments(Request[Passages]):
+    """A paragraph with the text from each file that has one, and an empty one for each that was not read."""
+
+    text: str
+    paths: tuple[str, ...]
+    seconds: float
+
+
+@record
 class CanSchedule(Request[bool]):
     """Whether a trigger could carry out a request."""
 

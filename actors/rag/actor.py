@@ -1,26 +1,26 @@
 """The documents actor."""
 
-import hashlib
-import shutil
-import threading
-import time
 from dataclasses import replace
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any
 
 from actors.common.runtime.actor import Shared
-from actors.common.runtime.pool import Pool
 from actors.common.runtime.task import Task
 from actors.common.runtime.task_actor import TaskActor
-from actors.common.text.formatting import bold, cited, clip, fail, italic, lines, one_line, plain, say, visible
-from actors.common.text.quantities import size
-from actors.common.toolkit.phrases import MY, SHOW, phrase
+from actors.common.text.formatting import (
+    bold,
+    fail,
+    lines,
+    one_line,
+    paragraphs,
+    say,
+)
+from actors.common.toolkit.phrases import MY, PATH, SHOW, phrase
 from actors.common.toolkit.refusal import Refusal
-from actors.common.toolkit.tool import BY_OWNERS_WORD, tool
+from actors.common.toolkit.tool import BY_OWNERS_WORD, Reach, tool
 from actors.messages import (
-    AGENT,
     READS_FILES,
     ROUTER,
-    Body,
     Button,
     Call,
     CatchUp,
@@ -28,7 +28,7 @@ from actors.messages import (
     Changes,
     Documents,
     Effects,
-    ModelRoom,
+    FindInDocuments,
     Origin,
     RankPassages,
     Reads,
@@ -36,42 +36,33 @@ from actors.messages import (
     Request,
     Reset,
     Served,
-    Status,
-    Upload,
-    markdown,
-    new_id,
 )
-from actors.rag import limits
+from actors.rag.asking import Asking
 from actors.rag.embedding import Embedder
-from actors.rag.folder import SOURCE_FILE
+from actors.rag.folder import Named
+from actors.rag.intake import Intake, Taken
+from actors.rag.requests import wants_comparison, wants_summary
 from actors.rag.shelf import Shelf
-from actors.rag.summaries import summarise, wants_summary
+from actors.rag.workers import Workers
 from supervisors.actor import Link
-from supervisors.worker import JobFailed, WorkerLost
 
-JOB = "actors.rag.jobs:Library"
-PARSED_AT_ONCE = 2
-QUESTIONS_REMEMBERED = 50
 _BY_MODEL = frozenset({Origin.MODEL})
-_GUIDANCE = (
-    "If the owner is asking about their documents, answer from these passages alone and cite each fact as in its "
-    "brackets; if they do not say, say so. For totals, counts or extremes of a sheet use query_sheet."
-)
+# A bare name may be that of a document that was sent.
+_ON_DISK = rf"""(?=["“][^"”]*/|\S*/)(?!https?:)(?P<%s>{PATH})"""
 
 
-def _for_model(quotes: list[tuple[str, str]]) -> str:
-    return "\n".join(f"[{citation}] {text}" for text, citation in quotes)
+def _without_quotes(args: dict[str, Any]) -> dict[str, Any]:
+    return {name: text.strip('"“”') for name, text in args.items()}
 
 
 class RagActor(TaskActor):
     def __init__(self, link: Link, shared: Shared) -> None:
         super().__init__(link, shared)
         self._shelf = Shelf(shared)
-        # One more than may parse at once, so that a question in another chat is never kept waiting.
-        self._pool = Pool(self, JOB, PARSED_AT_ONCE + 1, memory_mb=limits.WORKER_MEMORY_MB)
-        self._parsing = threading.Semaphore(PARSED_AT_ONCE)
-        self._embedder = Embedder(self, self._shelf, JOB)
-        self._asked: dict[str, str] = {}
+        self._workers = Workers(self)
+        self._embedder = Embedder(self, self._shelf)
+        self._intake = Intake(self._shelf, self._workers)
+        self._asking = Asking(self._shelf, self._workers, self._embedder)
         # The chats that the router believes to have documents.
         self._told: set[str] = set()
 
@@ -81,11 +72,11 @@ class RagActor(TaskActor):
 
     def close(self) -> None:
         super().close()
-        self._pool.close()
+        self._workers.close()
         self._embedder.close()
 
     def child_pid(self) -> int | None:
-        return self._pool.pid
+        return self._workers.pid
 
     def detail(self) -> str | None:
         return super().detail() or self._embedder.trouble
@@ -119,33 +110,45 @@ class RagActor(TaskActor):
         self._told = present
 
     def serve(self, task: Task, request: Request[Any]) -> Served:
-        if not isinstance(request, RankPassages):
-            return super().serve(task, request)
-        if not request.sources:
-            self._pool.warm()
-            return ()
-        wanted = {"text": request.question, "sources": request.sources, "whole": request.whole, "room": request.room}
-        return tuple((text, label) for text, label in self._work(task, "rank", "A page", **wanted))
+        match request:
+            case RankPassages(sources=()):
+                self._workers.warm()
+                return ()
+            case RankPassages(question, sources, whole, room):
+                ranked = self._workers.work(
+                    task, "rank", "A page", text=question, sources=sources, whole=whole, room=room
+                )
+                return tuple((text, label) for text, label in ranked)
+            case FindInDocuments():
+                return self._intake.find(task, request)
+        return super().serve(task, request)
 
-    def _work(self, task: Task, do: str, subject: str, /, **args: Any) -> Any:
-        def progress(text: str) -> None:
-            task.progress(f"📖 {subject}: {text or 'reading'}", after=1)
-
+    def _answer(self, task: Task, question: str, documents: list[Named]) -> Reply:
         try:
-            return self._pool.call(task, do, self.settings.stall_seconds, progress, **args)
-        except WorkerLost as error:
-            raise Refusal(f"{subject} could not be read: the reader {error}.") from None
-        except JobFailed as error:
-            known = {
-                "Unreadable": str(error),
-                "MemoryError": "needs more memory than I allow a reader",
-                "OSError": f"could not be read ({error})",
-            }
-            raise Refusal(
-                f"{subject} {known.get(error.kind, f'is damaged ({error.kind}: {one_line(str(error), 100)})')}."
-            ) from None
+            if wants_comparison(question):
+                return self._asking.compare(task, question, *self._shelf.pair(task.call.chat, question, documents))
+            if task.by_model:
+                return say(self._asking.passages(task, question, documents))
+            return self._asking.answer(task, question, documents)
+        finally:
+            self.soon(self._embedder.catch_up)
 
-    # Adding
+    def _present(self, task: Task, taken: list[Taken], question: str) -> Reply:
+        """What was read, and then the answer."""
+        heading = lines(*(each.said for each in taken))
+        if not (added := [each.named for each in taken if each.named]):
+            return fail(*heading)
+        if not (question or task.by_model):
+            self.soon(self._embedder.catch_up)
+            return say(*heading, "\nAsk me about it.")
+        is_whole = wants_summary(question) or wants_comparison(question)
+        if any(each.needs_vectors for each in taken) and not (is_whole or self.settings.has_model):
+            self._embedder.wait_for_model(task)
+        try:
+            answer = self._answer(task, question, added)
+        except Refusal as refusal:
+            return fail(*paragraphs(heading, str(refusal)))
+        return replace(answer, body=paragraphs(heading, answer.body))
 
     @tool(
         Effects(reads=Reads.PRIVATE, returns_outside=True, changes=Changes.RECORDS),
@@ -154,59 +157,36 @@ class RagActor(TaskActor):
         origins=BY_OWNERS_WORD,
     )
     def add_documents(self, task: Task, *, question: str = "") -> Reply:
-        self._pool.warm()
-        outcomes = task.side_by_side(lambda upload: self._add(task, upload), task.call.uploads)
-        heading = lines(*(body for body, _ in outcomes))
-        added = [named for _, named in outcomes if named]
-        try:
-            if not added:
-                return fail(*heading)
-            if not question:
-                return say(*heading, "\nAsk me about it.")
-            answer = self._answer(task, question, added)
-            return replace(answer, body=(*heading, "\n\n", *answer.body))
-        except Refusal as refusal:
-            return fail(*heading, f"\n\n{refusal}")
-        finally:
-            self.soon(self._embedder.catch_up)
+        self._workers.warm()
+        taken = task.side_by_side(lambda upload: self._intake.from_chat(task, upload), task.call.uploads)
+        return self._present(task, taken, question)
 
-    def _add(self, task: Task, upload: Upload) -> tuple[Body, tuple[str, str] | None]:
-        """What to say of it, and its folder and name if it was kept."""
-        name = clip(visible(" ".join(upload.name.split())), 200)
-        if upload.size > limits.LARGEST_FILE:
-            return (f"⚠️ {name} is {size(upload.size)}, and my limit is {size(limits.LARGEST_FILE)}.",), None
-        folder, kept, began = self._shelf.new_folder(task.call.chat), False, time.time()
-        try:
-            with task.downloaded(upload) as path, path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
-                (folder / SOURCE_FILE).touch(0o600)
-                shutil.copyfile(path, folder / SOURCE_FILE)
-            with self._parsing:
-                facts = self._work(task, "add", name, folder=str(folder), name=name)
-            # MiniLM knows English, and prose rather than columns of figures.
-            wants_vectors = (
-                facts["language"] == "en" and facts["kind"] != "sheets" and facts["passages"] <= limits.MOST_EMBEDDED
-            )
-            self._shelf.add(task.call.chat, folder, name, facts["extent"], digest, wants_vectors=wants_vectors)
-            kept = True
-            # Photos all come under one name.
-            if upload.kind == "document" and self._shelf.set_aside_namesakes(task.call.chat, name, digest, began):
-                facts["warnings"].append("I set the earlier file of that name aside; /docs brings it back.")
-        except Refusal as refusal:
-            return (f"⚠️ {refusal}",), None
-        finally:
-            if not kept:
-                shutil.rmtree(folder, ignore_errors=True)
-        body = lines(("📄 ", bold(name), f" · {facts['extent']}"), *(f"⚠️ {warning}" for warning in facts["warnings"]))
-        return body, (str(folder), name)
-
-    # Asking
-
-    def _active(self, task: Task, mention: str = "") -> list[tuple[str, str]]:
-        """The conversation's documents, or just those that are mentioned by name."""
-        if not (documents := self._shelf.active(task.call.chat)):
-            raise Refusal("There is no document in this conversation. Send one, or see /docs.")
-        return [named for named in documents if named[1].lower() in mention.lower()] or documents
+    @tool(
+        READS_FILES,
+        "Answer from a document on a machine, or compare two",
+        hint="Read a PDF, Office file, sheet, e-mail or zip on disk; with other, compare the two",
+        reach=Reach.ANY_HOST,
+        origins=BY_OWNERS_WORD | {Origin.MODEL, Origin.PART},
+        action="Read {path}",
+        example="summarise ~/Documents/lease.pdf",
+        phrases=(
+            phrase(
+                rf"(?:summari[sz]e|(?:give me )?(?:a )?summary of|tl;?dr) {_ON_DISK % 'path'}",
+                _without_quotes,
+                question="Summarise it",
+            ),
+            phrase(rf"compare {_ON_DISK % 'path'} (?:and|with|to) {_ON_DISK % 'other'}", _without_quotes),
+        ),
+    )
+    def read_document(self, task: Task, *, path: Path, question: str = "", other: Path | None = None) -> Reply:
+        self._workers.warm()
+        taken = [self._intake.from_disk(task, str(each)) for each in (path, other) if each]
+        if other and all(each.named for each in taken):
+            # The shelf keeps one of two files that are the same.
+            if taken[0].named not in self._shelf.active(task.call.chat):
+                return say("They are the same file, byte for byte.")
+            question = "Compare them" if task.by_model else question or "Compare them"
+        return self._present(task, taken, question)
 
     @tool(
         Effects(reads=Reads.PRIVATE, returns_outside=True, converses=True),
@@ -216,111 +196,36 @@ class RagActor(TaskActor):
         origins=BY_OWNERS_WORD,
     )
     def ask_documents(self, task: Task, *, question: str) -> Reply:
-        self.soon(self._embedder.catch_up)
-        if self.settings.has_model and not self._shelf.active(task.call.chat):
+        chat = task.call.chat
+        if self.settings.has_model and not self._shelf.active(chat):
             return replace(task.ask("converse", {"text": question}), for_model="")
-        documents = self._active(task, question)
+        documents = self._shelf.mentioned(chat, question)
+        if not self.settings.has_model and self._embedder.is_at_work:
+            self._embedder.wait_for_model(task)
         return self._answer(task, question, documents[:1] if wants_summary(question) else documents)
-
-    def _search(
-        self, task: Task, question: str, documents: list[tuple[str, str]], *, whole: bool, more: bool = False
-    ) -> Any:
-        subject = documents[0][1] if len(documents) == 1 else "A document"
-        return self._work(
-            task,
-            "answer",
-            subject,
-            documents=documents,
-            text=question,
-            model=self._embedder.model,
-            whole=whole,
-            more=more,
-        )
-
-    def _answer(self, task: Task, question: str, documents: list[tuple[str, str]]) -> Reply:
-        if wants_summary(question):
-            return Reply(lines(*(self._summary(task, named, question) for named in documents)))
-        excuse: Body = ()
-        if self.settings.has_model:
-            written = self._written(task, question, documents)
-            if written.status is not Status.MODEL_FAILED:
-                return written
-            excuse = (*written.body, "\n\n")
-        found = self._search(task, question, documents, whole=False)
-        self._asked[token := new_id()] = question
-        self._asked = dict(list(self._asked.items())[-QUESTIONS_REMEMBERED:])
-        if found["figures"]:
-            return Reply((*excuse, *cited(found["figures"])))
-        if found["found"]:
-            return Reply((*excuse, *cited(found["quotes"])), buttons=((Button("More", "more_passages", token),),))
-        closest = ((Button("Show the closest passages", "more_passages", token),),) if found["quotes"] else ()
-        subject = f"{documents[0][1]} does" if len(documents) == 1 else "Your documents do"
-        return Reply(
-            (*excuse, f"{subject} not say, as far as I can find. /help shows what else I can do."), buttons=closest
-        )
-
-    def _written(self, task: Task, question: str, documents: list[tuple[str, str]]) -> Reply:
-        found = self._search(task, question, documents, whole=True)
-        passages = [*found["figures"], *found["sheets"][:10], *found["quotes"][: None if found["found"] else 1]]
-        material = f"Documents: {', '.join(name for _, name in documents)}\n{_for_model(passages)}"
-        reply = task.ask("converse", {"text": question, "passages": material, "guidance": _GUIDANCE})
-        uncited = reply.ok and found["found"] and not any(name in plain(reply.body) for _, name in documents)
-        sources = "; ".join(dict.fromkeys(citation for _, citation in (found["figures"] or found["quotes"][:3])))
-        # The agent remembers its own answer, so it need not be told.
-        return replace(
-            reply, body=lines(reply.body, italic(f"Looked at: {sources}") if uncited else None), for_model=""
-        )
-
-    def _summary(self, task: Task, named: tuple[str, str], request: str) -> Body:
-        folder, name = named
-        outline = self._work(task, "overview", name, folder=folder, name=name)
-        if not self.settings.has_model:
-            return cited(outline["quotes"])
-        length = task.request(AGENT, ModelRoom()) * 4 // 5
-        sections = self._work(task, "sections", name, folder=folder, name=name, length=length)
-        # Reading thousands of rows aloud to a model tells it less than the sheet's shape and start.
-        if len(sections) > 5 and outline["is_sheet"]:
-            return cited(outline["quotes"])
-        return (markdown(summarise(task, name, sections, length, request)), "\n", italic(f"— {name}"))
 
     @tool(READS_FILES, "Quote more for an earlier question", origins=BY_OWNERS_WORD, button=True, audited=False)
     def more_passages(self, task: Task, *, choice: str) -> Reply:
-        if choice not in self._asked:
-            return replace(fail("I no longer have that question. Please ask it again."), removes_buttons=True)
-        found = self._search(task, self._asked[choice], self._active(task, self._asked[choice]), whole=False, more=True)
-        return Reply(cited(found["quotes"]), removes_buttons=True)
+        return self._asking.more(task, choice)
 
     @tool(READS_FILES, "Search the documents that the owner sent", origins=_BY_MODEL)
     def search_documents(self, task: Task, *, words: str) -> Reply:
-        return say(
-            _for_model(self._search(task, words, self._active(task, words), whole=True)["quotes"]) or "Nothing found."
-        )
+        return say(self._asking.passages(task, words, self._shelf.mentioned(task.call.chat, words)))
 
     @tool(READS_FILES, "Summarise a whole document", origins=_BY_MODEL)
     def summarise_document(self, task: Task, *, name: str = "") -> Reply:
-        return Reply(self._summary(task, self._active(task, name)[0], "Summarise it."))
+        return Reply(self._asking.summary(task, self._shelf.mentioned(task.call.chat, name)[0], "Summarise it."))
 
     @tool(
         READS_FILES,
         "Compute over all rows of a sheet or CSV",
         origins=_BY_MODEL,
-        hint=(
-            "Compute over all rows of a sheet. where: "
-            '["Region = North", "Price > 5", "Date >= 2024-03-01", "Name has tesco"]'
-        ),
+        hint="Compute over all rows of the documents' sheets with one SQLite SELECT",
     )
-    def query_sheet(
-        self,
-        task: Task,
-        *,
-        operation: Literal["sum", "count", "average", "median", "max", "min", "distinct"],
-        column: str = "",
-        where: tuple[str, ...] = (),
-        group_by: str = "",
-        sheet: str = "",
-    ) -> Reply:
-        query = {"operation": operation, "column": column, "where": where, "group_by": group_by}
-        return say(_for_model(self._work(task, "query", "That", documents=self._active(task), sheet=sheet, **query)))
+    def query_sheet(self, task: Task, *, sql: str) -> Reply:
+        documents = self._shelf.mentioned(task.call.chat, "")
+        result, sources = self._workers.work(task, "query", "The query", documents=documents, statement=sql)
+        return Reply((result,), footnote=f"Computed on {'; '.join(sources)}: {one_line(sql, 600)}")
 
     @tool(
         Effects(reads=Reads.PRIVATE, returns_outside=True, changes=Changes.RECORDS),

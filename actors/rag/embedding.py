@@ -1,25 +1,29 @@
-"""Adding vectors to documents in the background. Keyword search never waits for this, or depends on it."""
+"""Adding vectors to documents in the background. Keyword search does not depend on this."""
 
+import threading
 import time
 from collections.abc import Callable
 from functools import partial
 
 from actors.common.runtime.models import EMBEDDING_FILES, embedding_folder, fetch_model
+from actors.common.runtime.task import Task
 from actors.common.runtime.task_actor import TaskActor
 from actors.common.toolkit.refusal import Refusal
 from actors.rag.limits import WORKER_MEMORY_MB
 from actors.rag.shelf import Shelf
+from actors.rag.workers import JOB
 from supervisors.worker import JobFailed, Worker, WorkerLost
 
-RETRY_AFTER = 600
+RETRY_AFTER, DOWNLOAD_PATIENCE = 600, 20
 
 
 class Embedder:
-    def __init__(self, actor: TaskActor, shelf: Shelf, job: str) -> None:
-        self._actor, self._shelf, self._job = actor, shelf, job
+    def __init__(self, actor: TaskActor, shelf: Shelf) -> None:
+        self._actor, self._shelf = actor, shelf
         self._name = actor.settings.embedding_model
         self._worker = Worker(actor.supervisor.timers, actor.child_failed, idle=1, memory_mb=WORKER_MEMORY_MB)
         self._running, self._not_before = False, 0.0
+        self._settled = threading.Event()
         self.trouble: str | None = None
         self.close: Callable[[], None] = self._worker.close
 
@@ -27,6 +31,20 @@ class Embedder:
     def model(self) -> str | None:
         """Its folder, once it is there."""
         return embedding_folder(self._actor.settings)
+
+    @property
+    def is_at_work(self) -> bool:
+        return self._running
+
+    def wait_for_model(self, task: Task) -> None:
+        """For a short document's first answer. A slow download goes on in the background."""
+        if self.model or self._name == "off" or time.monotonic() < self._not_before:
+            return
+        task.progress("📖 Fetching the search model, this once")
+        self._settled.clear()
+        self._actor.soon(self.catch_up)
+        with task.interruptible(self._settled.set):
+            self._settled.wait(DOWNLOAD_PATIENCE)
 
     def catch_up(self) -> None:
         """On the actor's thread."""
@@ -39,7 +57,7 @@ class Embedder:
         try:
             model = fetch_model(self._actor.settings, self._worker, self._name, EMBEDDING_FILES, lambda _: None)
             self._worker.call(
-                self._job,
+                JOB,
                 {"do": "embed", "folder": folder, "name": name, "model": str(model)},
                 deadline=self._actor.settings.stall_seconds,
             )
@@ -55,4 +73,5 @@ class Embedder:
         if trouble:
             self._actor.log.warning(trouble)
             self._not_before = time.monotonic() + RETRY_AFTER
+        self._settled.set()
         self.catch_up()

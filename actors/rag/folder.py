@@ -2,3 +2,6 @@
 
 SOURCE_FILE = "source"
 VECTORS_FILE = "vectors.npy"
+
+# A document's folder and name.
+Named = tuple[str, str]

@@ -1,11 +1,9 @@
 """One document on disk: its passages and sheets in SQLite, a Whoosh index, and later its vectors."""
 
 import contextlib
-import functools
+import fcntl
 import itertools
 import json
-import math
-import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -16,28 +14,38 @@ from whoosh.filedb.filestore import FileStorage, RamStorage
 
 from actors.common.text.quantities import count
 from actors.rag.folder import SOURCE_FILE
+from actors.rag.limits import MOST_EMBEDDED
 from actors.rag.passages import Passage, cut
 from actors.rag.readers import detect
-from actors.rag.readers.blocks import ROW, Block, Sheet, Source, Text, Unreadable
-from actors.rag.sheets import tables
+from actors.rag.readers.blocks import Block, Sheet, Source, Text, Unreadable
+from actors.rag.sheets import storing, table
+from actors.rag.sheets.far_rows import FarRows
+from actors.rag.sheets.grid import add_functions
 from actors.rag.words import analyzer, language_of
 
 # A document with another version is indexed again from its source.
-VERSION = 1
-CANDIDATES = 30
+VERSION = 2
 _SCHEMA = """
 PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
 CREATE TABLE passages (id INTEGER PRIMARY KEY, heading TEXT, place TEXT, units TEXT);
 CREATE TABLE page_rows (page INTEGER PRIMARY KEY, rows TEXT);
+CREATE TABLE close_pages (page INTEGER PRIMARY KEY, paragraphs TEXT);
 CREATE TABLE facts (json TEXT);
 """
+
+
+def _connect(path: Path | str, progress: Callable[[str], None]) -> sqlite3.Connection:
+    db = sqlite3.connect(path, timeout=30)
+    add_functions(db)
+    db.set_progress_handler(lambda: progress(""), 1_000_000)
+    return db
 
 
 def _passages(db: sqlite3.Connection, blocks: Iterable[Block], progress: Callable[[str], None]) -> Iterator[Passage]:
     for is_sheet, run in itertools.groupby(blocks, lambda block: isinstance(block, Sheet)):
         if is_sheet:
             yield from (
-                passage for sheet in run if isinstance(sheet, Sheet) for passage in tables.store(db, sheet, progress)
+                passage for sheet in run if isinstance(sheet, Sheet) for passage in storing.store(db, sheet, progress)
             )
         else:
             yield from cut(block for block in run if isinstance(block, Text))
@@ -46,7 +54,7 @@ def _passages(db: sqlite3.Connection, blocks: Iterable[Block], progress: Callabl
 def _fill(
     db: sqlite3.Connection, storage: Any, blocks: Iterable[Block], progress: Callable[[str], None]
 ) -> dict[str, Any]:
-    db.executescript(_SCHEMA + tables.SCHEMA)
+    db.executescript(_SCHEMA + table.SCHEMA)
     passages = _passages(db, blocks, progress)
     opening = list(itertools.islice(passages, 60))
     language = language_of(" ".join(passage.text[:600] for passage in opening))
@@ -78,16 +86,21 @@ def build(folder: Path, name: str, progress: Callable[[str], None]) -> dict[str,
     for stale in (path for path in folder.iterdir() if path != source.path and path.is_file()):
         stale.unlink()
     kind, blocks = detect.read(source, name)
-    with contextlib.closing(sqlite3.connect(folder / "document.db")) as db:
+    with contextlib.closing(_connect(folder / "document.db", progress)) as db:
         facts = _fill(db, FileStorage(str(folder)), blocks, progress)
         if not facts["passages"]:
             raise Unreadable(" ".join(["has no text.", *source.warnings]).rstrip("."))
-        rows = [count(sum(table.rows for table in tables.tables_in(db)), "row")] if kind == "sheets" else []
+        rows = [count(sum(each.rows for each in table.tables_in(db)), "row")] if kind == "sheets" else []
         extent = ", ".join(filter(None, [source.extent, *rows])) or count(facts["words"], "word")
-        facts |= {"kind": kind, "extent": extent, "warnings": source.warnings}
+        facts |= {"kind": kind, "extent": extent, "warnings": source.warnings, "is_glanced": source.is_glanced}
         db.execute("INSERT INTO facts VALUES (?)", (json.dumps(facts),))
         db.commit()
     return facts
+
+
+def wants_vectors(facts: dict[str, Any]) -> bool:
+    """MiniLM knows English, and prose rather than columns of figures."""
+    return bool(facts["language"] == "en" and facts["kind"] != "sheets" and facts["passages"] <= MOST_EMBEDDED)
 
 
 class Document:
@@ -96,19 +109,23 @@ class Document:
     ) -> None:
         self.name, self.db, self.facts, self.folder = name, db, facts, folder
         self.terms = analyzer(facts["language"]).terms
-        self._scanned: dict[str, list[int]] = {}
+        self.tables = table.tables_in(db)
+        self.far_rows = FarRows(db, self.tables, self.terms)
         self._searcher = storage.open_index().searcher(weighting=scoring.BM25F(B=0.6, K1=0.9))
 
     @classmethod
     def open(cls, folder: Path, name: str, progress: Callable[[str], None]) -> "Document":
-        for _ in range(2):
-            db = sqlite3.connect(folder / "document.db")
-            with contextlib.suppress(Exception):
-                if (facts := json.loads(db.execute("SELECT json FROM facts").fetchone()[0]))["version"] == VERSION:
-                    return cls(name, db, FileStorage(str(folder)), facts, folder)
-            # Of another version, or half written when the power failed.
-            db.close()
-            build(folder, name, progress)
+        with (folder / SOURCE_FILE).open("rb") as source:
+            # Two workers may find it outdated at once.
+            fcntl.flock(source, fcntl.LOCK_EX)
+            for _ in range(2):
+                db = _connect(folder / "document.db", progress)
+                with contextlib.suppress(Exception):
+                    if (facts := json.loads(db.execute("SELECT json FROM facts").fetchone()[0]))["version"] == VERSION:
+                        return cls(name, db, FileStorage(str(folder)), facts, folder)
+                # Of another version, or half written when the power failed.
+                db.close()
+                build(folder, name, progress)
         raise Unreadable("cannot be indexed")
 
     @classmethod
@@ -116,26 +133,14 @@ class Document:
         db, storage = sqlite3.connect(":memory:"), RamStorage()
         return cls("", db, storage, {**_fill(db, storage, blocks, lambda _: None), "kind": "text"}, None)
 
-    @functools.cached_property
-    def tables(self) -> list[tables.Table]:
-        return tables.tables_in(self.db)
+    @property
+    def parts(self) -> list[table.Part]:
+        return [table.Part(each, self.db, self.cite(each.name)) for each in self.tables]
 
     def frequency(self, term: str) -> int:
-        return max(int(self._searcher.doc_frequency("text", term)), len(self._scan(term)))
+        return int(self._searcher.doc_frequency("text", term)) + self.far_rows.frequency(term)
 
-    def _scan(self, term: str) -> list[int]:
-        """The passages with a term that long tables leave out of the index."""
-        if not re.search(r"\d", term) or sum(table.rows for table in self.tables) < tables.LONG_TABLE / 2:
-            return []
-        if term not in self._scanned:
-            whole = re.compile(rf"(?i)(?<![^\W_])(?<!\d\.)(?<!row ){re.escape(term)}(?![^\W_]|\.\d)")
-            rows = self.db.execute(
-                "SELECT id, replace(units, ',', '') AS text FROM passages WHERE text LIKE ?", (f"%{term}%",)
-            )
-            self._scanned[term] = [number for number, text in rows if whole.search(text)]
-        return self._scanned[term]
-
-    def search(self, terms: Iterable[str]) -> list[tuple[int, float]]:
+    def search(self, terms: Iterable[str], most: int) -> list[tuple[int, float]]:
         """Passage numbers with their BM25 scores, best first."""
         present = sorted((found, term) for term in set(terms) if (found := self.frequency(term)))
         # In a huge document, a term that is everywhere costs much and tells nothing.
@@ -143,11 +148,7 @@ class Document:
             term for at, (found, term) in enumerate(present) if not at or found < max(1500, self.facts["passages"] / 5)
         ]
         either = query.Or([query.Term("text", term) for term in useful])
-        scores = {hit.docnum: hit.score for hit in self._searcher.search(either, limit=CANDIDATES, optimize=False)}
-        for holders in filter(None, map(self._scan, useful)):
-            for number in holders:
-                scores[number] = scores.get(number, 0) + math.log(1 + self.facts["passages"] / len(holders))
-        return sorted(scores.items(), key=lambda pair: -pair[1])[:CANDIDATES]
+        return [(hit.docnum, hit.score) for hit in self._searcher.search(either, limit=most, optimize=False)]
 
     def cite(self, place: str) -> str:
         return ", ".join(filter(None, (self.name, place)))
@@ -160,31 +161,3 @@ class Document:
 
     def passage(self, number: int) -> Passage:
         return next(self.passages("id = ?", (number,)))
-
-    def with_rows(self, passage: Passage) -> Passage:
-        """For a PDF: the same passage, with lines that belong to a ruled table replaced by its whole rows."""
-        if self.facts["kind"] != "pdf":
-            return passage
-        rows = [(set(self.terms(bare)), text) for bare, text in self._page_rows(int(passage.place.removeprefix("p. ")))]
-        units: list[tuple[str, str]] = []
-        for text, place in passage.units:
-            words = set(self.terms(text))
-            inside = [row for cells, row in rows if cells and len(cells & words) >= 0.8 * len(cells)]
-            around = [row for cells, row in rows if words and len(cells & words) >= 0.9 * len(words)]
-            explained = {term for row in inside for term in self.terms(row)}
-            whole = inside if len(words & explained) >= 0.8 * len(words) else around if len(around) == 1 else []
-            units += [(ROW + row, place) for row in whole] or [(text, place)]
-        return Passage(passage.heading, list(dict.fromkeys(units)))
-
-    def _page_rows(self, page: int) -> list[tuple[str, str]]:
-        if cached := self.db.execute("SELECT rows FROM page_rows WHERE page = ?", (page,)).fetchone():
-            return [(bare, text) for bare, text in json.loads(cached[0])]
-        from actors.rag.readers.pdf import rows_on
-
-        assert self.folder
-        rows: list[tuple[str, str]] = []
-        # The page's plain text is still there to quote if its tables cannot be read, or the cache written.
-        with contextlib.suppress(Exception), self.db:
-            rows = rows_on(self.folder / SOURCE_FILE, page)
-            self.db.execute("INSERT OR REPLACE INTO page_rows VALUES (?, ?)", (page, json.dumps(rows)))
-        return rows

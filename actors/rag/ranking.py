@@ -4,18 +4,26 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 
 from actors.common.text.formatting import clip
+from actors.rag import pdf_pages
 from actors.rag.folder import VECTORS_FILE
 from actors.rag.index import Document
+from actors.rag.limits import SHORT_DOCUMENT
 from actors.rag.passages import Passage
-from actors.rag.readers.blocks import ROW
+from actors.rag.readers.blocks import ROW, is_labelled_row
 
-RANKED = 9
+RANKED, CANDIDATES = 9, 30
 # Below this share of the question's weight in any one passage, the documents are taken not to say.
 LEAST_COVERAGE = 0.3
 # Unless the vectors find a passage this close.
 LEAST_SIMILARITY = 0.45
+# Or, in a short document, one that is somewhat close and much closer than any other.
+SOME_SIMILARITY, STANDS_OUT = 0.24, 0.11
+# What the author hid comes after what they show.
+_HIDDEN_WEIGHT = 0.5
+_LONG_ROW = 300
 _WANTS_NUMBER = re.compile(r"(?i)\b(?:how (?:many|much|long|old|far)|when|(?:what|which) (?:year|date|percent\w*))\b")
 _NUMBER = re.compile(r"(?i)\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|hundred|thousand|million)\b")
 
@@ -38,7 +46,7 @@ class Hit:
 class Question:
     def __init__(self, text: str, documents: list[Document]) -> None:
         self.text, self._documents = text, documents
-        total = sum(document.facts["passages"] for document in documents)
+        total = sum(document.facts["passages"] + document.far_rows.total for document in documents)
         self._weights: dict[Document, dict[str, float]] = {}
         for document in documents:
             spread = {term: sum(other.frequency(term) for other in documents) for term in document.terms(text)}
@@ -53,7 +61,7 @@ class Question:
         return sum(weights[term] for term in weights.keys() & document.terms(text)) / (sum(weights.values()) or 1)
 
     def rank(self, model: str | None) -> list[Hit]:
-        hits = [hit for document in self._documents for hit in self._rank_in(document, model)]
+        hits = [hit for document in self._documents for hit in self.rank_in(document, model)]
         # Scores from different documents do not compare, but how much of the question each covers does.
         strength = {
             d: max((h.coverage + h.similarity for h in hits if h.document is d), default=0) for d in self._documents
@@ -62,19 +70,19 @@ class Question:
             hit.score *= (strength[hit.document] / (max(strength.values()) or 1)) ** 2
         return sorted(hits, key=lambda hit: -hit.score)[:RANKED]
 
-    def _rank_in(self, document: Document, model: str | None) -> list[Hit]:
-        by_words = document.search(self._weights[document])
+    def rank_in(self, document: Document, model: str | None, most: int = RANKED) -> list[Hit]:
+        by_words = document.search(self._weights[document], max(most, CANDIDATES))
         scores = {number: score / by_words[0][1] for number, score in by_words if by_words[0][1] > 0}
         similar: dict[int, float] = {}
         if model and document.folder and (path := document.folder / VECTORS_FILE).exists():
             from actors.rag import vectors
 
-            similar = dict(vectors.search(path, model, self.text))
+            similar = dict(vectors.search(path, model, self.text, max(most, CANDIDATES)))
             floor = min(similar.values()) if len(similar) > 10 else 0
             # Keywords are trusted as far as their best passage covers the question.
             trust = self.coverage(document, document.passage(by_words[0][0]).text) if by_words else 0
             scores = {n: trust * scores.get(n, 0) + 2 * (similar.get(n, floor) - floor) for n in {*scores, *similar}}
-        best = sorted(scores, key=lambda number: -scores[number])[:RANKED]
+        best = sorted(scores, key=lambda number: -scores[number])[:most]
         hits = []
         for number in best:
             passage = document.passage(number)
@@ -82,10 +90,31 @@ class Question:
             hits.append(
                 Hit(document, passage, scores[number] / (scores[best[0]] or 1), covered, similar.get(number, 0))
             )
-        return hits
+        for passage in document.far_rows.search(self._weights[document], most):
+            hits.append(Hit(document, passage, 1, self.coverage(document, passage.text), 0))
+        if document.far_rows.total:
+            fullest = max((hit.coverage for hit in hits), default=0) or 1
+            for hit in hits:
+                hit.score = hit.coverage / fullest
+        for hit in hits:
+            hit.score *= _HIDDEN_WEIGHT if "(hidden" in hit.passage.place else 1
+        return sorted(hits, key=lambda hit: -hit.score)
 
     def is_answered_by(self, hits: list[Hit]) -> bool:
-        return any(hit.coverage >= LEAST_COVERAGE or hit.similarity >= LEAST_SIMILARITY for hit in hits[:3])
+        is_close = any(hit.coverage >= LEAST_COVERAGE or hit.similarity >= LEAST_SIMILARITY for hit in hits[:3])
+        return is_close or self.stands_out(hits)
+
+    def stands_out(self, hits: list[Hit]) -> bool:
+        """ "Can I have a dog" is far from a clause on animals, but much farther from all the others."""
+        if len(hits) < 3 or hits[0].document.facts["passages"] > SHORT_DOCUMENT or self._names_a_stranger(hits[0]):
+            return False
+        others = max(hit.similarity for hit in hits[1:])
+        return hits[0].similarity >= max(SOME_SIMILARITY, others + STANDS_OUT)
+
+    def _names_a_stranger(self, hit: Hit) -> bool:
+        """A name has no other words for it."""
+        names = " ".join(re.findall(r"(?<=\w )[A-Z][a-z]+", self.text))
+        return any(not hit.document.frequency(term) for term in hit.document.terms(names))
 
     def quote(self, hits: list[Hit], room: int) -> list[Quote]:
         """The likeliest sentences that fit, with their citations, in the order of their passages."""
@@ -95,6 +124,7 @@ class Question:
         cited, seen = set(), set()
         for score, rank, at in scored:
             text, place = hits[rank].passage.units[at]
+            text = self._narrowed(hits[rank].document, text)
             is_row = text.startswith(ROW)
             citation = (rank, place if is_row else "")
             cost = len(text) + 3
@@ -109,6 +139,7 @@ class Question:
         quotes: list[Quote] = []
         for rank, at in sorted(chosen):
             text, place = hits[rank].passage.units[at]
+            text = self._narrowed(hits[rank].document, text)
             joint = "\n" if text.startswith(ROW) else " " if (rank, at - 1) in chosen else " … "
             if (
                 quotes
@@ -134,13 +165,32 @@ class Question:
             scores.append((own[at] + nearby + 0.05) * apt * max(hit.score, 0) ** 1.5)
         return scores
 
+    def _narrowed(self, document: Document, text: str) -> str:
+        """Of a wide table's row, the first cell and those that the question names."""
+        if not text.startswith(ROW) or len(text) < _LONG_ROW:
+            return text
+        first, *others = text.split("; ")
+        named = [cell for cell in others if self._weights[document].keys() & document.terms(cell)]
+        return "; ".join([first, *(others[:1] if others[0] not in named else []), *named, "…"]) if named else text
+
+    def read_closely(self, hits: list[Hit]) -> None:
+        """In a long PDF, the page is read again, and its passage that best fits takes the place of the one found."""
+        for hit in hits:
+            if page := pdf_pages.closely_read(hit.document, hit.passage):
+                hit.passage = max(page, key=partial(self._fit, hit))
+
+    def _fit(self, hit: Hit, passage: Passage) -> float:
+        found = set(hit.document.terms(hit.passage.text))
+        shared = len(found.intersection(hit.document.terms(passage.text))) / (len(found) or 1)
+        return self.coverage(hit.document, passage.text) + shared / 4
+
     def restore_tables(self, hits: list[Hit], most: int) -> None:
         """Reading a PDF's tables is slow, so it is done only where the best match does not read like a sentence."""
         for hit in hits[:most]:
             scores = self._unit_scores(hit)
             best = hit.passage.units[scores.index(max(scores))][0]
-            if hit.score > 0.7 and not re.fullmatch(r"[^\W\d].{30,}[.!?:。]", best):
-                hit.passage = hit.document.with_rows(hit.passage)
+            if hit.score > 0.7 and not (is_labelled_row(best) or re.fullmatch(r"[^\W\d].{30,}[.!?:。]", best)):
+                hit.passage = pdf_pages.with_rows(hit.document, hit.passage)
 
 
 def overview(document: Document, room: int) -> list[Quote]:

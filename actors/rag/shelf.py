@@ -8,7 +8,7 @@ from pathlib import Path
 from actors.common.runtime.actor import Shared
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import new_id
-from actors.rag.folder import VECTORS_FILE
+from actors.rag.folder import VECTORS_FILE, Named
 from actors.rag.limits import MOST_DOCUMENTS
 
 
@@ -20,14 +20,37 @@ class Shelf:
         """Newest first."""
         return self._store.execute("SELECT * FROM documents WHERE chat = ? ORDER BY id DESC", (chat,))
 
-    def active(self, chat: str) -> list[tuple[str, str]]:
+    def active(self, chat: str) -> list[Named]:
         """The folders and names of those in the conversation."""
         return [self.named(row) for row in self.of(chat) if row["active"]]
+
+    def mentioned(self, chat: str, text: str) -> list[Named]:
+        """The conversation's documents, or just those that the text names."""
+        if not (documents := self.active(chat)):
+            raise Refusal("There is no document in this conversation. Send one, or see /docs.")
+        return [named for named in documents if named[1].lower() in text.lower()] or documents
+
+    def pair(self, chat: str, text: str, meant: list[Named]) -> tuple[Named, Named]:
+        """Two to compare: in the order that the text names them, or else the older first.
+
+        A file that is sent again is compared with the one that it replaced.
+        """
+        known = [self.named(row) for row in self.of(chat)]
+        meant = [named for named in known if named in meant]
+        if len(meant) == 2:
+            new, old = meant
+            is_named_first = 0 <= text.lower().find(new[1].lower()) < text.lower().find(old[1].lower())
+            return (new, old) if is_named_first else (old, new)
+        new = meant[0]
+        namesakes = [named for named in known if named[1] == new[1]]
+        if not (others := [named for named in (*namesakes, *meant, *self.active(chat)) if named != new]):
+            raise Refusal(f"I have only {new[1]}. Send the other one, and ask again.")
+        return others[0], new
 
     def chats_with_active(self) -> set[str]:
         return {row["chat"] for row in self._store.execute("SELECT DISTINCT chat FROM documents WHERE active")}
 
-    def named(self, row: sqlite3.Row) -> tuple[str, str]:
+    def named(self, row: sqlite3.Row) -> Named:
         return str(self._root / row["folder"]), row["name"]
 
     def new_folder(self, chat: str) -> Path:
@@ -66,7 +89,7 @@ class Shelf:
     def set_aside(self, chat: str) -> None:
         self._store.execute("UPDATE documents SET active = 0 WHERE chat = ?", (chat,))
 
-    def lacking_vectors(self) -> list[tuple[str, str]]:
+    def lacking_vectors(self) -> list[Named]:
         wanting = map(
             self.named, self._store.execute("SELECT * FROM documents WHERE wants_vectors AND active ORDER BY id DESC")
         )

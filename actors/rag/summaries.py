@@ -1,28 +1,10 @@
 """A summary by the model that covers the whole document: its parts first, then those together."""
 
-import re
-
 from actors.common.runtime.task import Task
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import AGENT, Compose
 
 MOST_SECTIONS = 400
-_DOCUMENT = (
-    r"(?:(?:this|that|the|these|my|both)(?: whole| entire| attached)?(?: (?:file|doc|document|pdf|sheet"
-    r"|spreadsheet|deck|slide|presentation|picture|photo|text|report|paper|article|contract|thing)s?)?"
-    r"|it|them|everything|\S+\.\w{2,4})"
-)
-_WANTED = re.compile(
-    r"(?i)(?:(?:please|can|could|would|you|give|write|make|me|i"
-    r"|need|want|an?|the|what|are|is|short|brief|quick|briefly) )*"
-    rf"(?:summar(?:y|i[sz]e)|tl;?dr|overview|gist|main points|key points)(?: (?:of |in |from )?{_DOCUMENT})?"
-    r"(?:,? (?:please|briefly|for me|(?:in|as|with) (?!the |page|section|slide)[\w -]{1,40}))*\W*"
-    rf"|what(?:'s| is| does| are) (?:in )?{_DOCUMENT}(?: about| say| contain)?\W*"
-)
-
-
-def wants_summary(question: str) -> bool:
-    return bool(_WANTED.fullmatch(question.strip()))
 
 
 def summarise(task: Task, name: str, sections: list[str], length: int, request: str) -> str:

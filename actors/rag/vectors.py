@@ -8,7 +8,7 @@ import numpy as np
 from actors.common.storage.files import replacing
 from actors.common.text.sentence_vectors import embed
 from actors.rag.folder import VECTORS_FILE
-from actors.rag.index import CANDIDATES, Document
+from actors.rag.index import Document
 
 
 def add_to(document: Document, model: str, progress: Callable[[str], None]) -> None:
@@ -21,7 +21,7 @@ def add_to(document: Document, model: str, progress: Callable[[str], None]) -> N
         np.save(file, np.array(vectors, dtype=np.float32))
 
 
-def search(path: Path, model: str, question: str) -> list[tuple[int, float]]:
+def search(path: Path, model: str, question: str, most: int) -> list[tuple[int, float]]:
     """Passage numbers with their cosine similarities, best first."""
     similarities = np.load(path, mmap_mode="r") @ embed(model, question)
-    return [(int(number), float(similarities[number])) for number in np.argsort(-similarities)[:CANDIDATES]]
+    return [(int(number), float(similarities[number])) for number in np.argsort(-similarities)[:most]]

@@ -19,6 +19,11 @@ _ASKING = {
     "es": "qué cuál cuáles cuánto cuántos cuántas cómo cuándo dónde quién",
     "fr": "quel quelle quels quelles combien comment quand où",
 }
+# As in "3. ", "3.1 ", "(3) ", "IV. " and "Clause 3: ".
+PARAGRAPH_NUMBER = re.compile(
+    r"(?:(?i:clause|section|article|artikel|paragraph|chapter|§) ?(?P<named>\d{1,3}(?:\.\d{1,2})*|[IVX]{1,6})\b[.:)]?"
+    r"|\(?(?P<bare>\d{1,3}(?:\.\d{1,2})*(?=[.)] )|\d{1,2}(?:\.\d{1,2})+(?= [A-Z])|[IVX]{1,6}(?=\. ))[.)]?)(?:\s+|$)"
+)
 _SENTENCE_END = re.compile(
     r"""(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\b[a-z]\.[a-z])(?<!Mrs)(?<!\bvs)(?<!\b\d)[.!?]{1,20}+["'”’)\]]{0,9}+\s+(?![a-zа-я])|[。！？]+|\n"""
 )
@@ -44,6 +49,11 @@ def language_of(sample: str) -> str:
     return best if scores[best] > max(words.total() / 10, 2) else "en"
 
 
+def _normalised(text: str) -> str:
+    """900¹ has a footnote, and is not 9001."""
+    return unicodedata.normalize("NFKC", re.sub(r"(?<=\d)(?=[⁰¹²³⁴-⁹])", " ", text)).lower()
+
+
 class Analyzer:
     def __init__(self, language: str) -> None:
         from whoosh.lang import stemmer_for_language
@@ -57,7 +67,7 @@ class Analyzer:
         found: list[str] = []
         if len(known) > 200_000:
             known.clear()
-        for word in _TOKEN.findall(text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).lower()):
+        for word in _TOKEN.findall(text.lower() if text.isascii() else _normalised(text)):
             if word not in known:
                 known[word] = self._analyse(word)
             found += known[word]
@@ -82,7 +92,10 @@ analyzer = functools.cache(Analyzer)
 
 
 def sentences(paragraph: str, longest: int = 500) -> list[str]:
-    cuts = [0, *(found.end() for found in _SENTENCE_END.finditer(paragraph)), len(paragraph)]
+    # A paragraph's number is no sentence.
+    numbered = PARAGRAPH_NUMBER.match(paragraph)
+    ends = _SENTENCE_END.finditer(paragraph, numbered.end() if numbered else 0)
+    cuts = [0, *(found.end() for found in ends), len(paragraph)]
     whole = (" ".join(paragraph[start:end].split()) for start, end in itertools.pairwise(cuts))
     return [piece.strip() for sentence in whole if sentence for piece in _pieces(sentence, longest)]
 

@@ -105,6 +105,8 @@ class Drafting:
             case To.QUOTED_FILES:
                 chat.just_uploaded = True
                 return Draft(tools["add_documents"], {"question": text}, takes_quoted_files=True)
+            case To.NAMED_FILES if step := scene.named_files:
+                return Draft(tools[step.tool], dict(step.args), host=step.host)
             case To.READINGS | To.GUESS:
                 return None
             case To.DOCUMENTS:

@@ -8,9 +8,9 @@ from enum import Enum, auto
 from functools import cached_property
 
 from actors.common.text.answers import Verdict
-from actors.messages import AskedFor, Incoming, OpenQuestion, Origin, Prompting, Suggestion
+from actors.messages import AskedFor, Incoming, OpenQuestion, Origin, Prompting, Step, Suggestion
 from actors.messages.record import record
-from actors.router import bare_commands, grammar
+from actors.router import bare_commands, grammar, named_files
 from actors.router.chat_state import ChatState, PasswordWatch
 from actors.router.meaning.guess import Guess
 from actors.router.question_claims import Candidate, Claim, claim_on
@@ -56,6 +56,7 @@ class To(Enum):
     CLASSIFIER = auto()
     GUESS = auto()
     QUOTED_FILES = auto()
+    NAMED_FILES = auto()
     DOCUMENTS = auto()
     MODEL = auto()
     SUGGESTIONS = auto()
@@ -127,6 +128,13 @@ class Scene:
         # A number may be the answer that is asked for, or the one beside a reminder.
         place = None if said.isdecimal() else place_meant(said, len(offer.suggestions))
         return None if place is None else offer.suggestions[place]
+
+    @cached_property
+    def named_files(self) -> Step | None:
+        request, host = self.rules.without_host(self.incoming.text.strip())
+        has_documents = self.chat.has_documents or self.chat.just_uploaded
+        args = named_files.arguments_in(request, has_model=self.has_model, has_documents=has_documents)
+        return Step("read_document", args, host=host) if args else None
 
     @property
     def follow_up(self) -> AskedFor | None:
@@ -222,6 +230,8 @@ def _route_unmatched(scene: Scene) -> Route:
     is_about_files = any(upload.kind in ("document", "photo") for upload in incoming.quoted_uploads)
     if is_about_files and (" " in text or text.endswith("?") or len(text) > len("thanks!")):
         return Route(To.QUOTED_FILES)
+    if scene.named_files:
+        return Route(To.NAMED_FILES)
     if chat.has_documents or chat.just_uploaded:
         return Route(To.DOCUMENTS)
     return Route(To.MODEL if scene.has_model else To.SUGGESTIONS)

@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass, replace
 
+from actors.common.text.numbers import ORDINALS
 from actors.common.toolkit.tool import Reach, Tool
 from actors.messages import Call, Changes, Concluded, Origin, Step, Subject, SubjectKind
 from actors.router.rules import Rules, without_politeness
@@ -11,8 +12,7 @@ from actors.router.rules import Rules, without_politeness
 REMEMBERED_FOR = 900
 LONGEST_FOLLOW_UP = 200
 
-_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
-_PLACE_IN_LIST = rf"{'|'.join(_ORDINALS)}|\d\d?(?:st|nd|rd|th)|last|top"
+_PLACE_IN_LIST = rf"{'|'.join(ORDINALS)}|\d\d?(?:st|nd|rd|th)|last|top"
 _REFERENCE = re.compile(
     rf"(?i)\b(?:the (?P<place>{_PLACE_IN_LIST})(?: one| file| result| link| item| reminder| note)?"
     r"|(?:that|this) (?:one|file|folder)|its?|that|this)\b(?!['’-])"
@@ -89,7 +89,7 @@ def place_meant(said: str, length: int) -> int | None:
     found = re.fullmatch(rf"(?:the |number |#)?({_PLACE_IN_LIST}|\d\d?)(?: one)?", said.lower())
     if not found:
         return None
-    named = {"last": length, "top": 1} | {word: number for number, word in enumerate(_ORDINALS, 1)}
+    named = {"last": length, "top": 1} | {word: number for number, word in enumerate(ORDINALS, 1)}
     number = named[found[1]] if found[1] in named else int(found[1].rstrip("stndrh"))
     return number - 1 if 0 < number <= length else None
 

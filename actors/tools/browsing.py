@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 from actors.common.machine.portable import reading
 from actors.common.machine.portable.reading import Entry
+from actors.common.machine.portable.searching import DOCUMENT_SUFFIXES
 from actors.common.runtime.file_plans import plan_reading
 from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
@@ -64,6 +65,8 @@ def read_file(task: Task, *, path: Path, line: int | None = None) -> Reply:
     found = task.machine.do(reading.find, str(path))
     if found.is_folder:
         return Reply(rows_of(task.machine.do(reading.list_folder, found.path, 0, LISTED), 0))
+    if found.path.lower().endswith(DOCUMENT_SUFFIXES):
+        return task.ask("read_document", {"path": found.path})
     return page_of(task, found, line)
 
 

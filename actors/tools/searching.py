@@ -13,7 +13,7 @@ from actors.common.toolkit.phrases import FOLDER, HERE, MY, SHOW, phrase, with_f
 from actors.common.toolkit.readers import folder_reader, path_reader
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Offer, Reach, tool
-from actors.messages import READS_FILES, READS_PRIVATE, Reply, Source, Span, Subject
+from actors.messages import RAG, READS_FILES, READS_PRIVATE, FindInDocuments, Reply, Source, Span, Subject
 from actors.tools import readers
 from actors.tools.browsing import WHICH_FILE, masked_for
 
@@ -21,6 +21,7 @@ FOUND = 40
 SEARCH_SECONDS = 20
 MEASURING_SECONDS = 120
 LARGEST_SHOWN = 8
+UNREAD_NAMED = 5
 _WITHIN = rf"(?: (?:in|under|inside) (?P<folder>{FOLDER}))?"
 
 
@@ -31,6 +32,14 @@ def _line_in(task: Task, context: str, text: str) -> str | None:
         return None
     start = max(readable.rfind("\n", 0, found.start()) + 1, found.start() - 40)
     return one_line(readable[start : start + 200].partition("\n")[0], 100)
+
+
+def _search_documents(task: Task, matches: searching.Matches, text: str) -> tuple[list[searching.Match], list[str]]:
+    """And the names of those that could not be read."""
+    names = {os.path.join(matches.folder, name): name for name in matches.documents}
+    found = task.request(RAG, FindInDocuments(text, tuple(names), SEARCH_SECONDS)) if names else ()
+    unread = [names[path] for paragraph, path in found if not paragraph]
+    return [searching.Match(names[path], paragraph, False) for paragraph, path in found if paragraph], unread
 
 
 @tool(
@@ -77,7 +86,8 @@ def search_files(task: Task, *, name: str = "", text: str = "", folder: Path | N
         in_credentials=not task.by_model,
     )
     rows, notes, subjects, source = [], [], [], Source.OWNER
-    for match in matches.found[:FOUND]:
+    in_documents, unread = _search_documents(task, matches, text)
+    for match in [*matches.found, *in_documents][:FOUND]:
         if (line := _line_in(task, match.context, text) if text else "") is not None:
             rows.append(match.name + (f"\n   {line}" if line else ""))
             subjects.append(Subject("file", os.path.join(matches.folder, match.name), match.name))
@@ -87,6 +97,14 @@ def search_files(task: Task, *, name: str = "", text: str = "", folder: Path | N
         notes.append(f"I stopped after {limit}; there may be more.")
     if matches.unreadable:
         notes.append(f"{count(matches.unreadable, 'folder')} could not be read.")
+    if matches.skipped:
+        skipped = (f"{count(files, 'file')} ({reason})" for reason, files in matches.skipped)
+        notes.append(f"Not searched: {', '.join(skipped)}.")
+    if unread:
+        names = ", ".join(map(visible, unread[:UNREAD_NAMED])) + (", …" if unread[UNREAD_NAMED:] else "")
+        notes.append(
+            f"{count(len(unread), 'document')} not read, being scanned, locked, damaged, too large or too many: {names}"
+        )
     if text and task.by_model:
         notes.append("Files that hold credentials were not searched.")
     heading = bold(f"{count(len(rows), 'match', 'matches')} in {matches.folder}")

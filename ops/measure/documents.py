@@ -1,5 +1,6 @@
 """Documents: speed beside markitdown, and how often the answer is found."""
 
+import contextlib
 import csv
 import os
 import random
@@ -7,6 +8,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import psutil
@@ -18,10 +20,13 @@ from actors.rag.jobs import SHORT_ANSWER
 from actors.rag.ranking import Question
 from ops.measure.phrases import samples
 from ops.measure.tools import median_ms, peer_python, reply_seconds, report, running
+from tests.support import statements
+from tests.support.asking import Shelf
 from tests.support.hub import minilm
 from tests.support.process import eventually
 
 REFERENCE = Path("/usr/share/debian-reference/debian-reference.en.pdf")
+PANDAS = "import sys, pandas; rows = pandas.read_csv(sys.argv[1]); print(rows[rows.Region == 'North'].Amount.sum())"
 
 
 def rows_of(path):
@@ -91,16 +96,46 @@ def sample_files(folder):
         report("sample documents answered or rightly refused", right, "", f"of {len(rows)}")
 
 
-def upload(friday, telegram, name, content, question):
-    """Seconds to the first answer, and the worker's peak memory."""
-    telegram.ask("/docs forget all", "")
+def end_worker(friday):
     if pid := friday.status()["rag"]["pid"]:
         psutil.Process(pid).kill()
         eventually(lambda: not friday.status()["rag"]["pid"])
-    sent = telegram.upload(name, content, question)
-    seconds = telegram.expect("📄", sent, timeout=600).at - sent.at
+
+
+def peak_of_worker(friday):
     status = Path(f"/proc/{friday.status()['rag']['pid']}/status").read_text()
-    return seconds, int(status.partition("VmHWM:")[2].split()[0]) / 1024
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def upload(friday, telegram, name, content, question):
+    """Seconds to the first answer, and the worker's peak memory."""
+    telegram.ask("/docs forget all", "")
+    end_worker(friday)
+    sent = telegram.upload(name, content, question)
+    return telegram.expect("📄", sent, timeout=600).at - sent.at, peak_of_worker(friday)
+
+
+def from_terminal(friday, telegram, name, content, question):
+    """The same, but the memory is that of the worker and its helpers together, with shared pages counted once."""
+    end_worker(friday)
+    (path := friday.home / name).write_bytes(content)
+    peak, start = 0, time.perf_counter()
+    with ThreadPoolExecutor(1) as thread:
+        done = thread.submit(friday.cli, "chat", "--file", path, question)
+        while not wait([done], 0.5).done:
+            with contextlib.suppress(psutil.Error):
+                workers = psutil.Process(friday.process.pid).children(recursive=True)
+                peak = max(peak, sum(each.memory_full_info().pss for each in workers) / 2**20)
+    assert "📄" in done.result().stdout
+    return time.perf_counter() - start, max(peak, peak_of_worker(friday))
+
+
+def generated(scratch):
+    """Other seeds than those that the tests use."""
+    (folder := scratch / "generated").mkdir()
+    outcomes, _ = statements.trial(Shelf(folder), range(5000, 5100))
+    report("of 1,000 questions on generated statements: wrong", outcomes["wrong"], "", "goal 0")
+    report("  answered rightly", outcomes["right"], "", "goal 900")
 
 
 def speed(scratch):
@@ -124,20 +159,18 @@ def speed(scratch):
             "upload to first cited answer",
             runs[3][0],
             "s",
-            f"{peer / runs[3][0]:.1f}x faster; goal 10x; {runs[3][1]:.0f} MB",
+            f"{peer / runs[3][0]:.1f}x faster; goal 20x; {runs[3][1]:.0f} MB",
         )
         tenfold = pypdfium2.PdfDocument.new()
         for _ in range(10):
             tenfold.import_pages(pypdfium2.PdfDocument(REFERENCE))
         tenfold.save(scratch / "tenfold.pdf")
-        start = time.perf_counter()
-        friday.cli("chat", "--file", scratch / "tenfold.pdf", pairs[0][0])
-        peak = (
-            int(Path(f"/proc/{friday.status()['rag']['pid']}/status").read_text().partition("VmHWM:")[2].split()[0])
-            / 1024
+        seconds, peak = from_terminal(
+            friday, telegram, "tenfold.pdf", (scratch / "tenfold.pdf").read_bytes(), pairs[0][0]
         )
-        report("ten times the pages (friday chat --file)", time.perf_counter() - start, "s", f"{peak:.0f} MB")
-        for rows in (20_000, 200_000):
+        report("ten times the pages (friday chat --file)", seconds, "s", f"{peak:.0f} MB")
+        pandas = peer_python("pandas")
+        for rows in (20_000, 200_000, 2_000_000):
             pick = random.Random(rows)
             lines = (
                 f"{n},Customer {pick.randrange(rows)},{pick.choice(['North', 'South', 'East', 'West'])},"
@@ -145,8 +178,16 @@ def speed(scratch):
                 for n in range(rows)
             )
             content = "\n".join(["Order,Customer,Region,Date,Amount", *lines]).encode()
-            seconds, peak = upload(friday, telegram, "orders.csv", content, "total amount in the North")
-            report(f"{rows:,} rows of CSV to a total", seconds, "s", f"{peak:.0f} MB")
+            (path := scratch / "orders.csv").write_bytes(content)
+            start = time.perf_counter()
+            subprocess.run([pandas, "-c", PANDAS, path], stdout=subprocess.DEVNULL, check=True)
+            baseline = f"pandas {time.perf_counter() - start:.2f} s"
+            # Telegram's own server gives a bot no file this large.
+            send = from_terminal if rows > 200_000 else upload
+            seconds, peak = send(friday, telegram, path.name, content, "total amount in the North")
+            report(f"{rows:,} rows of CSV to a total", seconds, "s", f"{peak:.0f} MB; {baseline}")
+            if rows > 200_000:
+                break
             report(
                 "  a later total",
                 median_ms(lambda: reply_seconds(telegram, "average amount in the South", "Average"), 3),
@@ -168,6 +209,7 @@ def run():
         if folder := samples():
             quality(folder, scratch)
             sample_files(folder)
+        generated(scratch)
         speed(scratch) if REFERENCE.exists() else print("  (install debian-reference-en to measure speed)")
     finally:
         shutil.rmtree(scratch)

@@ -52,6 +52,9 @@ def use_everything(friday, telegram, model):
     ):
         telegram.ask(request, reply)
     telegram.expect("Ask me", telegram.upload("boiler.txt", b"The boiler was serviced in May by Heatco."))
+    telegram.expect(
+        "Ask me", telegram.upload("bank.csv", b"Date,Amount,Type\n2026-12-01,2850,Credit\n2026-12-02,7,Debit\n")
+    )
     telegram.ask("!echo working; sleep 100", "working")
     command = [sys.executable, "-m", "friday", "ask", "Deploy now?"]
     with subprocess.Popen(command, env=friday.env, cwd=friday.root, stderr=subprocess.DEVNULL):
@@ -102,3 +105,5 @@ def test_all_that_version_1_stored_is_there(stopped, telegram, model, released):
     model.script.append("Heatco did.")
     telegram.ask("who serviced the boiler?", "Heatco did.")
     assert all(text in str(model.requests[-1]) for text in ("serviced in May by Heatco", "Biscuit", "atlas"))
+    telegram.ask("how much did I spend?", "Unscripted")
+    assert "Money out (Amount where Type is Debit): 7," in model.last_prompt()

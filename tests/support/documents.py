@@ -13,6 +13,30 @@ from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+LEASE = """Tenancy agreement
+
+1. Rent
+The rent is 900 euros a month, paid in advance. It is due on the first working day.
+
+2. Deposit
+The tenant pays a deposit of two months' rent. It is returned within thirty days of leaving.
+
+3. Pets
+No animals may be kept at the property without the landlord's written consent.
+
+Smoking
+Smoking is forbidden in all rooms and on the stairs.
+
+Notice
+Either party may end this agreement with three months' notice in writing.
+"""
+
+
+def archive(files):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as made:
+        for name, content in files.items():
+            made.writestr(name, content)
+    return file.getvalue()
 
 
 def saved(document):

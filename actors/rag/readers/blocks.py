@@ -4,6 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from actors.common.runtime.extras import install_hint
+from actors.common.text.quantities import size
+from actors.rag.limits import LARGEST_UNPACKED, MOST_MEMBERS, MOST_OCR_PAGES
+
+NEEDS_OCR = f"To read scans and photos, {install_hint('ocr')}"
+
 
 class Unreadable(Exception):
     """The message says why, and follows the file's name."""
@@ -24,11 +30,42 @@ class Sheet:
 
     name: str
     rows: Iterable[tuple[int, Sequence[str]]]
-    # Whether "1,234" has a thousands separator: yes, no, or None if the file does not say.
-    comma_groups: bool | None = True
+    # Whether "1,234" is over a thousand, where nothing else in the table says.
+    comma_groups: bool = True
+    is_delimited: bool = False
+    is_hidden: bool = False
+    # It is complete once the rows have been read.
+    hidden_rows: list[int] = field(default_factory=list)
 
 
 Block = Text | Sheet
+
+
+@dataclass
+class Allowance:
+    """What one file may hold, with all that is packed inside it."""
+
+    members: int = 0
+    unpacked: int = 0
+    scanned: int = 0
+
+    @property
+    def is_spent(self) -> bool:
+        return self.members > MOST_MEMBERS or self.unpacked > LARGEST_UNPACKED
+
+    def take_member(self) -> None:
+        self.members += 1
+        if self.is_spent:
+            raise Unreadable(f"holds over {MOST_MEMBERS} files, which is my limit")
+
+    def take_bytes(self, unpacked: int) -> None:
+        self.unpacked += unpacked
+        if self.is_spent:
+            raise Unreadable(f"unpacks to {size(self.unpacked)}, and my limit is {size(LARGEST_UNPACKED)}")
+
+    def take_scan(self) -> bool:
+        self.scanned += 1
+        return self.scanned <= MOST_OCR_PAGES
 
 
 @dataclass
@@ -39,6 +76,18 @@ class Source:
     progress: Callable[[str], None]
     extent: str = ""
     warnings: list[str] = field(default_factory=list)
+    # Set for a long PDF, whose pages have yet to be read closely.
+    is_glanced: bool = False
+    # It is one of many that are searched, so there is no time for OCR or for reading closely.
+    is_skimmed: bool = False
+    has_unread_scans: bool = False
+    # How many archives or e-mails it is inside.
+    depth: int = 0
+    allowance: Allowance = field(default_factory=Allowance)
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
 
 
 def row_text(header: Sequence[str], cells: Sequence[str]) -> str:
@@ -48,6 +97,10 @@ def row_text(header: Sequence[str], cells: Sequence[str]) -> str:
         for label, cell in zip(labels, cells, strict=False)
         if cell
     )
+
+
+def is_labelled_row(text: str) -> bool:
+    return text.startswith(ROW) and "; " in text and ": " in text
 
 
 def table_rows(

@@ -6,13 +6,25 @@ from typing import TYPE_CHECKING
 
 from actors.common.text.formatting import clip
 from actors.common.text.quantities import count
-from actors.rag.readers.blocks import Source, Text, table_rows
+from actors.rag.readers.blocks import ROW, Sheet, Source, Text, table_rows
+from actors.rag.readers.numbering import written_as
+from actors.rag.readers.styling import Look, as_seen
 
 if TYPE_CHECKING:
-    from selectolax.lexbor import LexborNode
+    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _CLUTTER = "script, style, noscript, template, svg, nav, [role=navigation], [role=search], select, iframe"
-_INLINE = "a abbr b bdi cite code del em font i ins kbd label mark q s samp small span strong sub sup time tt u var wbr"
+_INLINE = (
+    "a abbr b bdi cite code del em font i ins kbd label mark q s samp small span strike strong sub sup "
+    "time tt u var wbr"
+)
+_TAGS = {"sup": Look.RAISED, "sub": Look.LOWERED, "del, s, strike": Look.STRUCK, "[hidden]": Look.HIDDEN}
+_STYLES = {
+    r"display: *none|visibility: *hidden": Look.HIDDEN,
+    r"line-through": Look.STRUCK,
+    r"vertical-align: *super": Look.RAISED,
+    r"vertical-align: *sub": Look.LOWERED,
+}
 
 
 def heading_place(heading: str) -> str:
@@ -29,6 +41,12 @@ def _span(cell: "LexborNode", name: str) -> int:
     return max(min(int(span[:4]), 50), 1) if span.isdecimal() else 1
 
 
+def _cell_text(cell: "LexborNode") -> str:
+    inline = _INLINE.split()
+    parts = cell.traverse(include_text=True)
+    return "".join(part.text() if part.tag == "-text" else "" if part.tag in inline else " " for part in parts)
+
+
 def _rows(table: "LexborNode") -> Iterator[list[str]]:
     # By row and column, the text of cells that reach down from above.
     hanging: dict[tuple[int, int], str] = {}
@@ -38,7 +56,7 @@ def _rows(table: "LexborNode") -> Iterator[list[str]]:
             while (number, len(cells)) in hanging:
                 cells.append(hanging.pop((number, len(cells))))
             if cell:
-                spread = [cell.text(separator=" "), *[""] * (_span(cell, "colspan") - 1)]
+                spread = [_cell_text(cell), *[""] * (_span(cell, "colspan") - 1)]
                 hanging |= {
                     (number + down, at): text
                     for down in range(1, _span(cell, "rowspan"))
@@ -48,12 +66,60 @@ def _rows(table: "LexborNode") -> Iterator[list[str]]:
         yield cells
 
 
-def read_html(html: str) -> Iterator[Text]:
+def _look_in(style: str) -> Look:
+    return next((look for pattern, look in _STYLES.items() if re.search(pattern, style, re.IGNORECASE)), Look.PLAIN)
+
+
+def _styled(tree: "LexborHTMLParser") -> Iterator[tuple["LexborNode", Look]]:
+    """By their tags, their own styles, and the plain classes of the page's style sheet."""
+    selectors = dict(_TAGS)
+    sheet = re.sub(r"@media[^{]*+\{(?:[^{}]++|\{[^{}]*+\})*+\}", "", "".join(node.text() for node in tree.css("style")))
+    for rule in sheet.split("}"):
+        selector, _, style = rule.partition("{")
+        if (look := _look_in(style)) and re.fullmatch(r"[a-z]*\.[a-zA-Z][\w-]*", selector.strip()):
+            selectors[selector.strip()] = look
+    yield from ((node, look) for selector, look in selectors.items() for node in tree.css(selector))
+    yield from ((node, look) for node in tree.css("[style]") if (look := _look_in(node.attributes["style"] or "")))
+
+
+def _number_lists(tree: "LexborHTMLParser") -> None:
+    for listed in tree.css("ol"):
+        start = listed.attributes.get("start") or ""
+        number = int(start[:6]) if start.isdecimal() else 1
+        for item in (child for child in listed.iter() if child.tag == "li"):
+            if first := next(
+                (node for node in item.traverse(include_text=True) if node.tag == "-text" and node.text().strip()), None
+            ):
+                first.insert_before(f"{written_as(number, listed.attributes.get('type') or '1')}. ")
+            number += 1
+
+
+def _parsed(source: Source, html: str) -> "LexborHTMLParser":
+    """With only what a reader would see."""
     from selectolax.lexbor import LexborHTMLParser
 
     tree = LexborHTMLParser(html)
+    looks: dict[int, tuple[LexborNode, Look]] = {}
+    for node, look in _styled(tree):
+        texts = (part for part in node.traverse(include_text=True) if part.tag == "-text")
+        looks |= {part.mem_id: (part, look) for part in texts if node.tag not in ("html", "body")}
+    for part, look in looks.values():
+        part.replace_with(as_seen(part.text(), look, source))
     for clutter in reversed(tree.css(_CLUTTER)):
         clutter.decompose()
+    _number_lists(tree)
+    return tree
+
+
+def html_sheets(source: Source, html: str) -> Iterator[Sheet]:
+    """Some banks send a page of tables under a spreadsheet's name."""
+    tables = [node for node in _parsed(source, html).css("table") if _is_data_table(node)]
+    for number, table in enumerate(tables, 1):
+        yield Sheet(f"table {number}" if len(tables) > 1 else "", enumerate(_rows(table), 1), comma_groups=False)
+
+
+def read_html(source: Source, html: str) -> Iterator[Text]:
+    tree = _parsed(source, html)
     inline, heading, run = set(_INLINE.split()), "", ""
     # A stack, not recursion: real pages nest deeper than Python does. None ends a block.
     stack: list[LexborNode | None] = [None, tree.body, None, tree.css_first("title")]
@@ -86,23 +152,24 @@ def read_html(html: str) -> Iterator[Text]:
             stack += reversed(list(node.iter(include_text=True)))
 
 
-def read_markdown(text: str) -> Iterator[Text]:
+def read_markdown(source: Source, text: str) -> Iterator[Text]:
     from markdown_it import MarkdownIt
 
-    return read_html(MarkdownIt("commonmark", {"html": False}).enable("table").disable("reference").render(text))
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
+    return read_html(source, parser.render(text))
 
 
 def unwrapped(lines: list[str]) -> Iterator[tuple[int, str]]:
     """Paragraphs, each with the index of its first line. A line is joined to the next if it looks wrapped."""
-    lengths = sorted(len(line) for line in lines if line.strip())
+    lengths = sorted(len(line) for line in lines if line.strip() and line[0] != ROW)
     full = lengths[len(lengths) * 9 // 10] if lengths else 0
     start, parts = 0, [""]
-    for index, line in enumerate([*map(str.strip, lines), ""]):
+    for index, line in enumerate([*(line if line[:1] == ROW else line.strip() for line in lines), ""]):
         last = parts[-1]
         ended = last.endswith((".", ":", "!", "?", "。")) or re.search(r"\d$", last)
         runs_on = line[:1].islower() and len(last) > full / 3
         wrapped = 40 < full < 200 and len(last) > 0.8 * full and not ended and not re.match(r"[-•*–\d]", line)
-        if not (line and (runs_on or wrapped)):
+        if not (line and (runs_on or wrapped)) or ROW in (line[0], last[:1]):
             if last:
                 yield start, " ".join(parts)
             start, parts = index, []

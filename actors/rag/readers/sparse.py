@@ -24,7 +24,7 @@ class Squeezed:
     rows: list[int]
 
 
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
     number = 0
     for letter in letters:
         number = 26 * number + letter - ord("A") + 1
@@ -42,7 +42,7 @@ def _used(sheet: bytes) -> tuple[set[int], set[int]]:
     for cell in _CELL.finditer(sheet):
         columns.add(cell[1])
         rows.add(cell[2])
-    return set(map(int, rows)), set(map(_column_number, columns))
+    return set(map(int, rows)), set(map(column_number, columns))
 
 
 def _is_sparse(sheet: bytes) -> bool:
@@ -68,7 +68,7 @@ def squeezed(path: Path) -> Squeezed | None:
         columns = sorted({column for _, in_sheet in used for column in in_sheet})
 
         def moved(cell: re.Match[bytes]) -> bytes:
-            letters = _column_letters(bisect.bisect(columns, _column_number(cell[1])) or 1) if cell[1] else ""
+            letters = _column_letters(bisect.bisect(columns, column_number(cell[1])) or 1) if cell[1] else ""
             return f"{letters}{bisect.bisect(rows, int(cell[2])) or 1}".encode()
 
         def place(found: re.Match[bytes]) -> bytes:

@@ -1,68 +1,82 @@
-"""Numbers as people write them in cells."""
+"""Numbers as people and banks write them in cells."""
 
+import functools
 import re
-from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, NamedTuple
 
-Style = Literal["point", "comma", "unclear", "text"]
+from actors.rag.currencies import UNIT, unit_named
 
-_UNIT = r"(?:[$€£¥₹₽%]|R\$|kr|USD|EUR|GBP|CHF)"
+Style = Literal["point", "comma"]
+
 _NUMBER = re.compile(
-    rf"(?P<open>\()?(?P<sign>[-−+])?\s*+{_UNIT}?\s*+(?P<inner>[-−])?(?P<digits>[.,]?\d(?:\s*+[\d.,'’])*+)"
-    rf"(?P<power>[eE][-+]?\d++)?\s*+{_UNIT}?(?P<after>-)?\)?"
+    rf"(?P<open>\()?(?P<sign>[-−–+])?\s*+(?P<before>{UNIT})?\s*+(?P<inner>[-−–+(])?"
+    r"(?P<digits>[.,]?\d(?:\s*+[\d.,'’])*+)(?P<power>[eE][-+]?\d{1,2}+)?(?:(?<=[.,])--?(?P<whole>))?"
+    rf"\s*+(?P<after>{UNIT})?\s*+(?P<minus>-)?\+?\)?\s*+(?P<side>(?i:cr|dr|db)\.?|(?<=[.,]\d\d )[CDSH])?"
 )
-_FITS = {
-    "point": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d+)?"),
-    "comma": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?"),
+_FITS: dict[Style, re.Pattern[str]] = {
+    "point": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?"),
+    "comma": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?"),
 }
-ISO_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d)?(?![\d/.])")
-_BLANKS = {"", "-", "–", "—", "n/a", "na", "null", "none", "nan", "#n/a", "?"}
+_BLANKS = {"", "-", "--", "–", "—", "n/a", "na", "null", "none", "nan", "?"}
 
 
-def _digits(cell: str) -> str | None:
-    found = _NUMBER.fullmatch(cell)
-    return re.sub(r"['’\s](?=\d{3})", "", found["digits"]) if found else None
+class Written(NamedTuple):
+    digits: str
+    power: str
+    is_negative: bool
+    # A currency or the percent sign.
+    unit: str
+    side: Literal["", "debit", "credit"]
+
+    @property
+    def styles(self) -> list[Style]:
+        """Those that it could be written in. 1,234 could be in either."""
+        return [style for style, pattern in _FITS.items() if pattern.fullmatch(self.digits)]
+
+    def bare(self, style: Style) -> str:
+        return self.digits.replace(",", "") if style == "point" else self.digits.replace(".", "").replace(",", ".")
 
 
 def is_blank(cell: str) -> bool:
     return cell.lower() in _BLANKS
 
 
-def style_of(cells: Iterable[str], comma_groups: bool | None) -> Style:
-    """How a column writes its numbers. It is "unclear" if 1,234 could be read either way, or styles are mixed."""
-    fitting = dict.fromkeys(("point", "comma", "both", "plain", "none"), 0)
-    for cell in cells:
-        if cell.isdecimal():
-            fitting["plain"] += 1
-        elif not is_blank(cell):
-            digits = _digits(cell)
-            fits = [name for name, pattern in _FITS.items() if digits and pattern.fullmatch(digits)]
-            fitting[
-                "plain" if digits and digits.isdecimal() else "both" if fits[1:] else fits[0] if fits else "none"
-            ] += 1
-    if fitting["none"] >= sum(fitting.values()) / 2:
-        return "text"
-    if fitting["point"] and fitting["comma"]:
-        return "unclear"
-    if fitting["both"] and not (fitting["point"] or fitting["comma"] or comma_groups):
-        return "unclear"
-    return "comma" if fitting["comma"] else "point"
-
-
-def number_in(cell: str, style: Style) -> float | None:
-    if cell.isascii() and cell.isdecimal():
-        return float(cell)
-    found, digits = _NUMBER.fullmatch(cell), _digits(cell)
-    if not (found and digits and style in _FITS and _FITS[style].fullmatch(digits)):
+@functools.lru_cache(50_000)
+def written(cell: str) -> Written | None:
+    if len(cell) > 50 or not (found := _NUMBER.fullmatch(cell)):
         return None
-    value = float(
-        (digits.replace(",", "") if style == "point" else digits.replace(".", "").replace(",", "."))
-        + (found["power"] or "")
-    )
-    negative = found["open"] or found["inner"] or found["after"] or found["sign"] in ("-", "−")
-    return -value if negative else value
+    digits = re.sub(r"['’\s](?=\d{3})", "", found["digits"])
+    is_negative = bool(found["open"] or found["minus"]) or bool({found["sign"], found["inner"]} & set("-−–("))
+    side: Literal["", "debit", "credit"] = ""
+    if found["side"]:
+        side = "credit" if found["side"][0] in "CcH" else "debit"
+    unit = found["before"] or found["after"]
+    number = Written(digits, found["power"] or "", is_negative, unit_named(unit) if unit else "", side)
+    return number if number.styles else None
 
 
-def currency_of(cell: str) -> str:
-    found = None if cell[:1].isdigit() and cell[-1:].isdigit() else re.search(_UNIT, cell)
-    return {"USD": "$", "EUR": "€", "GBP": "£"}.get(found[0], found[0]) if found else ""
+def number_in(cell: str, style: Style, unmarked_is_debit: bool = False) -> float | None:
+    """A debit is negative."""
+    if not (number := written(cell)) or not _FITS[style].fullmatch(number.digits):
+        return None
+    value = float(number.bare(style) + number.power)
+    if number.side:
+        return -value if number.side == "debit" else value
+    return -value if number.is_negative != unmarked_is_debit else value
+
+
+def unit_in(cell: str) -> str:
+    return number.unit if (number := written(cell)) else ""
+
+
+def shown(value: float, unit: str = "", decimals: int = 2) -> str:
+    places = decimals if abs(value) >= 1 else max(decimals, 4)
+    whole, _, fraction = f"{abs(value):,.{places}f}".partition(".")
+    fraction = fraction.rstrip("0")
+    if len(fraction) == 1 and decimals >= 2 and unit != "%":
+        fraction += "0"
+    digits = f"{whole}.{fraction}" if fraction else whole
+    sign = "-" if value < 0 and digits != "0" else ""
+    if unit == "%":
+        return f"{sign}{digits}%"
+    return f"{sign}{digits} {unit}" if unit.isalpha() else f"{sign}{unit}{digits}"

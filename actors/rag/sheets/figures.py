@@ -1,25 +1,21 @@
-"""Computing over all of a table's rows, and saying exactly what was computed."""
+"""Working a query out over all of its rows, and saying exactly what was computed."""
 
-import functools
 import math
-import operator
-import re
-import sqlite3
 import statistics
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any
-
-import numpy as np
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from actors.common.text.quantities import count
-from actors.rag.readers.blocks import Unreadable, row_text
-from actors.rag.sheets.cells import ISO_DATE, Style, currency_of, is_blank, number_in
-from actors.rag.sheets.tables import Table, value_key
+from actors.rag.sheets.cells import shown
+from actors.rag.sheets.dates import NO_YEAR
+from actors.rag.sheets.labels import Role
+from actors.rag.sheets.query import Measure, Query
+from actors.rag.sheets.table import Part
+from actors.rag.sheets.tally import Section, Tally, Values
 
-GROUPS_SHOWN = 15
-_TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq, "!=": operator.ne}
-_REDUCERS: dict[str, Callable[[list[float]], float]] = {
+GROUPS_SHOWN, PERIODS_SHOWN, ROWS_SHOWN, TIES_SHOWN = 15, 36, 10, 3
+FEWEST_BARS = 3
+_REDUCERS: dict[str, Callable[[Sequence[float]], float]] = {
     "sum": math.fsum,
     "count": len,
     "average": statistics.fmean,
@@ -27,187 +23,212 @@ _REDUCERS: dict[str, Callable[[list[float]], float]] = {
     "max": max,
     "min": min,
 }
-
-
-@dataclass(frozen=True)
-class Condition:
-    """`test` is =, !=, has, in month, or a comparison of numbers or ISO dates. For = and != any value will do."""
-
-    column: int
-    test: str
-    values: tuple[str, ...]
+_TITLES = {"max": "Largest", "min": "Smallest", "latest": "Latest", "earliest": "Earliest", "list": "Sum of"}
 
 
 @dataclass
-class Query:
-    operation: str
-    column: int | None = None
-    conditions: list[Condition] = field(default_factory=list)
-    group_by: int | None = None
-    smallest_first: bool = False
-    # For ISO dates: 4 groups them by year, and 7 by month.
-    group_length: int | None = None
+class Chart:
+    title: str
+    # Each with its label, its value, and that as it is shown.
+    bars: list[tuple[str, float, str]]
 
 
-def _shown(value: float) -> str:
-    text = f"{value:,.4f}".rstrip("0").rstrip(".") if abs(value) >= 1 else f"{value:.6g}"
-    return text + "0" if re.search(r"\.\d$", text) and abs(value) >= 100 else text
+@dataclass
+class Worked:
+    lines: list[str] = field(default_factory=list)
+    charts: list[Chart] = field(default_factory=list)
 
 
-class _Column:
-    """A column in memory, as its different cells and, for each row, which of them it holds."""
+class _Writer:
+    def __init__(self, parts: list[Part], query: Query, measure: Measure | None) -> None:
+        self.tally = Tally(parts, query, measure)
+        self.sections = self.tally.values()
+        self.charts: list[Chart] = []
+        self._query, self._measure, self._table = query, measure, parts[0].table
+        self._decimals = max(sum(column.decimals for column in each.columns) for each in self.tally.figures)
+        tests = " and ".join(condition.words for condition in query.conditions)
+        self._where = f" where {tests}" if tests else ""
 
-    def __init__(self, db: sqlite3.Connection, number: int, name: str, label: str, style: Style) -> None:
-        known: dict[Any, int] = {}
-        self.codes = np.fromiter(
-            (known.setdefault(cell, len(known)) for (cell,) in db.execute(f"SELECT {name} FROM t{number}")), np.int32
-        )
-        self.cells, self.label, self.style = list(known), label, style
+    def amount(self, value: float, section: Section) -> str:
+        is_exact = self._query.operation not in ("average", "median") and not self._query.averages_groups
+        return shown(value, section.unit, self._decimals if is_exact else max(self._decimals, 2))
 
-    @functools.cached_property
-    def numbers(self) -> Any:
-        """For each row; NaN where it has none."""
-        if self.style == "text":
-            raise Unreadable(f"has no numbers in its column {self.label}")
-        if self.style == "unclear":
-            raise Unreadable(
-                f"has numbers in its column {self.label} where a comma or point could mark either thousands "
-                "or decimals, so I will not guess. Save it as XLSX, or without thousands separators"
+    def _title(self, section: Section) -> str:
+        operation, figure = self._query.operation, self.tally.figures[0].title
+        is_flow = self._measure is not None and self._measure.kind in ("out", "in")
+        if is_flow and len({each.title for each in self.tally.figures}) > 1:
+            figure = figure.partition(" (")[0]
+        title = f"{_TITLES.get(operation, f'{operation.title()} of')} {figure}"
+        if operation == "count":
+            title = f"Rows of {figure}" if is_flow else "Rows"
+        elif is_flow and operation in ("sum", "list"):
+            title = figure[0].upper() + figure[1:]
+        return f"{title} in {section.year}" if section.year else title
+
+    def _scope(self, rows: int) -> str:
+        return count(rows, "row") + self._where
+
+    def _group_name(self) -> str:
+        grouping = self._query.grouping
+        assert grouping
+        return grouping.span or ("sheet" if grouping.column is None else self._table.header[grouping.column])
+
+    def _groups(self, section: Section, values: Values) -> Iterator[str]:
+        query, reduce = self._query, _REDUCERS.get(self._query.operation, math.fsum)
+        assert query.grouping
+        results = [(label, reduce(group)) for label, group in values.by_group.items()]
+        is_timeline = bool(query.grouping.span) and not query.is_ranking
+        if is_timeline:
+            results.sort()
+        elif query.grouping.column is not None or query.is_ranking:
+            results.sort(key=lambda result: result[1], reverse=not query.smallest_first)
+        most = query.top or (PERIODS_SHOWN if is_timeline else GROUPS_SHOWN)
+        visible, rest = (results[-most:], results[:-most]) if is_timeline else (results[:most], results[most:])
+        bars = [
+            (label.removeprefix(f"{NO_YEAR:04}-") or "(empty)", value, self.amount(value, section))
+            for label, value in visible
+        ]
+        title = f"{self._title(section)} by {self._group_name()}"
+        yield f"{title}, over {self._scope(sum(map(len, values.by_group.values())))}:"
+        yield from (f"{label}: {text}" for label, _, text in bars)
+        if rest and not query.top:
+            together = self.amount(math.fsum(value for _, value in rest), section)
+            adds_up = query.operation in ("sum", "count")
+            yield f"… and {len(rest):,} {'earlier' if is_timeline else 'more'}" + (
+                f", together {together}" if adds_up else ""
             )
-        return np.array([number_in(cell, self.style) for cell in self.cells], float)[self.codes]
+        if query.averages_groups:
+            average = self.amount(statistics.fmean(value for _, value in results), section)
+            yield f"Average of the {count(len(results), self._group_name())} with rows: {average}"
+        if len(bars) >= FEWEST_BARS:
+            self.charts.append(Chart(title, bars))
 
-    @functools.cached_property
-    def currencies(self) -> Any:
-        return np.array(list(map(currency_of, self.cells)), str)[self.codes]
+    def _extremes(self, section: Section, rows: int) -> Iterator[str]:
+        query = self._query
+        by_date, largest = query.operation in ("latest", "earliest"), query.operation in ("max", "latest")
+        entries = self.tally.first(section, query.top or TIES_SHOWN + 1, by_date=by_date, largest=largest)
+        if not entries:
+            return
+        if query.top and query.top > 1:
+            yield f"{self._title(section)}: the top {len(entries)} of {self._scope(rows)}"
+            yield from (f"{self.amount(entry.value, section)} · {self.tally.row(entry)}" for entry in entries)
+            return
+        figure = f": {self.amount(entries[0].value, section)}" if self._measure else ""
+        yield f"{self._title(section)}{figure}, of {self._scope(rows)}"
+        tied = [entry for entry in entries if entry.rank == entries[0].rank]
+        yield from map(self.tally.row, tied[:TIES_SHOWN])
+        if len(tied) > TIES_SHOWN:
+            yield "… and more with that value"
 
-    @functools.cached_property
-    def keys(self) -> list[str]:
-        return list(map(value_key, self.cells))
+    def _listing(self, section: Section, rows: int) -> Iterator[str]:
+        yield self._scope(rows) + (f", in {section.year}:" if section.year else ":")
+        entries = self.tally.first(section, ROWS_SHOWN, by_date=True, largest=True)
+        yield from map(self.tally.row, reversed(entries))
+        if rows > len(entries):
+            yield f"… and {rows - len(entries):,} earlier"
 
-    def rows_where(self, verdicts: Iterable[bool]) -> Any:
-        return np.fromiter(verdicts, bool)[self.codes]
-
-
-_cached_column = functools.lru_cache(24)(_Column)
-
-
-def _column(db: sqlite3.Connection, table: Table, position: int) -> _Column:
-    return _cached_column(db, table.number, f"c{position}", table.header[position], table.styles[position])
-
-
-def _iso(cell: str) -> str:
-    if not ISO_DATE.match(cell):
-        raise Unreadable(f"has dates like {cell}, whose order of day and month I will not guess")
-    return cell
-
-
-def _near_misses(db: sqlite3.Connection, table: Table, condition: Condition) -> list[str]:
-    """A bank writes "TESCO" in one row and "TESCO STORES 123" in the next."""
-    sql = (
-        "SELECT value FROM cell_values WHERE sheet = ?1 AND position = ?2 "
-        "AND value != ?3 AND instr(' ' || value || ' ', ' ' || ?3 || ' ') LIMIT 3"
-    )
-    keys = [value_key(value) for value in condition.values if condition.test == "="]
-    others = [
-        found
-        for key in keys
-        for (found,) in db.execute(sql, (table.number, condition.column, key))
-        if found not in keys
-    ]
-    return [f"Not counted, though alike: {', '.join(others)}"] if others else []
-
-
-def _matching(column: _Column, condition: Condition) -> Any:
-    keys, test, first = {value_key(value) for value in condition.values}, condition.test, condition.values[0]
-    if test == "has":
-        return column.rows_where(any(key in cell for key in keys) for cell in column.keys)
-    if test == "in month":
-        return column.rows_where(cell[5:7] in condition.values for cell in column.cells)
-    if ISO_DATE.fullmatch(first):
-        return column.rows_where(
-            not is_blank(cell) and _TESTS[test](_iso(cell)[: len(first)], first) for cell in column.cells
-        )
-    if test in ("=", "!=") and column.style == "text":
-        return column.rows_where((cell in keys) == (test == "=") for cell in column.keys)
-    if (bound := number_in(first, "point")) is None:
-        raise Unreadable(f"cannot be compared with {first}, which is no number")
-    return _TESTS[test](column.numbers, bound)
-
-
-def compute(db: sqlite3.Connection, table: Table, query: Query) -> str:
-    chosen = np.ones(table.rows, bool)
-    for condition in query.conditions:
-        chosen &= _matching(_column(db, table, condition.column), condition)
-    misses = [note for condition in query.conditions for note in _near_misses(db, table, condition)]
-    return "\n".join([*_result(db, table, query, np.flatnonzero(chosen)), *misses, *table.notes])
-
-
-def _row(db: sqlite3.Connection, table: Table, index: int) -> tuple[int, list[str]]:
-    number, *cells = db.execute(f"SELECT * FROM t{table.number} LIMIT 1 OFFSET ?", (int(index),)).fetchone()
-    return number, cells
-
-
-def _result(db: sqlite3.Connection, table: Table, query: Query, rows: Any) -> Iterator[str]:
-    tests = " and ".join(f"{table.header[c.column]} {c.test} {' or '.join(c.values)}" for c in query.conditions)
-    scope = count(len(rows), "row")
-    if tests:
-        scope += f" where {tests}"
-    if not len(rows) or (query.operation == "count" and query.group_by is None):
-        yield scope
-        return
-    column, counting = _column(db, table, query.column or 0), query.operation == "count"
-    if query.operation == "distinct":
-        yield (
-            f"{len({column.keys[code] for code in np.unique(column.codes[rows])} - {''}):,} "
-            f"different values of {column.label}, in {scope}"
-        )
-        return
-    values = np.ones(len(rows)) if counting else column.numbers[rows]
-    skipped = [row for row in rows[np.isnan(values)] if not is_blank(column.cells[column.codes[row]])]
-    rows, values = rows[~np.isnan(values)], values[~np.isnan(values)]
-    title = "Rows" if counting else f"{query.operation.title()} of {column.label}"
-    if not counting and len(currencies := set(column.currencies[rows].tolist()) - {""}) > 1:
-        raise Unreadable(
-            f"mixes {' and '.join(sorted(currencies))} in its column {column.label}, so I will not compute over it"
-        )
-    if not len(rows):
-        yield f"No numbers for {column.label} in {scope}"
-    elif query.group_by is not None:
-        yield f"{title} by {table.header[query.group_by]}, over {scope}:"
-        yield from _by_group(_column(db, table, query.group_by), query, rows, values.tolist())
-    else:
-        figure = _REDUCERS[query.operation](values.tolist())
-        yield f"{title}: {_shown(figure)}, over {scope}"
-        holders = rows[values == figure] if query.operation in ("max", "min") or len(rows) == 1 else ()
-        yield from (
-            f"Row {number}: {row_text(table.header, cells)}"
-            for number, cells in (_row(db, table, row) for row in holders[:3])
-        )
-        if len(holders) > 3:
-            yield f"… and {len(holders) - 3:,} more with that value"
-        if query.operation == "sum" and values.min() < 0 < values.max():
+    def _figure(self, section: Section, values: Values) -> Iterator[str]:
+        operation, together = self._query.operation, values.all()
+        if operation == "count":
+            direction = (
+                f" of {self.tally.figures[0].title}" if self._measure and self._measure.kind in ("out", "in") else ""
+            )
             yield (
-                f"Positive: {_shown(math.fsum(values[values > 0]))}; negative: {_shown(math.fsum(values[values < 0]))}"
+                count(len(together), "row") + direction + self._where + (f", in {section.year}" if section.year else "")
             )
-    if skipped:
-        number, cells = _row(db, table, skipped[0])
-        yield f"Left out, as no number: {count(len(skipped), 'cell')}, first row {number} ({cells[query.column or 0]})"
+        else:
+            figure = self.amount(_REDUCERS[operation](together), section)
+            yield f"{self._title(section)}: {figure}, over {self._scope(len(together))}"
+        if len(values.by_group) > 1:
+            each = [(label, _REDUCERS[operation](group)) for label, group in values.by_group.items()]
+            yield from (f"{label}: {self.amount(value, section)}" for label, value in each[:PERIODS_SHOWN])
+        if operation == "sum" and min(together) < 0 < max(together):
+            positive = math.fsum(value for value in together if value > 0)
+            negative = math.fsum(value for value in together if value < 0)
+            yield f"Positive: {self.amount(positive, section)}; negative: {self.amount(negative, section)}"
+        if len(together) == 1 and self._query.conditions:
+            yield from map(self.tally.row, self.tally.first(section, 1, by_date=False, largest=True))
+
+    def _different(self, position: int) -> Iterator[str]:
+        groups, label = self.tally.different(position), self._table.header[position]
+        rows = sum(len(values.all()) for values in self.sections.values())
+        if not self._query.grouping:
+            yield f"{count(len(groups['']), 'different value')} of {label}, in {self._scope(rows)}"
+            return
+        yield f"Different values of {label} by {self._group_name()}, in {self._scope(rows)}:"
+        ranked = sorted(groups.items(), key=lambda group: len(group[1]), reverse=not self._query.smallest_first)
+        yield from (f"{group or '(empty)'}: {len(found):,}" for group, found in ranked[:GROUPS_SHOWN])
+        if len(ranked) > GROUPS_SHOWN:
+            yield f"… and {len(ranked) - GROUPS_SHOWN:,} more"
+
+    def lines(self) -> Iterator[str]:
+        query = self._query
+        if not self.sections:
+            subject = "" if query.operation in ("count", "list") else f" with {self.tally.figures[0].title}"
+            yield f"0 rows{subject}{self._where}"
+        elif query.counted is not None:
+            yield from self._different(query.counted)
+        for section, values in self.sections.items() if query.counted is None else ():
+            if query.grouping:
+                yield from self._groups(section, values)
+            elif query.operation in ("max", "min", "latest", "earliest"):
+                yield from self._extremes(section, len(values.all()))
+            elif query.operation == "list":
+                yield from self._listing(section, len(values.all()))
+            else:
+                yield from self._figure(section, values)
+        if len({section.unit for section in self.sections}) > 1:
+            yield "Each currency stands apart, since I do not convert."
+
+    def sum_of(self, section: Section) -> float:
+        return math.fsum(self.sections[section].all()) if section in self.sections else 0
 
 
-def _by_group(column: _Column, query: Query, rows: Any, values: list[float]) -> Iterator[str]:
-    """Cells that differ only in case or punctuation are one group, named as the first is."""
-    spellings: dict[str, str] = {}
-    labels = [
-        spellings.setdefault(key[: query.group_length], cell[: query.group_length])
-        for key, cell in zip(column.keys, column.cells, strict=True)
-    ]
-    groups: dict[str, list[float]] = {}
-    for code, value in zip(column.codes[rows].tolist(), values, strict=True):
-        groups.setdefault(labels[code], []).append(value)
-    results = sorted(
-        ((_REDUCERS[query.operation](group), label) for label, group in groups.items()),
-        reverse=not query.smallest_first,
-    )
-    yield from (f"{label or '(empty)'}: {_shown(value)}" for value, label in results[:GROUPS_SHOWN])
-    if len(results) > GROUPS_SHOWN:
-        yield f"… and {len(results) - GROUPS_SHOWN:,} more"
+def _net(out: _Writer, into: _Writer) -> Iterator[str]:
+    for section in sorted({*out.sections, *into.sections}):
+        net = out.amount(into.sum_of(section) - out.sum_of(section), section)
+        yield f"In minus out{f' in {section.year}' if section.year else ''}: {net}"
+
+
+def _remarks(parts: list[Part], query: Query) -> Iterator[str]:
+    """What a reader of a sum might take to be in it, or not."""
+    table = parts[0].table
+    if query.operation != "sum":
+        return
+    if query.measures == [Measure("out")] and query.is_about_a_name and not query.grouping:
+        refunds = _Writer(parts, query, Measure("in"))
+        for section in refunds.sections:
+            yield f"Not taken off: {refunds.amount(refunds.sum_of(section), section)} that came in."
+    if Measure("out") in query.measures and (fees := table.with_role(Role.FEE, "number")):
+        yield f"The column {fees.label} is not added to that."
+    for measure in query.measures:
+        if measure.kind == "product":
+            quantity, price = (table.header[position] for position in measure.columns)
+            yield f"I multiplied each row's {price} by its {quantity}."
+
+
+def _worked(parts: list[Part], query: Query) -> Worked:
+    measures: Sequence[Measure | None] = query.measures or [None]
+    writers = [_Writer(parts, query, measure) for measure in measures]
+    notes = [note for writer in writers for note in writer.tally.notes()]
+    filled = [writer for writer in writers if writer.sections] or writers[:1]
+    lines = [line for writer in filled for line in writer.lines()]
+    if query.measures == [Measure("out"), Measure("in")] and query.operation == "sum" and not query.grouping:
+        lines += _net(*writers) if len(filled) > 1 else ()
+    lines += [*_remarks(parts, query), *query.notes, *dict.fromkeys(notes)]
+    return Worked(lines, [chart for writer in filled for chart in writer.charts])
+
+
+def _with_month_first(part: Part) -> Part:
+    columns = [replace(column, value=column.other_value or column.value) for column in part.table.columns]
+    return replace(part, table=replace(part.table, columns=columns))
+
+
+def compute(parts: list[Part], query: Query) -> Worked:
+    """Where dates could be read in two ways and that changes the answer, it gives both."""
+    worked = _worked(parts, query)
+    unsettled = [column for part in parts for column in part.table.columns if column.other_value]
+    if not unsettled or (other := _worked(list(map(_with_month_first, parts)), query)).lines == worked.lines:
+        return worked
+    doubt = f"Nothing says whether dates like {unsettled[0].example} have the day or the month first."
+    return Worked([doubt, "", "If the day is first:", *worked.lines, "", "If the month is first:", *other.lines])

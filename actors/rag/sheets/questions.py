@@ -1,235 +1,250 @@
-"""From a question in English to a query on a table. Every word must be accounted for, or nothing is computed."""
+"""From a question in English to queries on tables. Every word must be accounted for, or nothing is computed."""
 
-import calendar
 import re
-import sqlite3
 from dataclasses import replace
+from datetime import date
+from typing import cast
 
-from actors.rag.readers.blocks import Unreadable
-from actors.rag.sheets.cells import ISO_DATE
-from actors.rag.sheets.figures import Condition, Query
-from actors.rag.sheets.tables import WORD, Table, value_key
-from actors.rag.words import analyzer
+from actors.common.text.numbers import with_digits
+from actors.rag.sheets import filters
+from actors.rag.sheets.keys import forms_of, key_of
+from actors.rag.sheets.labels import Role
+from actors.rag.sheets.measures import Direction, any_figure, measures_for
+from actors.rag.sheets.mentions import mark_columns, mark_partial_names, party_of
+from actors.rag.sheets.names import Names
+from actors.rag.sheets.periods import ANY_PERIOD
+from actors.rag.sheets.query import Grouping, Measure, NotComputable, Operation, Query, Span
+from actors.rag.sheets.table import Part
+from actors.rag.sheets.wording import MONEY_IN, MONEY_OUT, NEGATION, NET, OPERATIONS, Wording
 
-_OPERATIONS = {
-    "distinct": r"(?:how many|number of|count(?: of)?)(?: the)? (?:different|distinct|unique)",
-    "average": r"average|mean|avg",
-    "median": r"median",
-    "count": r"(?:total )?number of|how many|count(?: of)?",
-    "sum": r"total|sum|add up|altogether|combined|how much",
-    "max": r"highest|largest|biggest|max|maximum|most expensive|most|greatest|top|best",
-    "min": r"lowest|smallest|min|minimum|least|fewest|cheapest|worst",
-}
-_COMPARISONS = {
-    ">=": "at least|>=",
-    "<=": "at most|up to|<=",
-    ">": "over|above|(?:more|greater|higher|larger) than|exceeding|>",
-    "<": "under|below|(?:less|fewer|lower|smaller) than|<",
-}
-_NEGATION = r"(?:not|except|excluding|without|outside|other than|apart from)(?: in| from| for| the)*"
-# Words that say nothing about which rows or columns are meant.
-_IDLE = (
-    "row record entry line item sheet spreadsheet table csv column data value overall across whole entire listed list "
-    "whats hows grand give show find calculate compute s spend spent paid pay sold made make won got earned equal "
-    "every single us"
-)
+_SPANS = "day|week|month|quarter|year"
+_EVERY_SPAN = {"daily": "day", "weekly": "week", "monthly": "month", "quarterly": "quarter", "yearly": "year"}
+_EACH = r"(?:(?:grouped|broken down|split|sorted) by|per|by|(?:for |in |on |at )?(?:each|every))"
+_EXTREME = f"{OPERATIONS['max']}|{OPERATIONS['min']}"
 # What a row of any sheet might be called. "How many vegans" is not asking for the number of rows.
 _ROW_NOUNS = (
-    "transactions orders sales payments purchases expenses invoices people persons "
-    "customers employees students guests members contacts users results times"
+    "(?:order|sale|invoice|person|customer|employee|student|guest|member|contact|user|result|time|item"
+    "|visit|trip)s?|people"
 )
-_MONTHS = [name.lower() for name in calendar.month_name[1:]]
-
-
-class NotComputable(Exception):
-    """It asks for a figure, but with words that match nothing in the table."""
+# It asks what a row says.
+_LOOKUP = (
+    r"how much (?:is|are|does|do|for)(?! (?:i|we|my|our|it all|that|there|left|in) )(?!.* (?:total|altogether|all) )"
+)
 
 
 class _Reading:
-    def __init__(self, question: str) -> None:
-        words = re.findall(rf"[<>]=?|(?<!\w)-?\d+(?:[.,]\d+)+|(?<!\w)-\d+|{WORD}", question.casefold())
-        self.left = f" {' '.join(words)} "
+    def __init__(self, wording: Wording, parts: list[Part], today: date) -> None:
+        self._wording, self._parts, self._table, self._today = wording, parts, parts[0].table, today
+        self._query = Query("sum")
+        # The column that "which category" or "top 3 shops" ranks.
+        self._subject: Grouping | None = None
+        self._said = Wording(wording.left)
+        self._asked: list[Operation] = []
+        self._directions: list[Direction] = []
 
-    def take(self, pattern: str, mark: str = "|") -> re.Match[str] | None:
-        if found := re.search(rf"(?<= )(?:{pattern})(?= )", self.left):
-            self.left = f"{self.left[: found.start()]}{mark}{self.left[found.end() :]}"
-        return found
+    def _take_directions(self) -> None:
+        money, wording = self._table.money, self._wording
+        if money.is_marked and wording.take(NET):
+            self._directions = ["out", "in"]
+        # In a plain list, "income" may be what a cell says.
+        if (money.into or money.doubt) and wording.take_all(MONEY_IN):
+            self._directions.append("in")
+            wording.take("payments?")
+        if wording.take_all(MONEY_OUT):
+            self._directions.append("out")
 
+    def _grouping_at(self, found: re.Match[str]) -> Grouping:
+        name = found["by"]
+        if name.startswith("#"):
+            column = self._table.columns[int(name[1:])]
+            return Grouping(column.position, "day" if column.kind == "date" else None)
+        if name.startswith(("sheet", "tab", "file", "statement")):
+            return Grouping(None)
+        span = _EVERY_SPAN.get(name, name.removesuffix("s"))
+        if self._table.dated:
+            return Grouping(self._table.dated.position, cast(Span, span))
+        if span in self._table.shape:
+            return Grouping(self._table.shape.index(span))
+        if len(self._parts) > 1 and span == "month":
+            return Grouping(None)
+        raise NotComputable(f"it has no dates to group by {span}")
 
-def _mark_columns(reading: _Reading, table: Table) -> None:
-    """Replace each mention of a column with #number."""
-    stems = analyzer("en").terms
-    headers = [
-        re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"\([^()]*\)", "", label)).replace("_", " ")
-        for label in table.header
-    ]
-    for position in sorted(range(len(headers)), key=lambda at: -len(headers[at])):
-        words, wanted = reading.left.split(), value_key(headers[position]).split()
-        for at in range(len(words) - len(wanted) + 1 if wanted else 0):
-            said = words[at : at + len(wanted)]
-            if (
-                all(a == b or stems(a) == stems(b) != [] for a, b in zip(said, wanted, strict=True))
-                and "#" not in said[0]
-            ):
-                reading.take(re.escape(" ".join(said)), f"#{position}")
-    # One word is enough if only one column has it: "cups" for "Stanley Cups".
-    for word in reading.left.split():
-        holders = [at for at, label in enumerate(headers) if set(stems(word)) & set(stems(label))]
-        if len(holders) == 1 and word.isalpha() and not any(re.fullmatch(p, word) for p in _OPERATIONS.values()):
-            reading.take(word, f"#{holders[0]}")
-
-
-def _value_conditions(reading: _Reading, db: sqlite3.Connection, table: Table) -> list[Condition]:
-    found: dict[tuple[int, str], list[str]] = {}
-    negated = re.search(rf" {_NEGATION} (.*)", reading.left)
-    for length in range(6, 0, -1):
-        words = reading.left.split()
-        for gram in (" ".join(words[at : at + length]) for at in range(len(words) - length + 1)):
-            labelled = re.search(rf"#(\d+) (?:is )?(?:not )?{re.escape(gram)} ", reading.left)
-            if not (analyzer("en").terms(gram) or labelled or gram.endswith(("+", "-", "#"))) or any(
-                re.fullmatch(p, gram) for p in _OPERATIONS.values()
-            ):
-                continue
-            sql = "SELECT position FROM cell_values WHERE value = ? AND sheet = ?"
-            columns = [position for (position,) in db.execute(sql, (gram, table.number))]
-            named = [position for position in columns if f"#{position} " in reading.left]
-            if len(named or columns) > 1:
-                raise NotComputable(f"“{gram}” is in more than one column")
-            if columns:
-                column = (named or columns)[0]
-                if taken := reading.take(rf"(?:#{column} (?:is )?)?({_NEGATION} )?{re.escape(gram)}(?: #{column})?"):
-                    found.setdefault((column, "!=" if taken[1] else "="), []).append(gram)
-    # "Excluding fuel and home" excludes both.
-    for column in [column for column, test in found if test == "!=" and (column, "=") in found]:
-        if negated and all(f" {value} " in negated[0] for value in found[column, "="]):
-            found[column, "!="] += found.pop((column, "="))
-    if (
-        negated
-        and len(found) > 1
-        and re.search(r" \| (?:and|or) \| ", reading.left)
-        and not any(len(v) > 1 for v in found.values())
-    ):
-        raise NotComputable("I cannot tell what is to be left out")
-    return [Condition(column, test, tuple(values)) for (column, test), values in found.items()]
-
-
-def _read_dates(reading: _Reading, db: sqlite3.Connection, table: Table, query: Query) -> None:
-    dated = [at for at, label in enumerate(table.header) if re.search(r"(?i)date|year|time", label)]
-    if len(dated) != 1:
-        return
-    month = reading.take(rf"(?:in|for|during) ({'|'.join(_MONTHS)})", "in")
-    year = reading.take(r"(?:in|for|during) (?:#\d+ )?((?:19|20)\d\d)")
-    period = reading.take(r"(?:per|by|(?:for |in )?each) (month|year)")
-    if not (month or year or period):
-        return
-    (sample,) = db.execute(f"SELECT max(c{dated[0]}) FROM t{table.number} WHERE c{dated[0]} GLOB '*[0-9]*'").fetchone()
-    if ((month or period) and not ISO_DATE.match(sample or "")) or (year and not re.search(r"\d{4}", sample or "")):
-        raise NotComputable(f"I will not guess at the parts of dates like {sample}")
-    query.conditions += [Condition(dated[0], "in month", (f"{_MONTHS.index(month[1]) + 1:02}",))] if month else []
-    query.conditions += [Condition(dated[0], "has", (year[1],))] if year else []
-    if period:
-        query.group_by, query.group_length = dated[0], 7 if period[1] == "month" else 4
-
-
-def _variants(
-    query: Query, asked: list[str], subject: int | None, listed: bool, db: sqlite3.Connection, table: Table
-) -> list[Query]:
-    """ "Min and max" asks for two figures, and "which year had the highest sales" may mean either of two."""
-    if subject is None:
-        several = listed and query.operation not in ("count", "distinct") and not {"count", "distinct"} & set(asked)
-        return [replace(query, operation=operation) for operation in asked] if several else [query]
-    if query.group_by is not None:
-        return [query]
-    (kinds,) = db.execute(f"SELECT count(DISTINCT c{subject}) FROM t{table.number}").fetchone()
-    return [query, replace(query, operation="sum", group_by=subject)] if kinds < table.rows else [query]
-
-
-def understand(question: str, db: sqlite3.Connection, table: Table, file_name: str) -> list[Query]:
-    """Empty if it asks for no figure that this table could give."""
-    reading = _Reading(question[:500])
-    if not any(re.search(rf" (?:{pattern}) ", reading.left) for pattern in _OPERATIONS.values()):
-        return []
-    numeric = [position for position, style in enumerate(table.styles) if style != "text"]
-    # "Total" may be a column, but "the total" on its own is still asking for a sum.
-    asks_total = " total " in reading.left
-    if table.name:
-        reading.take(rf"{re.escape(value_key(table.name))} sheet|sheet {re.escape(value_key(table.name))}")
-    _mark_columns(reading, table)
-    query = Query("", conditions=_value_conditions(reading, db, table))
-    implied = [int(number) for number in re.findall(r"#(\d+)", reading.left) if int(number) in numeric] or numeric
-    for test, words in _COMPARISONS.items():
-        while found := reading.take(rf"(?:#(\d+) (?:is |of |are )?)?(?:{words}) (-?[\d.,]+)(?: #(\d+))?"):
-            if not (found[1] or found[3] or len(set(implied)) == 1):
-                raise NotComputable(f"I cannot tell which column should be {test} {found[2]}")
-            query.conditions.append(Condition(int(found[1] or found[3] or implied[0]), test, (found[2],)))
-    _read_dates(reading, db, table, query)
-    if group := reading.take(r"(?:per|by|(?:for |in )?each) #(\d+)"):
-        query.group_by = int(group[1])
-    counted = re.search(r" (?:how many|number of|count(?: of)?|most|fewest)(?: the)? ([^\W\d]+) ", reading.left)
-    which = reading.take(r"(?:which|what) #(\d+)(?= .*(?:" + _OPERATIONS["max"] + "|" + _OPERATIONS["min"] + "))")
-    asked = [name for name, pattern in _OPERATIONS.items() if reading.take(pattern)]
-    if asks_total and not asked:
-        asked = ["sum"]
-    mentioned = list(dict.fromkeys(int(number) for number in re.findall(r"#(\d+)", reading.left)))
-    measures = [
-        position
-        for position in mentioned
-        if position in numeric and not re.search(r"(?i)\bid\b|index|^year$", table.header[position])
-    ]
-    if asks_total and len(measures) > 1:
-        measures = [position for position in measures if table.header[position].lower() != "total"]
-    if not asked:
-        return []
-    query.operation, query.column = asked[0], next(iter(measures), None)
-    if query.operation == "distinct" or (query.operation == "count" and mentioned and not measures):
-        query.operation, query.column = "distinct", next(iter(mentioned), None)
-    elif query.operation == "count" and measures:
-        query.operation = "sum"
-    elif query.operation != "count" and not measures and len(numeric) == 1 and not counted:
-        query.column = numeric[0]
-    if {"max", "min"} & set(asked) and which:
-        subject, query.smallest_first = int(which[1]), "min" in asked
-        if query.column is None and counted:
-            query.operation, query.group_by = "count", subject
-        elif len(asked) > 1 or re.search(r"\b(?:most|least|fewest)\b(?! exp)", question.lower()):
-            query.operation, query.group_by = "sum" if len(asked) == 1 else query.operation, subject
-    names = f"{table.name} {value_key(file_name)} {_ROW_NOUNS if query.operation == 'count' else ''}"
-    idle = set(analyzer("en").terms(f"{_IDLE} {names}"))
-    rest = re.findall(r"(?<![#\w])\w[\w.,]*", reading.left)
-    unknown = [
-        w for w in rest if set(analyzer("en").terms(w)) - idle or w in ("not", "before", "after", "between", "no")
-    ]
-    if query.column is None and query.operation != "count":
-        return []
-    if unknown or len(measures) > 1:
-        if query.operation == "count" or "count" in asked or "how much" in question.lower():
-            # Most likely it asks what one row says.
-            return []
-        raise NotComputable(
-            f"I cannot tell what “{' '.join(unknown)}” refers to" if unknown else "it names several columns"
+    def _take_groups(self) -> None:
+        wording, query = self._wording, self._query
+        group = rf"(?P<by>#\d+|(?:{_SPANS}|sheet|tab|file|statement)s?)"
+        numeric = "|".join(
+            str(column.position) for column in self._table.of_kind("number") if column.role is not Role.YEAR
         )
-    if re.search(r" (?:more|less|fewer|than) ", reading.left):
-        raise NotComputable("I do not compare figures; ask for each")
-    if reading.left.count(" or ") > sum(len(condition.values) - 1 for condition in query.conditions):
-        raise NotComputable("I take “or” only between values of one column")
-    return _variants(query, asked, int(which[1]) if which else None, " and " in reading.left, db, table)
+        if wording.has(_EXTREME):
+            if top := wording.take(rf"(?<=top )\d{{1,3}}|\d{{1,3}}(?= (?:{_EXTREME}) )"):
+                query.top = int(top[0])
+            wording.take(rf"by(?= #(?:{numeric}) | \| )")
+            other = rf"(?!#(?:{numeric}) ){group}"
+            ranked = wording.take(rf"(?:which|what) {other}") or wording.take(
+                rf"(?<!by )(?<!per )(?<!each )(?<!in )(?<!a ){other}"
+            )
+            self._subject = self._grouping_at(ranked) if ranked else None
+            if not ranked and (party := party_of(self._table)) and wording.take("where|who|whom"):
+                self._subject = Grouping(party.position)
+        over_time = wording.take(rf"(?P<by>{'|'.join(_EVERY_SPAN)})") or wording.take(rf"(?:a|per) (?P<by>{_SPANS})")
+        by = over_time or wording.take(rf"(?P<by>{_SPANS}) by (?P=by)") or wording.take(rf"{_EACH} (?:the )?{group}")
+        if not by and wording.has("breakdown|break down|split"):
+            by = wording.take(rf"(?!#(?:{numeric}) ){group}")
+        query.grouping = self._grouping_at(by) if by else None
+        query.averages_groups = bool(over_time and wording.take(OPERATIONS["average"]))
+
+    def _take_operations(self) -> None:
+        for name, pattern in OPERATIONS.items():
+            if self._wording.take_all(pattern):
+                self._asked.append(cast(Operation, name))
+        if len(self._asked) > 1 and "list" in self._asked:
+            self._asked.remove("list")
+
+    def _mentioned(self) -> list[int]:
+        return list(dict.fromkeys(int(found[1]) for found in self._wording.take_all(r"#(\d+)")))
+
+    def _take_everything(self) -> None:
+        wording, query, names = self._wording, self._query, Names(self._wording, self._parts)
+        # In "what I paid in May", nothing was paid in.
+        wording.take(rf"(?<=paid )in(?= (?:the )?(?:{ANY_PERIOD}) )(?<!was paid in)(?<!total paid in)")
+        names.take_those_like_grammar()
+        mark_columns(wording, self._table)
+        mark_partial_names(wording, self._table, names.is_in_cells)
+        query.conditions += filters.take_comparisons(wording, self._table)
+        query.conditions += filters.take_time(wording, self._parts, self._today)
+        query.conditions += filters.take_currency(wording, self._parts) + filters.take_numbered(wording, self._table)
+        self._take_directions()
+        self._take_groups()
+        self._take_operations()
+        if "count" in self._asked:
+            wording.take("times")
+        names.take_the_rest()
+        named, query.notes = names.conditions()
+        query.conditions[:0] = named
+        query.is_about_a_name = bool(named) and not self._said.has(NEGATION)
+        if wording.take_all(_ROW_NOUNS) and self._said.has("most|fewest") and not self._said.has("most expensive"):
+            self._asked.append("count")
+
+    def _require_all_used(self, titles: set[str]) -> None:
+        unused = [word for word in self._wording.unused if not (word.startswith("#") or titles & set(forms_of(word)))]
+        if {"more", "less", "than", "compared", "compare", "versus", "vs"} & set(unused):
+            raise NotComputable("I do not compare figures. Ask for each, or for the total by a column")
+        if "or" in unused:
+            raise NotComputable("I take “or” only between names, or between periods")
+        if self._table.money.into is None and self._wording.has(MONEY_IN):
+            raise NotComputable("nothing in it marks money as coming in")
+        if unused:
+            raise NotComputable(f"I cannot tell what “{' '.join(unused)}” refers to")
+
+    def _count(self, mentioned: list[int]) -> list[Query]:
+        query, table = self._query, self._table
+        columns = [table.columns[at] for at in mentioned if table.columns[at].role is not Role.DESCRIPTION]
+        if len(columns) > 1:
+            raise NotComputable("it names several columns")
+        for column in columns:
+            # "How many cups" adds up a column of Cups, but "how many orders" does not add up the numbers of orders.
+            is_tally = column.role is Role.QUANTITY or key_of(column.label).endswith("s")
+            if column.kind == "number" and is_tally and "distinct" not in self._asked:
+                return [replace(query, operation="sum", measures=[Measure("column", (column.position,))])]
+            return [replace(query, operation="distinct", counted=column.position)]
+        if "distinct" in self._asked:
+            if not mentioned:
+                raise NotComputable("I cannot tell which column's different values to count")
+            return [replace(query, operation="distinct", counted=mentioned[0])]
+        measures = measures_for(table, [], self._directions, "count") if self._directions else any_figure(table)
+        queries = [replace(query, operation="count", measures=measures)]
+        if (quantity := table.with_role(Role.QUANTITY, "number")) and query.is_about_a_name:
+            queries.append(replace(query, operation="sum", measures=[Measure("column", (quantity.position,))]))
+        return queries
+
+    def _ranked(self, subject: Grouping, numeric: list[int]) -> list[Query]:
+        """ "Which shop had the highest amount" may mean its largest row or its sum, and gets both."""
+        query, table = replace(self._query, smallest_first="min" in self._asked, is_ranking=True), self._table
+        if "count" in self._asked or (self._said.has("(?:most|fewest) (?:transactions|rows|often)") and not numeric):
+            return [
+                replace(each, grouping=subject, is_ranking=True, smallest_first=query.smallest_first)
+                for each in self._count(numeric)
+            ]
+        measures = measures_for(table, numeric, self._directions, "sum")
+        grouped = replace(query, operation="average" if "average" in self._asked else "sum", grouping=subject)
+        grouped.measures = measures
+        means_sums = len(self._asked) > 1 or self._said.has("(?:most|least|fewest|top|best|worst)(?! expensive)")
+        if means_sums or subject.span or subject.column is None:
+            return [grouped]
+        operation: Operation = "min" if "min" in self._asked else "max"
+        single = replace(self._query, operation=operation, measures=self._measures(numeric, operation))
+        column = table.columns[subject.column]
+        repeats = f"SELECT count(DISTINCT {column.cell}) < count(*) FROM {table.source}"
+        is_repeated = len(self._parts) > 1 or self._parts[0].db.execute(repeats).fetchone()[0]
+        return [single, grouped] if is_repeated and column.role is not Role.DESCRIPTION else [single]
+
+    def _measures(self, numeric: list[int], operation: Operation) -> list[Measure]:
+        is_about_price = self._said.has("expensive|cheapest|priciest|dearest")
+        if is_about_price and not numeric and (price := self._table.with_role(Role.UNIT_PRICE, "number")):
+            return [Measure("column", (price.position,))]
+        directions: list[Direction] = self._directions or (["out"] if is_about_price else [])
+        return measures_for(self._table, numeric, directions, operation)
+
+    def _operations(self, numeric: list[int]) -> list[Operation]:
+        asked, query = self._asked, self._query
+        if set(numeric) & set(self._table.money.balances) and set(asked) <= {"sum", "latest", "list"}:
+            if self._said.has("totals?|sum|add up"):
+                query.notes.append("A running balance is not added up; this is its last value.")
+            return ["latest"]
+        if query.averages_groups or (not asked and query.grouping):
+            return ["sum"]
+        if not asked or (asked == ["list"] and query.grouping):
+            is_sum = (self._directions or query.grouping) and not self._said.has("when|what did (?:i|we) buy")
+            return ["sum" if is_sum else "list"]
+        # "How much was the largest" and "the highest total" ask for one figure.
+        return asked if self._said.has("and|,") else [name for name in asked if name != "sum"] or asked
+
+    def queries(self, titles: set[str]) -> list[Query]:
+        self._take_everything()
+        self._require_all_used(titles)
+        mentioned, table = self._mentioned(), self._table
+        numeric = [at for at in mentioned if table.columns[at].kind in ("number", "unclear")]
+        if len(numeric) > 1 and not self._said.has("and|,"):
+            raise NotComputable("it names several columns")
+        if self._subject and self._query.grouping:
+            raise NotComputable("I group by one thing at a time")
+        if self._subject and {"max", "min"} & set(self._asked):
+            return self._ranked(self._subject, numeric)
+        if {"count", "distinct"} & set(self._asked):
+            if set(self._asked) - {"count", "distinct", "sum"}:
+                raise NotComputable("it asks for a count and for another figure at once")
+            return self._count(mentioned)
+        operations = self._operations(numeric)
+        others = [table.columns[at].label for at in mentioned if at not in numeric and table.columns[at].kind != "date"]
+        if others and not numeric and not any_figure(table) and operations != ["list"]:
+            raise NotComputable(f"{others[0]} holds no numbers")
+        if others and operations[0] in ("average", "median") and not numeric and not self._directions:
+            raise NotComputable(f"{others[0]} holds no numbers")
+        return [replace(self._query, operation=name, measures=self._measures(numeric, name)) for name in operations]
 
 
-def from_arguments(table: Table, operation: str, column: str, where: list[str], group_by: str) -> Query:
-    """A model's query."""
-
-    def position(name: str) -> int:
-        keys = list(map(value_key, table.header))
-        if value_key(name) not in keys:
-            raise Unreadable(f"has no column {name}. It has: {', '.join(table.header)}")
-        return keys.index(value_key(name))
-
-    conditions = []
-    for text in map(str, where):
-        if not (parts := re.fullmatch(r"(?s)(.+?)(!=|>=|<=|==?|>|<| has )(.*)", text)):
-            raise Unreadable(f"cannot be filtered by “{text}”. Write: column = value, with =, !=, <, >, <=, >= or has")
-        conditions.append(
-            Condition(position(parts[1].strip()), parts[2].strip().replace("==", "="), (parts[3].strip(" '\""),))
+def wording_of(question: str) -> Wording:
+    """ "Top three" is "top 3", but "one" is seldom a number."""
+    return Wording(
+        re.sub(
+            r"(?i)(?<=top )\w+|\w+(?= (?:biggest|largest|days|weeks|months))",
+            lambda word: with_digits(word[0]),
+            question,
         )
-    measured = None if operation == "count" else position(column)
-    return Query(operation, measured, conditions, position(group_by) if group_by else None)
+    )
+
+
+def asks_for_a_figure(wording: Wording) -> bool:
+    """For certain. If it cannot be worked out, quoting some rows would be no answer."""
+    certain = "|".join(OPERATIONS[name] for name in ("distinct", "average", "median", "count", "sum", "max", "min"))
+    return bool(wording.has(f"{certain}|spen(?:d|t|ding)|earn(?:ed|ings)?")) and not wording.has(_LOOKUP)
+
+
+def may_ask_for_a_figure(wording: Wording) -> bool:
+    hints = "|".join([*OPERATIONS.values(), MONEY_IN, MONEY_OUT, NET, "balance|by|per|transactions", ANY_PERIOD])
+    return bool(wording.has(hints)) and not wording.has(_LOOKUP)
+
+
+def understand(wording: Wording, parts: list[Part], titles: set[str], today: date) -> list[Query]:
+    """`parts` have the same columns. `titles` are words that have been used to choose them."""
+    return _Reading(wording, parts, today).queries(titles)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import contextlib
 import fnmatch
 import os
@@ -19,6 +20,22 @@ LARGEST_SEARCHED = 10 << 20
 # On each side of a match: enough for any secret that it is part of to be recognised.
 CONTEXT = 8000
 MOST_CHANGES = 1000
+MOST_DOCUMENTS = 5000
+# Files whose text takes a reader to get at.
+DOCUMENT_SUFFIXES = (
+    ".pdf",
+    ".docx",
+    ".pptx",
+    ".xlsx",
+    ".xlsm",
+    ".xls",
+    ".odt",
+    ".ods",
+    ".epub",
+    ".rtf",
+    ".eml",
+    ".zip",
+)
 
 
 class Match(NamedTuple):
@@ -33,6 +50,10 @@ class Matches(NamedTuple):
     found: list[Match]
     ran_out_of_time: bool
     unreadable: int
+    # The names of those that have yet to be searched, by a reader.
+    documents: list[str]
+    # How many files were not searched, by the reason.
+    skipped: list[tuple[str, int]]
 
 
 class Usage(NamedTuple):
@@ -58,20 +79,46 @@ class Member(NamedTuple):
     mode: int
 
 
-def _context(entry: os.DirEntry[str], guard: Guard, pattern: re.Pattern[str]) -> str:
-    with contextlib.suppress(OSError):
-        status = entry.stat(follow_symlinks=False)
-        if not entry.is_file(follow_symlinks=False) or status.st_size > LARGEST_SEARCHED or guard.is_own_file(status):
-            return ""
+class _Skipped(Exception):
+    """The message is the reason."""
+
+
+def _decoded(content: bytes) -> str:
+    """Another host has only the standard library, so UTF-16 is told by its mark or its zeros."""
+    start = content[:1024]
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", "replace")
+    for encoding, high, low in (("utf-16-le", start[1::2], start[::2]), ("utf-16-be", start[::2], start[1::2])):
+        if high.count(0) > len(high) / 2 and 0 not in low:
+            return content.decode(encoding, "replace")
+    if 0 in start:
+        raise _Skipped("not text")
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        return content.decode(errors="replace") + "\n" + content.decode("cp1252", "replace")
+
+
+def _context(entry: os.DirEntry[str], pattern: re.Pattern[str]) -> str:
+    try:
+        if entry.stat().st_size > LARGEST_SEARCHED:
+            raise _Skipped(f"over {LARGEST_SEARCHED >> 20} MB")
         with open(entry.path, "rb", buffering=0) as file:
-            content = file.read()
-        text = "" if b"\0" in content[:1024] else content.decode(errors="replace")
-        if found := pattern.search(text):
-            start, end = max(found.start() - CONTEXT, 0), found.end() + CONTEXT
-            first_break, last_break = text.find("\n", start, found.start()), text.rfind("\n", found.end(), end)
-            start = first_break if start and first_break >= 0 else start
-            return text[start : last_break if end < len(text) and last_break >= 0 else end]
-    return ""
+            text = _decoded(file.read())
+    except OSError:
+        raise _Skipped("unreadable") from None
+    if not (found := pattern.search(text)):
+        return ""
+    start, end = max(found.start() - CONTEXT, 0), found.end() + CONTEXT
+    first_break, last_break = text.find("\n", start, found.start()), text.rfind("\n", found.end(), end)
+    start = first_break if start and first_break >= 0 else start
+    return text[start : last_break if end < len(text) and last_break >= 0 else end]
+
+
+def _is_searchable(entry: os.DirEntry[str], guard: Guard) -> bool:
+    with contextlib.suppress(OSError):
+        return entry.is_file(follow_symlinks=False) and not guard.is_own_file(entry.stat(follow_symlinks=False))
+    return False
 
 
 def search(
@@ -82,19 +129,31 @@ def search(
     named = re.compile("^" + fnmatch.translate(name) if is_glob else re.escape(name), re.IGNORECASE)
     pattern = re.compile(re.escape(text), re.IGNORECASE)
     found: list[Match] = []
-    deadline, start = time.monotonic() + seconds, os.path.realpath(root)
+    documents: list[str] = []
+    skipped: Counter[str] = Counter()
+    deadline, start, is_late = time.monotonic() + seconds, os.path.realpath(root), False
     for entry in guard.walk(root):
-        if len(found) >= most or time.monotonic() > deadline:
-            return Matches(str(root), found, len(found) < most, guard.unreadable)
+        is_late = time.monotonic() > deadline or len(documents) >= MOST_DOCUMENTS
+        if len(found) >= most or is_late:
+            break
         if not named.search(entry.name):
             continue
         if not text:
             found.append(Match(os.path.relpath(entry.path, start), "", False))
-        elif (in_credentials or not store_by_name(entry.path)) and (context := _context(entry, guard, pattern)):
-            is_credentials = bool(stores.held_in(Path(entry.path)))
-            if in_credentials or not is_credentials:
-                found.append(Match(os.path.relpath(entry.path, start), context, is_credentials))
-    return Matches(str(root), found, False, guard.unreadable)
+        if not (text and _is_searchable(entry, guard) and (in_credentials or not store_by_name(entry.path))):
+            continue
+        if entry.name.lower().endswith(DOCUMENT_SUFFIXES) and not stores.held_in(Path(entry.path)):
+            documents.append(os.path.relpath(entry.path, start))
+            continue
+        try:
+            context = _context(entry, pattern)
+        except _Skipped as reason:
+            skipped[str(reason)] += 1
+            continue
+        is_credentials = bool(context and stores.held_in(Path(entry.path)))
+        if context and (in_credentials or not is_credentials):
+            found.append(Match(os.path.relpath(entry.path, start), context, is_credentials))
+    return Matches(str(root), found, is_late, guard.unreadable, documents, skipped.most_common())
 
 
 def usage(visit: Visit, path: str | None, *, on_disk: bool, seconds: float, most: int) -> Usage:

@@ -1,0 +1,89 @@
+"""A sheet's cells in SQLite. Work is done a batch of rows or a whole column at a time, since a sheet may be long."""
+
+import itertools
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from actors.rag.currencies import unit_named
+from actors.rag.limits import MOST_COLUMNS, MOST_ROWS
+from actors.rag.readers.blocks import Unreadable
+from actors.rag.sheets import cells, dates, keys
+
+_BATCH_CELLS = 100_000
+_SEPARATOR = "\x1e"
+
+Row = tuple[int, Sequence[str]]
+
+
+def add_functions(db: sqlite3.Connection) -> None:
+    """Those that the SQL of columns and conditions is written with."""
+    for function in (keys.key_of, cells.number_in, cells.unit_in, unit_named, cells.is_blank, dates.date_in):
+        db.create_function(function.__name__, -1, function, deterministic=True)
+
+
+@dataclass
+class Grid:
+    """Empty rows are not stored."""
+
+    db: sqlite3.Connection
+    name: str
+    progress: Callable[[str], None]
+    width: int = 0
+    last_row: int = 0
+    # The rows that follow an empty one.
+    after_gaps: list[int] = field(default_factory=list)
+    _added: set[str] = field(default_factory=set)
+
+    def fill(self, rows: Iterable[Row]) -> None:
+        self.db.execute(f"CREATE TABLE {self.name} (row INTEGER PRIMARY KEY)")
+        remaining, stored = iter(rows), 0
+        while batch := list(itertools.islice(remaining, _BATCH_CELLS // (self.width or 500))):
+            filled = [(number, *map(str.strip, row)) for number, row in batch if "".join(row).strip()]
+            if (stored := stored + len(filled)) > MOST_ROWS:
+                raise Unreadable(f"has over {MOST_ROWS:,} rows, which is my limit")
+            if filled:
+                self._insert(filled)
+                self.progress(f"row {self.last_row:,}")
+
+    def _insert(self, rows: list[tuple[object, ...]]) -> None:
+        lengths = set(map(len, rows))
+        if (width := max(lengths) - 1) > MOST_COLUMNS:
+            raise Unreadable(f"has {width:,} columns, and my limit is {MOST_COLUMNS}")
+        for position in range(self.width, width):
+            self.db.execute(f"ALTER TABLE {self.name} ADD COLUMN c{position} TEXT DEFAULT ''")
+        self.width = max(self.width, width)
+        if lengths != {self.width + 1}:
+            rows = [row + ("",) * (self.width + 1 - len(row)) for row in rows]
+        self.db.executemany(f"INSERT INTO {self.name} VALUES ({', '.join('?' * (self.width + 1))})", rows)
+        numbers: list[int] = [self.last_row, *(row[0] for row in rows)]  # type: ignore[list-item]
+        self.after_gaps += [number for above, number in itertools.pairwise(numbers) if 0 < above < number - 1]
+        self.last_row = numbers[-1]
+
+    def rows(self, first: int, last: int, where: str = "1", most: int = -1) -> Iterator[Row]:
+        columns = ", ".join(f"c{position}" for position in range(self.width))
+        sql = f"SELECT row, {columns} FROM {self.name} WHERE row BETWEEN ? AND ? AND ({where}) LIMIT ?"
+        return ((number, row) for number, *row in self.db.execute(sql, (first, last, most)))
+
+    def column_text(self, position: int, first: int, last: int) -> Iterator[str]:
+        """A column's filled cells, many to a string. `cells_in` takes one apart."""
+        sql = f"SELECT group_concat(nullif(c{position}, ''), ?) FROM {self.name} WHERE row BETWEEN ? AND ?"
+        for start in range(first, last + 1, _BATCH_CELLS):
+            self.progress(f"column {position + 1} of {self.width}")
+            if text := self.db.execute(sql, (_SEPARATOR, start, min(start + _BATCH_CELLS - 1, last))).fetchone()[0]:
+                yield text
+
+    def derive(self, name: str, value: str, first: int, last: int) -> str:
+        """Work a value out once for these rows. Returns the SQL that reads it."""
+        if name not in self._added:
+            self.db.execute(f"ALTER TABLE {self.name} ADD COLUMN {name}")
+            self._added.add(name)
+        self.db.execute(f"UPDATE {self.name} SET {name} = {value} WHERE row BETWEEN ? AND ?", (first, last))
+        return name
+
+    def remove(self, rows: Iterable[Row]) -> None:
+        self.db.executemany(f"DELETE FROM {self.name} WHERE row = ?", [(number,) for number, _ in rows])
+
+
+def cells_in(text: str) -> list[str]:
+    return text.split(_SEPARATOR)
