@@ -1,4 +1,4 @@
-"""One document on disk: its passages and sheets in SQLite, a Whoosh index, and later its vectors."""
+"""One document on disk: its passages, sheets and keywords in SQLite, and later its vectors."""
 
 import contextlib
 import fcntl
@@ -9,11 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from whoosh import fields, query, scoring
-from whoosh.filedb.filestore import FileStorage, RamStorage
-
 from actors.common.text.quantities import count
 from actors.rag.folder import SOURCE_FILE
+from actors.rag.keywords import Keywords
 from actors.rag.limits import MOST_EMBEDDED
 from actors.rag.passages import Passage, cut
 from actors.rag.readers import detect
@@ -51,32 +49,20 @@ def _passages(db: sqlite3.Connection, blocks: Iterable[Block], progress: Callabl
             yield from cut(block for block in run if isinstance(block, Text))
 
 
-def _fill(
-    db: sqlite3.Connection, storage: Any, blocks: Iterable[Block], progress: Callable[[str], None]
-) -> dict[str, Any]:
+def _fill(db: sqlite3.Connection, blocks: Iterable[Block], progress: Callable[[str], None]) -> dict[str, Any]:
     db.executescript(_SCHEMA + table.SCHEMA)
     passages = _passages(db, blocks, progress)
     opening = list(itertools.islice(passages, 60))
     language = language_of(" ".join(passage.text[:600] for passage in opening))
     terms, total, words = analyzer(language).terms, 0, 0
-    # Terms come analysed, and Whoosh numbers its documents in order, as the passages are.
-    writer = storage.create_index(fields.Schema(text=fields.KEYWORD(scorable=True))).writer(limitmb=256, compound=False)
-    try:
-        for total, passage in enumerate(itertools.chain(opening, passages), 1):
-            db.execute(
-                "INSERT INTO passages VALUES (?, ?, ?, ?)",
-                (total - 1, passage.heading, passage.place, json.dumps(passage.units)),
-            )
-            text = passage.searchable or passage.text
-            writer.add_document(text=terms(f"{passage.heading} {text}") or ["-"])
-            words += text.count(" ") + 1
-            if total % 200 == 0:
-                progress("")
-    except BaseException:
-        writer.cancel()
-        raise
-    progress("indexing")
-    writer.commit()
+    (keywords := Keywords(db, "keywords")).create()
+    for total, passage in enumerate(itertools.chain(opening, passages), 1):
+        row = (total - 1, passage.heading, passage.place, json.dumps(passage.units))
+        db.execute("INSERT INTO passages VALUES (?, ?, ?, ?)", row)
+        text = passage.searchable or passage.text
+        keywords.add(total - 1, terms(f"{passage.heading} {text}"))
+        words += text.count(" ") + 1
+        progress("")
     return {"version": VERSION, "language": language, "passages": total, "words": words}
 
 
@@ -87,7 +73,7 @@ def build(folder: Path, name: str, progress: Callable[[str], None]) -> dict[str,
         stale.unlink()
     kind, blocks = detect.read(source, name)
     with contextlib.closing(_connect(folder / "document.db", progress)) as db:
-        facts = _fill(db, FileStorage(str(folder)), blocks, progress)
+        facts = _fill(db, blocks, progress)
         if not facts["passages"]:
             raise Unreadable(" ".join(["has no text.", *source.warnings]).rstrip("."))
         rows = [count(sum(each.rows for each in table.tables_in(db)), "row")] if kind == "sheets" else []
@@ -104,14 +90,12 @@ def wants_vectors(facts: dict[str, Any]) -> bool:
 
 
 class Document:
-    def __init__(
-        self, name: str, db: sqlite3.Connection, storage: Any, facts: dict[str, Any], folder: Path | None
-    ) -> None:
+    def __init__(self, name: str, db: sqlite3.Connection, facts: dict[str, Any], folder: Path | None) -> None:
         self.name, self.db, self.facts, self.folder = name, db, facts, folder
         self.terms = analyzer(facts["language"]).terms
         self.tables = table.tables_in(db)
         self.far_rows = FarRows(db, self.tables, self.terms)
-        self._searcher = storage.open_index().searcher(weighting=scoring.BM25F(B=0.6, K1=0.9))
+        self._keywords = Keywords(db, "keywords")
 
     @classmethod
     def open(cls, folder: Path, name: str, progress: Callable[[str], None]) -> "Document":
@@ -122,7 +106,7 @@ class Document:
                 db = _connect(folder / "document.db", progress)
                 with contextlib.suppress(Exception):
                     if (facts := json.loads(db.execute("SELECT json FROM facts").fetchone()[0]))["version"] == VERSION:
-                        return cls(name, db, FileStorage(str(folder)), facts, folder)
+                        return cls(name, db, facts, folder)
                 # Of another version, or half written when the power failed.
                 db.close()
                 build(folder, name, progress)
@@ -130,25 +114,19 @@ class Document:
 
     @classmethod
     def in_memory(cls, blocks: Iterable[Block]) -> "Document":
-        db, storage = sqlite3.connect(":memory:"), RamStorage()
-        return cls("", db, storage, {**_fill(db, storage, blocks, lambda _: None), "kind": "text"}, None)
+        db = sqlite3.connect(":memory:")
+        return cls("", db, {**_fill(db, blocks, lambda _: None), "kind": "text"}, None)
 
     @property
     def parts(self) -> list[table.Part]:
         return [table.Part(each, self.db, self.cite(each.name)) for each in self.tables]
 
     def frequency(self, term: str) -> int:
-        return int(self._searcher.doc_frequency("text", term)) + self.far_rows.frequency(term)
+        return self._keywords.frequency(term) + self.far_rows.frequency(term)
 
     def search(self, terms: Iterable[str], most: int) -> list[tuple[int, float]]:
         """Passage numbers with their BM25 scores, best first."""
-        present = sorted((found, term) for term in set(terms) if (found := self.frequency(term)))
-        # In a huge document, a term that is everywhere costs much and tells nothing.
-        useful = [
-            term for at, (found, term) in enumerate(present) if not at or found < max(1500, self.facts["passages"] / 5)
-        ]
-        either = query.Or([query.Term("text", term) for term in useful])
-        return [(hit.docnum, hit.score) for hit in self._searcher.search(either, limit=most, optimize=False)]
+        return self._keywords.search(terms, most)
 
     def cite(self, place: str) -> str:
         return ", ".join(filter(None, (self.name, place)))

@@ -1,6 +1,7 @@
 """The document work that runs in a worker process."""
 
 import functools
+import gc
 import os
 import time
 from datetime import date
@@ -35,6 +36,8 @@ class Library(Job):
     def __init__(self) -> None:
         super().__init__()
         os.umask(0o077)
+        # Readers make millions of short-lived rows, and looking among them for cycles took a third of the time.
+        gc.set_threshold(200_000)
         self._said, self._said_at = "", 0.0
         self._open = functools.lru_cache(32)(lambda folder, name: Document.open(Path(folder), name, self._report))
 

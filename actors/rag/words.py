@@ -25,7 +25,10 @@ PARAGRAPH_NUMBER = re.compile(
     r"|\(?(?P<bare>\d{1,3}(?:\.\d{1,2})*(?=[.)] )|\d{1,2}(?:\.\d{1,2})+(?= [A-Z])|[IVX]{1,6}(?=\. ))[.)]?)(?:\s+|$)"
 )
 _SENTENCE_END = re.compile(
-    r"""(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\b[a-z]\.[a-z])(?<!Mrs)(?<!\bvs)(?<!\b\d)[.!?]{1,20}+["'”’)\]]{0,9}+\s+(?![a-zа-я])|[。！？]+|\n"""
+    # It begins with the mark, which lets a search skip all other letters.
+    r"[.!?。！？\n](?:(?<=\n)|(?<=[。！？])[。！？]*"
+    r"|(?<!\b[A-Z].)(?<!\b[A-Z][a-z].)(?<!\b[a-z]\.[a-z].)(?<!Mrs.)(?<!\bvs.)(?<!\b\d.)"
+    r"""[.!?]{0,19}+["'”’)\]]{0,9}+\s+(?![a-zа-я]))"""
 )
 
 

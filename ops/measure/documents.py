@@ -161,9 +161,10 @@ def speed(scratch):
             "s",
             f"{peer / runs[3][0]:.1f}x faster; goal 20x; {runs[3][1]:.0f} MB",
         )
-        tenfold = pypdfium2.PdfDocument.new()
+        tenfold, book = pypdfium2.PdfDocument.new(), pypdfium2.PdfDocument(REFERENCE)
         for _ in range(10):
-            tenfold.import_pages(pypdfium2.PdfDocument(REFERENCE))
+            # Without its cover, which would start OCR.
+            tenfold.import_pages(book, list(range(1, len(book))))
         tenfold.save(scratch / "tenfold.pdf")
         seconds, peak = from_terminal(
             friday, telegram, "tenfold.pdf", (scratch / "tenfold.pdf").read_bytes(), pairs[0][0]

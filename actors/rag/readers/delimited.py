@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -48,8 +49,10 @@ def _rows(source: Source, encoding: str, delimiter: str, is_declared: bool) -> I
         reader = csv.reader(file, delimiter=delimiter, skipinitialspace=delimiter != "\t")
         row: list[str] = []
         try:
-            for number, row in enumerate(reader, 1):
-                yield number, row
+            numbered = enumerate(reader, 1)
+            while batch := list(itertools.islice(numbered, 1000)):
+                yield from batch
+                row = batch[-1][1]
         except csv.Error:
             raise Unreadable(f"has a quote before line {reader.line_num:,} that is never closed") from None
     # The reader takes all the rest of the file for the one cell whose quote is never closed.

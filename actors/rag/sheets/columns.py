@@ -58,6 +58,7 @@ def _type_numbers(grid: Grid, table: Table, column: Column, shapes: Shapes, usua
     if any(number.power for number in numbers):
         column.decimals = 8
     column.has_strays = any(not (written(shape) or is_blank(shape)) for shape in shapes)
+    column.has_negatives = any(number.is_negative for number in numbers)
     sides = {number.side for number in numbers}
     column.has_sides = bool(sides - {""})
     if style == "point" and all(map(_PLAIN_NUMBER.fullmatch, shapes)):

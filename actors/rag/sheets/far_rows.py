@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from actors.rag.keywords import Keywords
 from actors.rag.passages import Passage
 from actors.rag.readers.blocks import ROW, row_text
 from actors.rag.sheets.storing import INDEXED_ROWS
@@ -18,40 +19,37 @@ def _passage(table: Table, row: int, cells: Sequence[str]) -> Passage:
 
 class FarRows:
     def __init__(self, db: sqlite3.Connection, tables: list[Table], terms: Callable[[str], list[str]]) -> None:
-        self._db, self._terms = db, terms
+        self._db, self._terms, self._keywords = db, terms, Keywords(db, "far_rows")
         self._tables = {table.number: table for table in tables if table.rows > INDEXED_ROWS}
         self.total = sum(table.rows - INDEXED_ROWS for table in self._tables.values())
 
     def _index(self) -> None:
-        if self._db.execute("SELECT 1 FROM sqlite_master WHERE name = 'far_rows'").fetchone():
+        if self._keywords.exists():
             return
-        self._db.create_function("terms", 1, lambda text: " ".join(self._terms(text)))
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
-            self._db.execute(
-                "CREATE VIRTUAL TABLE far_rows USING fts5(terms, content='', tokenize=\"ascii tokenchars '.'\")"
-            )
-            for table in self._tables.values():
-                text = " || ' ' || ".join(column.cell for column in table.columns)
-                self._db.execute(
-                    f"INSERT INTO far_rows (rowid, terms) SELECT ({table.number} << {_ROW_BITS}) + row, terms({text}) "
-                    f"FROM {table.source} LIMIT -1 OFFSET {INDEXED_ROWS}"
-                )
+            self._keywords.create()
+            for table, row, cells in self._rows():
+                self._keywords.add((table.number << _ROW_BITS) + row, self._terms(" ".join(cells)))
+
+    def _rows(self) -> Iterator[tuple[Table, int, list[str]]]:
+        for table in self._tables.values():
+            sql = f"SELECT row, {table.cells} FROM {table.source} LIMIT -1 OFFSET {INDEXED_ROWS}"
+            yield from ((table, row, cells) for row, *cells in self._db.execute(sql))
 
     def frequency(self, term: str) -> int:
         if not self._tables:
             return 0
         self._index()
-        return int(self._db.execute("SELECT count(*) FROM far_rows(?)", (f'"{term}"',)).fetchone()[0])
+        return self._keywords.frequency(term)
 
     def search(self, terms: Iterable[str], most: int) -> list[Passage]:
         """The best rows, a passage each."""
-        if not (self._tables and (wanted := " OR ".join(f'"{term}"' for term in terms))):
+        if not self._tables:
             return []
         self._index()
-        best = self._db.execute("SELECT rowid FROM far_rows(?) ORDER BY rank LIMIT ?", (wanted, most)).fetchall()
         passages = []
-        for (found,) in best:
+        for found, _ in self._keywords.search(terms, most):
             number, row = divmod(found, 1 << _ROW_BITS)
             table = self._tables[number]
             cells = self._db.execute(f"SELECT {table.cells} FROM {table.grid} WHERE row = ?", (row,)).fetchone()
@@ -59,8 +57,4 @@ class FarRows:
         return passages
 
     def all(self) -> Iterator[Passage]:
-        for table in self._tables.values():
-            for row, *cells in self._db.execute(
-                f"SELECT row, {table.cells} FROM {table.source} LIMIT -1 OFFSET {INDEXED_ROWS}"
-            ):
-                yield _passage(table, row, cells)
+        return (_passage(*found) for found in self._rows())

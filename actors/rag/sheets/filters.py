@@ -5,7 +5,7 @@ from datetime import date
 from actors.rag.sheets.cells import number_in
 from actors.rag.sheets.dates import NO_YEAR, Order, date_in
 from actors.rag.sheets.labels import Role
-from actors.rag.sheets.periods import Calendar, Period, take_periods
+from actors.rag.sheets.periods import ANY_PERIOD, Calendar, Period, take_periods
 from actors.rag.sheets.query import Condition, NotComputable, require_numbers
 from actors.rag.sheets.table import Column, Part, Table, quoted
 from actors.rag.sheets.wording import Wording, currency_named
@@ -123,7 +123,7 @@ def take_time(wording: Wording, parts: list[Part], today: date) -> list[Conditio
     table = parts[0].table
     named = [column for column in table.of_kind("date") if wording.has(f"#{column.position}")]
     column, years = next(iter(named), table.dated), table.with_role(Role.YEAR, "number")
-    if not (column or years):
+    if not ((column or years) and wording.has(ANY_PERIOD)):
         return []
     known = _calendar(parts, column, today)
     periods, is_negated = take_periods(wording, known)

@@ -38,26 +38,31 @@ class Grid:
     def fill(self, rows: Iterable[Row]) -> None:
         self.db.execute(f"CREATE TABLE {self.name} (row INTEGER PRIMARY KEY)")
         remaining, stored = iter(rows), 0
-        while batch := list(itertools.islice(remaining, _BATCH_CELLS // (self.width or 500))):
-            filled = [(number, *map(str.strip, row)) for number, row in batch if "".join(row).strip()]
-            if (stored := stored + len(filled)) > MOST_ROWS:
+        while batch := list(itertools.islice(remaining, _BATCH_CELLS // 10 // (self.width or 50))):
+            numbers, written = zip(*batch, strict=True)
+            # Column by column, each step is one call for the whole batch.
+            columns = [list(map(str.strip, column)) for column in itertools.zip_longest(*written, fillvalue="")]
+            are_filled = list(map(any, zip(*columns, strict=True)))
+            if (stored := stored + sum(are_filled)) > MOST_ROWS:
                 raise Unreadable(f"has over {MOST_ROWS:,} rows, which is my limit")
-            if filled:
-                self._insert(filled)
+            if any(are_filled):
+                self._widen(len(columns))
+                names = "".join(f", c{position}" for position in range(len(columns)))
+                sql = f"INSERT INTO {self.name} (row{names}) VALUES (?{', ?' * len(columns)})"
+                self.db.executemany(sql, itertools.compress(zip(numbers, *columns, strict=True), are_filled))
+                self._note_gaps([self.last_row, *itertools.compress(numbers, are_filled)])
                 self.progress(f"row {self.last_row:,}")
 
-    def _insert(self, rows: list[tuple[object, ...]]) -> None:
-        lengths = set(map(len, rows))
-        if (width := max(lengths) - 1) > MOST_COLUMNS:
+    def _widen(self, width: int) -> None:
+        if width > MOST_COLUMNS:
             raise Unreadable(f"has {width:,} columns, and my limit is {MOST_COLUMNS}")
         for position in range(self.width, width):
             self.db.execute(f"ALTER TABLE {self.name} ADD COLUMN c{position} TEXT DEFAULT ''")
         self.width = max(self.width, width)
-        if lengths != {self.width + 1}:
-            rows = [row + ("",) * (self.width + 1 - len(row)) for row in rows]
-        self.db.executemany(f"INSERT INTO {self.name} VALUES ({', '.join('?' * (self.width + 1))})", rows)
-        numbers: list[int] = [self.last_row, *(row[0] for row in rows)]  # type: ignore[list-item]
-        self.after_gaps += [number for above, number in itertools.pairwise(numbers) if 0 < above < number - 1]
+
+    def _note_gaps(self, numbers: list[int]) -> None:
+        if numbers[-1] - numbers[0] >= len(numbers):
+            self.after_gaps += [number for above, number in itertools.pairwise(numbers) if 0 < above < number - 1]
         self.last_row = numbers[-1]
 
     def rows(self, first: int, last: int, where: str = "1", most: int = -1) -> Iterator[Row]:

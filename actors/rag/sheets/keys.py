@@ -7,6 +7,7 @@ import unicodedata
 # Letters and digits part, as in TESCO2231. A+, O- and C# are not A, O and C.
 LETTERS = r"[^\W\d_]+(?:(?:[+#]+|-)(?!\w))?"
 _WORD = re.compile(rf"{LETTERS}|\d+")
+_WITHOUT_DIGITS = str.maketrans("0123456789", " " * 10)
 _IGNORED = re.compile("[\u0300-\u036f'’]")
 
 
@@ -23,7 +24,7 @@ def key_of(text: str) -> str:
 
 def words_in(text: str) -> set[str]:
     """Those made of letters. It is quick for a whole column at once."""
-    different = " ".join(set(re.sub(r"\d+", " ", text).split()))
+    different = " ".join(set(text.translate(_WITHOUT_DIGITS).split()))
     return set(re.findall(LETTERS, folded(different)))
 
 

@@ -57,8 +57,10 @@ class _Reader:
 
     def _signs(self, column: Column, where: str = "1") -> tuple[int, int]:
         """How many are positive, and how many negative."""
+        if where == "1" and not (column.has_negatives or column.has_sides):
+            return self._table.rows, 0
         sql = f"SELECT total({column.value} > 0), total({column.value} < 0) FROM {self._table.source} AND ({where})"
-        positive, negative = self._db.execute(sql).fetchone()
+        positive, negative = self._db.execute(sql).fetchone() if where != "0" else (0, 0)
         return int(positive), int(negative)
 
     def _mentioning(self, *words: str) -> str:

@@ -29,6 +29,7 @@ class Column:
     unit: str = "''"
     units: list[str] = field(default_factory=list)
     decimals: int = 0
+    has_negatives: bool = False
     # Its numbers are marked as debits or credits, and a debit's value is negative.
     has_sides: bool = False
     # Some cells are neither blank nor of its kind.
