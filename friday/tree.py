@@ -3,6 +3,7 @@
 from functools import partial
 
 from actors.agent.actor import AgentActor
+from actors.agent.choosing import Choosing
 from actors.approvals.actor import GateActor
 from actors.approvals.audit import Audit
 from actors.approvals.cancelling import Cancelling
@@ -25,6 +26,7 @@ from actors.common.toolkit.catalogue import Catalogue
 from actors.common.toolkit.tool import declared_in
 from actors.hosts import everywhere, managing
 from actors.hosts.supervisor import HostsSupervisor
+from actors.mcp.supervisor import McpSupervisor
 from actors.messages import (
     AGENT,
     BOARD,
@@ -33,6 +35,7 @@ from actors.messages import (
     GATE,
     HOSTS,
     INBOUND,
+    MCP,
     NOTIFIER,
     RAG,
     ROUTER,
@@ -69,6 +72,7 @@ from actors.tools import (
     development,
     editing,
     lists,
+    looking,
     naming,
     network,
     notes,
@@ -95,6 +99,7 @@ ACTORS: dict[str, type[FridayActor]] = {
     HOSTS: HostsSupervisor,
     SHELL: ShellSupervisor,
     TOOLS: ToolsActor,
+    MCP: McpSupervisor,
     AGENT: AgentActor,
     RAG: RagActor,
     STT: SttActor,
@@ -112,7 +117,7 @@ ACTORS: dict[str, type[FridayActor]] = {
 # No message can be answered without these, so their mail waits for them and they are retried sooner.
 ESSENTIAL = {NOTIFIER, GATE, ROUTER, TELEGRAM}
 
-REMOTE_CONTROL = (HOSTS, SHELL, TOOLS, AGENT, RAG, STT, WEB, SCHEDULER)
+REMOTE_CONTROL = (HOSTS, SHELL, TOOLS, MCP, AGENT, RAG, STT, WEB, SCHEDULER)
 
 # Where tools are declared, the actor that runs them, and their heading in /help.
 DECLARATIONS: tuple[tuple[object, str, str], ...] = (
@@ -124,6 +129,7 @@ DECLARATIONS: tuple[tuple[object, str, str], ...] = (
     (managing, HOSTS, "Machines"),
     (everywhere, HOSTS, "Machines"),
     (Placing, GATE, "Machines"),
+    (looking, TOOLS, "System"),
     (system, TOOLS, "System"),
     (processes, TOOLS, "System"),
     (services, TOOLS, "System"),
@@ -157,6 +163,8 @@ DECLARATIONS: tuple[tuple[object, str, str], ...] = (
     (SttActor, STT, "Everyday"),
     (WebActor, WEB, "Web"),
     (AgentActor, AGENT, "Model"),
+    (Choosing, AGENT, "Model"),
+    (McpSupervisor, MCP, "Model"),
     (Cancelling, GATE, "Safety"),
     (Locking, GATE, "Safety"),
     (Audit, GATE, "Safety"),

@@ -1,5 +1,7 @@
 """The base class of work that runs inside a worker process."""
 
+import json
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +16,11 @@ class Job(Actor):  # type: ignore[misc]
     def run(self, *args: Any, **kwargs: Any) -> Any:
         """A job with several kinds of work is told by `do` which of its methods to call."""
         return getattr(self, kwargs.pop("do"))(*args, **kwargs)
+
+    def ask_owner(self, question: object) -> Any:
+        """The question goes as a progress report, and this waits for `Worker.answer`."""
+        self.progress(question)
+        return json.loads(sys.stdin.buffer.readline())["answer"]
 
     def receiveMessage(self, message: object, sender: object) -> None:
         if not isinstance(message, tuple):

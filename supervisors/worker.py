@@ -108,6 +108,11 @@ class Worker:
             finally:
                 self._release = self._timers.after(self._idle, self._release_if_idle)
 
+    def answer(self, value: object) -> None:
+        """For a job that waits in `ask_owner`."""
+        if host := self._host:
+            host.submit({"answer": value})
+
     def interrupt(self) -> None:
         """End the process. A running call raises WorkerLost, which is not counted as a failure."""
         if host := self._host:

@@ -1,35 +1,43 @@
 """The agent: conversations with the model, one at a time in each chat."""
 
+import contextlib
 import time
+from dataclasses import replace
 from typing import Any
 
-from actors.agent.client import ModelError, list_models
-from actors.agent.connections import Connections
-from actors.agent.conversation import REMEMBERED_OF_A_RESULT, Conversation, as_data
-from actors.agent.dialects import visible_text
-from actors.agent.memory import Entry, Memory, shorten
-from actors.agent.model import Attempt, ask_model, chosen_endpoints, model_key, room_of
-from actors.agent.providers import endpoints
+from actors.agent import summarising
+from actors.agent.choosing import Choosing
+from actors.agent.conversation import REMEMBERED_OF_A_RESULT, Conversation
+from actors.agent.live_message import LiveMessage
+from actors.agent.memory import Entry, Memory, as_data, shorten
+from actors.agent.model import Asking, Attempt, Models
+from actors.agent.pictures import MOST_PICTURES, Picture
+from actors.agent.prompt import Prompt
 from actors.agent.recent import Recent, may_hold_credentials, without_lines_from_stores
+from actors.agent.toolbox import Toolbox
+from actors.common.machine.whereabouts import Whereabouts
 from actors.common.runtime.actor import Shared
 from actors.common.runtime.task import Task
 from actors.common.runtime.task_actor import TaskActor
-from actors.common.text.formatting import bold, clip, code, lines, one_line, say
-from actors.common.text.spelling import near_matches
+from actors.common.text.formatting import bold, clip, lines, one_line, say
 from actors.common.toolkit.phrases import phrase
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNER, BY_OWNERS_WORD, BY_PARTS, Offer, tool
 from actors.messages import (
     CHANGES_RECORDS,
+    MCP,
     READS_FILES,
-    Body,
+    ROUTER,
     Button,
+    Call,
     Changes,
     Compose,
     Effects,
     ModelRoom,
+    OfferServersTools,
     Origin,
     Posted,
+    RankTools,
     Reads,
     Reply,
     Request,
@@ -37,13 +45,13 @@ from actors.messages import (
     Seen,
     Served,
     Source,
-    Span,
-    Status,
     Told,
 )
 from supervisors.actor import Link
 
-MODELS_SHOWN = 40
+# Seconds to wait for the classifier, which may be learning.
+_RANKING_PATIENCE = 2
+_STEERED = Reply(("↪️ Passed on to what I am doing.",), is_passed_on=True)
 _DOCUMENT_TOOLS: tuple[str, ...] = ("search_documents", "query_sheet", "summarise_document")
 
 
@@ -52,11 +60,12 @@ class AgentActor(TaskActor):
         super().__init__(link, shared)
         self._memory = Memory(self.store)
         self._recent = Recent()
-        self._connections = Connections(self.settings.proxy)
+        self._models = Models(self.store, self.settings.proxy)
+        self.holders |= {Choosing: Choosing(self._models)}
 
     def close(self) -> None:
         super().close()
-        self._connections.close()
+        self._models.connections.close()
 
     def receive(self, message: object) -> None:
         match message:
@@ -132,8 +141,68 @@ class AgentActor(TaskActor):
         if self._recent.outputs(task.call.chat):
             tools += ("recent_output",)
         self._recent.answered(task.call.turn.id)
-        request = "" if forwarded else text
-        return Conversation(task, self._connections, self._recent, request, given, guidance, tools).run()
+        # A trigger's prompt is not the owner's if a model wrote it.
+        request = [Entry("user", text, task.call.source)] if text and not forwarded else []
+        return self._run(task, [*given, *request], guidance, tools)
+
+    @tool(
+        Effects(converses=True),
+        "Let the model go on",
+        line="conversation",
+        origins=BY_OWNER,
+        button=True,
+    )
+    def go_on(self, task: Task, *, choice: str = "") -> Reply:
+        self._recent.answered(task.call.turn.id)
+        return replace(self._run(task, [Entry("user", "Go on.", Source.OWNER)], "", ()), removes_buttons=True)
+
+    def _pictures(self, task: Task) -> list[Picture]:
+        if len(task.call.uploads) > MOST_PICTURES:
+            raise Refusal(f"The model takes up to {MOST_PICTURES} pictures at once.")
+        new = []
+        for upload in task.call.uploads:
+            with task.downloaded(upload) as path:
+                new.append(Picture.at(task, str(path), one_line(upload.name, 80), READS_FILES.source))
+        return [] if task.call.origin is Origin.SCHEDULE else self._recent.pictures_for_turn(task.call.chat, new)
+
+    def _toolbox(self, task: Task, text: str, needed: tuple[str, ...], host: str) -> Toolbox:
+        if self.settings.mcp_file.exists():
+            with contextlib.suppress(Refusal):
+                task.request(MCP, OfferServersTools())
+        by_meaning: tuple[str, ...] = ()
+        with contextlib.suppress(Refusal):
+            by_meaning = task.request(ROUTER, RankTools(text), _RANKING_PATIENCE)
+        toolbox = Toolbox(self.shared.catalogue, with_hosts=bool(self.shared.hosts.destinations), is_here=not host)
+        room = min(self._models.room(task) // 4, 16_000)
+        toolbox.choose(text, by_meaning, needed, self._recent.offered(task.call.chat), room)
+        return toolbox
+
+    def _run(self, task: Task, entries: list[Entry], guidance: str, needed: tuple[str, ...]) -> Reply:
+        call = task.call
+        host = Whereabouts(self.store).host_of(call.chat) if call.host is None else call.host
+        # Masked before anything is cut, since half a key is not recognised.
+        now = [replace(entry, text=self.shared.redact.strictly(entry.text)) for entry in entries]
+        pictures = self._pictures(task)
+        toolbox = self._toolbox(task, now[-1].text[:2000] if now else "", needed, host)
+        facts = [Entry("user", row["text"], Source(row["source"])) for row in self._memory.facts()]
+        earlier = summarising.history_of(task, self._models, self._memory)
+        prompt = Prompt(task, toolbox, host, facts, earlier, now, pictures, guidance)
+
+        def steering() -> list[str]:
+            return list(task.from_mailbox(lambda give: give(self._take_steering(call))))
+
+        return Conversation(task, self._models, self._recent, prompt, steering).run()
+
+    def _take_steering(self, running: Call) -> list[str]:
+        """The owner's plain messages that wait behind a turn. Any that it does not take gets a turn of its own."""
+        texts = []
+        for call in self.calls_under_way() if running.watched else ():
+            is_behind = call.chat == running.chat and call.id != running.id and call.watched and call.tool == "converse"
+            is_plain = not (call.uploads or call.source or call.args.get("forwarded") or call.turn.quoted)
+            if is_behind and is_plain and call.host == running.host:
+                texts.append(call.args["text"])
+                self.end_early(call.id, _STEERED)
+        return texts
 
     @tool(
         READS_FILES,
@@ -153,7 +222,7 @@ class AgentActor(TaskActor):
     def serve(self, task: Task, request: Request[Any]) -> Served:
         match request:
             case ModelRoom():
-                return min(map(room_of, chosen_endpoints(task)))
+                return self._models.room(task)
             case Compose():
                 return self._compose(task, request)
         return super().serve(task, request)
@@ -165,38 +234,15 @@ class AgentActor(TaskActor):
             content = f"{as_data('Material', fitted)}\n[End of material]\n\n{wanted.instruction}"
             return {"messages": [{"role": "user", "content": content}]}
 
-        message, _ = ask_model(task, self._connections, request, stream=wanted.stream)
-        return visible_text(message.get("content", ""))
+        live = LiveMessage(task)
+        return self._models.compose(
+            task, Asking(request, live.writing, live.waiting) if wanted.stream else Asking(request)
+        )
 
     @tool(CHANGES_RECORDS, "Forget this conversation", command="clear", origins=BY_OWNER)
     def clear(self, task: Task) -> Reply:
         self._forget(task.call.chat)
         return say("🧹 I have forgotten this conversation. /memory lists the facts that I keep.")
-
-    @tool(CHANGES_RECORDS, "Show the model, or switch to another", command="model [name]", origins=BY_OWNER)
-    def model(self, task: Task, *, name: str = "") -> Reply:
-        current, *fallback = chosen_endpoints(task)
-        try:
-            offered, trouble = list_models(self.shared.http, current), []
-        except ModelError as error:
-            offered, trouble = [], [f"I could not list its models: {error}."]
-        if name and offered and name not in offered:
-            near = [model for model in offered if name.lower() in model.lower()] or near_matches(name, offered)
-            return Reply(
-                lines(f"{current.provider} has no model named {name}.", *map(code, near[:MODELS_SHOWN])),
-                status=Status.FAILED,
-            )
-        if name:
-            self.store.set(model_key(endpoints(self.settings)[0]), name, keep=True)
-            return say("Now using ", code(name), ".")
-        rows: list[Body | Span | str] = [(bold(current.model or "No model chosen"), f" on {current.provider}")]
-        rows += [f"Fallback: {other.model} on {other.provider}" for other in fallback]
-        rows += trouble
-        if offered:
-            rows += ["", "/model <name> switches to one of:", *map(code, offered[:MODELS_SHOWN])]
-        if len(offered) > MODELS_SHOWN:
-            rows.append(f"… and {len(offered) - MODELS_SHOWN} more; /model <part of a name> finds them.")
-        return Reply(lines(*rows))
 
     @tool(
         Effects(stores=("fact",), changes=Changes.RECORDS),
@@ -210,6 +256,20 @@ class AgentActor(TaskActor):
         added = self._memory.remember(fact, task.call.source)
         task.undo_log.add_rows("kept a fact", "facts", added=added)
         return say("🧠 I will remember that. /memory lists what I keep.")
+
+    @tool(
+        CHANGES_RECORDS,
+        "Forget a kept fact that is wrong or unwanted",
+        action="Forget the fact with {words}",
+        origins=frozenset({Origin.MODEL}),
+    )
+    def forget_fact(self, task: Task, *, words: str) -> Reply:
+        found = [row for row in self._memory.facts() if words.strip() and words.lower().strip() in row["text"].lower()]
+        if len(found) != 1:
+            raise Refusal(f"{len(found)} facts have those words. Give words that only one has.")
+        self._memory.forget(found[0]["id"])
+        task.undo_log.add_rows("forgotten a fact", "facts", before=found)
+        return Reply(("Forgotten.",), footnote=f"Forgotten: {clip(found[0]['text'], 200)}")
 
     @tool(
         Effects(reads=Reads.PRIVATE, changes=Changes.RECORDS),

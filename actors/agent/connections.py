@@ -7,7 +7,7 @@ from dataclasses import field
 
 import httpx
 
-from actors.common.runtime.http import Hangup, new_client
+from actors.common.runtime.http import Hangup, new_client, proxy_to_model
 from actors.messages.record import record
 
 
@@ -28,7 +28,7 @@ class Connections:
         try:
             connection = self._idle[base_url].pop()
         except IndexError:
-            connection = Connection(new_client(self._proxy))
+            connection = Connection(new_client(proxy_to_model(self._proxy, base_url)))
         try:
             yield connection
         except BaseException:

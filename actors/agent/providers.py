@@ -10,14 +10,16 @@ class Provider:
     base_url: str
     # Where to get a key; none is needed if this is empty.
     keys_at: str = ""
-    # How much conversation is sent. Most models take more, but free tiers count tokens by the minute.
+    # For a model whose server does not state its window.
     context_tokens: int = 16_000
+    # Its free tier allows fewer tokens a minute than its models' windows hold.
+    is_metered: bool = False
 
 
 # Those that cost nothing to try come first.
 PROVIDERS = {
     "ollama": Provider("http://localhost:11434/v1", context_tokens=4096),
-    "groq": Provider("https://api.groq.com/openai/v1", "console.groq.com/keys", 6000),
+    "groq": Provider("https://api.groq.com/openai/v1", "console.groq.com/keys", 6000, is_metered=True),
     "openrouter": Provider("https://openrouter.ai/api/v1", "openrouter.ai/keys"),
     "gemini": Provider("https://generativelanguage.googleapis.com/v1beta/openai", "aistudio.google.com/apikey"),
     "openai": Provider("https://api.openai.com/v1", "platform.openai.com/api-keys"),
@@ -38,6 +40,8 @@ class Endpoint:
     model: str
     context_tokens: int
     api_key: str = field(repr=False)
+    # `context_tokens` holds, whatever the server states.
+    is_context_fixed: bool = False
 
     @property
     def headers(self) -> dict[str, str]:
@@ -51,7 +55,8 @@ class Endpoint:
 def endpoint(provider: str, base_url: str, model: str, api_key: str, context_tokens: int = 0) -> Endpoint:
     row = PROVIDERS[provider or "custom"]
     url = (base_url or row.base_url).rstrip("/").removesuffix("/chat/completions")
-    return Endpoint(provider or "custom", url, model, context_tokens or row.context_tokens, api_key)
+    is_fixed = bool(context_tokens) or row.is_metered
+    return Endpoint(provider or "custom", url, model, context_tokens or row.context_tokens, api_key, is_fixed)
 
 
 def endpoints(s: Settings) -> list[Endpoint]:

@@ -7,6 +7,7 @@ from collections import deque
 from pathlib import Path
 from typing import TypeVar
 
+from actors.agent.pictures import Picture
 from actors.common.machine.portable.credential_stores import CredentialStores, store_by_name
 from actors.messages import Seen, Source, Told
 
@@ -14,6 +15,7 @@ T = TypeVar("T")
 
 MOST_OUTPUTS = 10
 MOST_ALERTS, ALERT_SECONDS = 3, 3600
+PICTURE_TURNS = 4
 MOST_MATCHES = 200
 MOST_MESSAGES = MOST_LINKS = 200
 
@@ -44,6 +46,9 @@ class Recent:
         # By their keys: the ids of messages, and the model's own answers.
         self._messages: dict[str, int] = {}
         self._answers: dict[str, None] = {}
+        self._offered: dict[str, list[str]] = {}
+        # With the number of turns that they are still sent in.
+        self._pictures: dict[str, tuple[list[Picture], int]] = {}
 
     def add(self, seen: Seen) -> None:
         with self._lock:
@@ -75,6 +80,23 @@ class Recent:
             self._outputs.pop(chat, None)
             self._links.pop(chat, None)
             self._alerts.pop(chat, None)
+            self._offered.pop(chat, None)
+            self._pictures.pop(chat, None)
+
+    def offered(self, chat: str) -> list[str]:
+        """The tools that the chat's last turn had."""
+        return self._offered.get(chat, [])
+
+    def set_offered(self, chat: str, names: list[str]) -> None:
+        self._offered[chat] = names
+
+    def pictures_for_turn(self, chat: str, new: list[Picture]) -> list[Picture]:
+        """New ones take the place of the old, which otherwise stay for a few more questions."""
+        with self._lock:
+            pictures, turns = (new, PICTURE_TURNS) if new else self._pictures.pop(chat, ([], 0))
+            if turns > 1:
+                self._pictures[chat] = (pictures, turns - 1)
+            return pictures
 
     def outputs(self, chat: str) -> list[Seen]:
         """Newest first."""

@@ -4,6 +4,7 @@ import contextlib
 
 from actors.approvals.admission import Admission
 from actors.approvals.audit import Audit
+from actors.approvals.batches import Batches
 from actors.approvals.cancelling import Cancelling
 from actors.approvals.confirmation_texts import Decision
 from actors.approvals.confirmations import Confirmations
@@ -73,7 +74,15 @@ class GateActor(FridayActor):
         self._cancelling = Cancelling(self, self._live, self._questions, planner)
         overtaken = self._cancelling.stopped_early.add
         self._admission = Admission(
-            self, self._live, lock, self._audit, planner, self._confirmations, self._placing, overtaken
+            self,
+            self._live,
+            lock,
+            self._audit,
+            planner,
+            self._confirmations,
+            self._placing,
+            Batches(self._live, planner),
+            overtaken,
         )
         parts = (
             self._audit,

@@ -6,8 +6,9 @@ from dataclasses import replace
 from functools import partial
 
 from actors.approvals.audit import Audit
-from actors.approvals.confirmation_texts import CHANGED, OUTCOMES, Decision, action_of
-from actors.approvals.confirmations import Confirmations
+from actors.approvals.batches import Batches, Planned
+from actors.approvals.confirmation_texts import CHANGED, OUTCOMES, Decision, action_of, numbered
+from actors.approvals.confirmations import Confirmations, Ruled
 from actors.approvals.live_calls import LiveCalls
 from actors.approvals.placing import Placing
 from actors.approvals.planner import Planner
@@ -29,7 +30,6 @@ from actors.messages import (
     Source,
     Span,
     Status,
-    Turn,
     Working,
 )
 from actors.messages.record import record
@@ -51,11 +51,19 @@ class Admission:
     planner: Planner
     confirmations: Confirmations
     placing: Placing
+    batches: Batches
     # Told the chat of a call that a later /cancel has stopped.
     overtaken: Callable[[str], None]
 
     def consider(self, call: Call) -> None:
         """Raises a Refusal for a call that is malformed, or not this caller's to make."""
+        tool, call = self._settled(call)
+        self.gate.hold(call.id)
+        self.live.add(call, tool)
+        self._decide(tool, call, prepared=tool.prepare is None or would_tell_host(tool, call))
+
+    def _settled(self, call: Call) -> tuple[Tool, Call]:
+        """With its host, its folder and its checked arguments."""
         tool = self.gate.tool_of(call)
         if not may_reach(tool, call, self.gate.shared.mode):
             raise Refusal("This FRIDAY only passes on notifications and questions.")
@@ -64,10 +72,7 @@ class Admission:
         call = self.placing.placed(tool, call)
         caution = call.extra_caution or (_RELIES if self._may_rely_on_unanswered(tool, call) else None)
         args = tool.checked(call.args, call.cwd, is_here=not call.host or tool.reach is Reach.NONE)
-        call = replace(call, args=args, extra_caution=caution, approved=False, plan=Plan())
-        self.gate.hold(call.id)
-        self.live.add(call, tool)
-        self._decide(tool, call, prepared=tool.prepare is None or would_tell_host(tool, call))
+        return tool, replace(call, args=args, extra_caution=caution, approved=False, plan=Plan())
 
     def _may_rely_on_unanswered(self, tool: Tool, call: Call) -> bool:
         earlier = self.confirmations.unseen_before(call) if tool.sets_scene else []
@@ -82,6 +87,10 @@ class Admission:
         match ruling.decision:
             case "run":
                 self._forward(tool, call, Decision.ALLOWED)
+            case "ask" if self.batches.take_approval(call):
+                self._forward(tool, replace(call, approved=True), Decision.APPROVED)
+            case "ask" if self.batches.has_others(call):
+                self.batches.gather((tool, call), self._settled, partial(self._ask_together, tool, call, ruling.reason))
             case "ask":
                 self._ask(tool, call, ruling.reason)
             case "locked":
@@ -103,6 +112,29 @@ class Admission:
             self._record(tool, call, Decision.REFUSED)
             self.gate.finish(call, plan)
 
+    def _ask_together(self, tool: Tool, call: Call, reason: str | None, planned: Planned | Reply) -> None:
+        if isinstance(planned, Reply):
+            self._prepared(tool, call, planned)
+            return
+        if len(planned) == 1:
+            self._ask(tool, call, reason)
+            return
+        action = numbered([action_of(*each) for each in planned])
+        warnings = (
+            each.extra_caution or (its.warning(**each.args) if its.warning else None) for its, each in planned[1:]
+        )
+        reasons = " ".join(dict.fromkeys(filter(None, [reason, *warnings])))
+
+        def decided(ruled: Ruled) -> None:
+            if ruled.decision is Decision.ONE_BY_ONE:
+                self._ask(tool, call, reason)
+                return
+            self.batches.approve([later for _, later in planned[1:]] if ruled.decision is Decision.APPROVED else [])
+            self._decided(tool, call, action, ruled)
+
+        self._record(tool, call, Decision.ASKED)
+        self.confirmations.ask(call, action, reasons, "Approve all", decided, is_several=True)
+
     def _ask(self, tool: Tool, call: Call, reason: str | None) -> None:
         is_scheduled = call.origin is Origin.SCHEDULE
         if is_scheduled and self.lock.state().locked:
@@ -119,10 +151,9 @@ class Admission:
             self.gate.inbox.park(call.turn, "asked")
         self.confirmations.ask(call, action, reason, tool.yes, partial(self._decided, tool, call, action))
 
-    def _decided(
-        self, tool: Tool, call: Call, shown: Body | None, decision: Decision, who: str, by: Turn | None
-    ) -> None:
+    def _decided(self, tool: Tool, call: Call, shown: Body | None, ruled: Ruled) -> None:
         """`shown` is the action, if it was asked about in the chat."""
+        decision, who, by = ruled.decision, ruled.who, ruled.by
 
         def show(decision: Decision) -> None:
             if shown is not None:
@@ -133,7 +164,9 @@ class Admission:
             self._record(tool, call, decision)
             # The question itself now says so, but a caller other than the chat needs telling.
             body = () if call.reply_to == NOTIFIER else (OUTCOMES[decision],)
-            self.gate.finish(call, Reply(body, Status.CANCELLED if decision is Decision.CANCELLED else Status.NOT_RUN))
+            status = Status.CANCELLED if decision is Decision.CANCELLED else Status.NOT_RUN
+            instead = (f" The owner says: {ruled.reason}",) if ruled.reason else ()
+            self.gate.finish(call, Reply((*body, *instead), status, owners_words=ruled.reason))
 
         if decision is not Decision.APPROVED:
             decline(decision)

@@ -57,7 +57,7 @@ class Cancelling:
     def cancel(self, call: Call, *, choice: str = "") -> Reply | None:
         roots = [live for live in self._live.roots_in(call.chat) if live.call.id != call.id and not live.cancelled]
         if call.origin is Origin.BUTTON and choice != "all":
-            return self._stop_picked(call, [live for live in roots if live.call.id == choice])
+            return self._stop_picked(call, [live for live in roots if choice in (live.call.id, live.call.turn.id)])
         if choice.lower() not in ("", "all"):
             return fail("/cancel takes nothing, or all. To stop one thing, use its button in /jobs.")
         triggers = [live for live in roots if live.call.origin is Origin.SCHEDULE]

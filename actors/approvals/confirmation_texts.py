@@ -4,7 +4,7 @@ from dataclasses import replace
 from enum import StrEnum
 
 from actors.common.machine.labels import label_of
-from actors.common.text.formatting import bold, clip, lines, plain, units
+from actors.common.text.formatting import bold, clip, lines, paragraphs, plain, units
 from actors.common.text.wording import worded
 from actors.common.toolkit.tool import Tool
 from actors.messages import Body, Call, Origin, Span
@@ -31,6 +31,8 @@ class Decision(StrEnum):
     FORBIDDEN = "forbidden"
     REFUSED = "refused"
     RESTART = "restart"
+    # Of several calls that were shown together: each is to be asked about.
+    ONE_BY_ONE = "one by one"
 
 
 OUTCOMES = {
@@ -55,6 +57,10 @@ def action_of(tool: Tool, call: Call) -> Body:
         plan.warning,
     )
     return lines(*(row for row in rows if row))
+
+
+def numbered(actions: list[Body]) -> Body:
+    return paragraphs(*((bold(f"{number}."), "\n", *action) for number, action in enumerate(actions, 1)))
 
 
 def is_long(action: Body) -> bool:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from actors.approvals.confirmation_texts import Decision, is_long, outcome_body, question_body
 from actors.approvals.questions import Question, Questions, button
@@ -9,11 +10,23 @@ from actors.approvals.remote_prompts import RemotePrompts
 from actors.common.runtime import prompts
 from actors.common.runtime.actor import FridayActor
 from actors.common.text.formatting import lines, plain
-from actors.messages import NOTIFIER, Body, Call, OpenQuestion, Outcome, Show, Turn, approval
+from actors.messages import NOTIFIER, Body, Call, Keyboard, OpenQuestion, Origin, Outcome, Query, Show, Turn, approval
+from actors.messages.record import record
 
-# Gets the decision; who made it, if that was on another channel; and the turn that did.
-Decided = Callable[[Decision, str, Turn | None], None]
 
+@record
+class Ruled:
+    decision: Decision
+    # Who decided, if that was on another channel; and the turn that did.
+    who: str = ""
+    by: Turn | None = None
+    # What the owner wants instead.
+    reason: str = ""
+
+
+Decided = Callable[[Ruled], None]
+
+_ONE_BY_ONE = "One by one"
 _DECISIONS = {
     "timeout": Decision.NO_ANSWER,
     "unreachable": Decision.OFFLINE,
@@ -27,6 +40,8 @@ def _key(call_id: str) -> str:
 
 
 def _decision(outcome: Outcome) -> Decision:
+    if outcome.choices and outcome.choices[0].picked == (_ONE_BY_ONE,):
+        return Decision.ONE_BY_ONE
     return Decision.APPROVED if prompts.is_approved(outcome) else _DECISIONS.get(outcome.status, Decision.DENIED)
 
 
@@ -36,18 +51,25 @@ class Confirmations:
         self._questions = questions
         self._remote = remote
 
-    def ask(self, call: Call, action: Body, reason: str | None, yes: str, decided: Decided) -> None:
+    def ask(
+        self, call: Call, action: Body, reason: str | None, yes: str, decided: Decided, *, is_several: bool = False
+    ) -> None:
         """Each asking has buttons of its own, so that a second tap approves nothing new."""
         prompt = approval("", self._gate.settings.approval_seconds)
-        buttons = ((button(f"✅ {yes}", prompt, 0), button("❌ Deny", prompt, 1)),)
+        buttons: Keyboard = ((button(f"✅ {yes}", prompt, 0), button("❌ Deny", prompt, 1)),)
+        if is_several:
+            prompt = replace(prompt, queries=(Query("", (*prompt.queries[0].options, _ONE_BY_ONE)),))
+            buttons += ((button(_ONE_BY_ONE, prompt, 2),),)
         body = question_body(call, action, reason)
         show = Show(call.chat, body, _key(call.id), "open", call.turn, buttons, awaits="decision")
         if is_long(action):
             self._gate.send(NOTIFIER, Show(call.chat, action, turn=call.turn))
-        shown = OpenQuestion(prompt, call.chat, show.key, True, time.time())
-        self._questions.open(
-            Question(shown, call, lambda _: show, lambda outcome, by: decided(_decision(outcome), "", by))
-        )
+        shown = OpenQuestion(prompt, call.chat, show.key, True, time.time(), takes_reasons=call.origin is Origin.MODEL)
+
+        def closed(outcome: Outcome, by: Turn | None) -> None:
+            decided(Ruled(_decision(outcome), by=by, reason=outcome.choices[0].text if outcome.choices else ""))
+
+        self._questions.open(Question(shown, call, lambda _: show, closed))
 
     def ask_where_jobs_do(self, call: Call, action: Body, reason: str | None, decided: Decided) -> bool:
         """Nobody is in the chat when a schedule runs. False if jobs ask there anyway, or this is too long for them."""
@@ -57,7 +79,7 @@ class Confirmations:
             or len(text) > prompts.LONGEST_PROMPT - 100
         ):
             return False
-        self._remote.ask(approval(text, 0), call, lambda outcome: decided(_decision(outcome), outcome.user, None))
+        self._remote.ask(approval(text, 0), call, lambda outcome: decided(Ruled(_decision(outcome), outcome.user)))
         return True
 
     def show_outcome(self, chat: str, call_id: str, action: Body, decision: Decision) -> None:

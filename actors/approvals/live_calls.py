@@ -21,6 +21,9 @@ class LiveCall:
     in_background: bool = False
     started_at: float = field(default_factory=time.time)
     last_line: str = ""
+    # For a model's turn: the batch that was last shown as one question, and what is left of the yes to it.
+    last_batch: str = ""
+    approved: list[object] = field(default_factory=list)
 
 
 class LiveCalls:

@@ -149,6 +149,10 @@ class Settings:
         return f"{self.search_url.rstrip('/').removesuffix('/search')}/search"
 
     @property
+    def mcp_file(self) -> Path:
+        return self.config_dir / "mcp.json"
+
+    @property
     def learned_dir(self) -> Path:
         return self.data_dir / "models" / "learned"
 

@@ -8,10 +8,19 @@ from typing import Any
 from actors.messages.arguments import frozen_arguments
 from actors.messages.chat import Origin, Turn, Upload
 from actors.messages.content import Attachment, Body, Bookmark, Keyboard
-from actors.messages.conversation import Subject, Suggestion
+from actors.messages.conversation import Step, Subject, Suggestion
 from actors.messages.effects import Plan, Source, Vouched
 from actors.messages.names import NOTIFIER, new_id
 from actors.messages.record import record
+
+
+@record
+class Batch:
+    """Calls that a model asked for together."""
+
+    id: str
+    # Those that follow this one and change the machine.
+    later: tuple[Step, ...]
 
 
 @record
@@ -41,6 +50,7 @@ class Call:
     names_host: bool = False
     # It comes from what the owner's words seem to mean.
     is_guess: bool = False
+    batch: Batch | None = None
     # These are set by the gate. Relative paths start in `cwd`, where the chat's shell was.
     cwd: str = ""
     approved: bool = False
@@ -94,6 +104,10 @@ class Reply:
     removes_buttons: bool = False
     # What a model is told instead of the body; empty if it need not be told.
     for_model: str | None = field(default=None, repr=False)
+    # For a model to look at. One that is not among the files is removed by whoever gets the reply.
+    pictures: tuple[Attachment, ...] = ()
+    # It only says that the request went into a turn that is under way.
+    is_passed_on: bool = False
     # How it was worked out, to stand under an answer that a model writes from it.
     footnote: str = ""
     # Addresses exactly as a search gave them, which a model may fetch unasked.

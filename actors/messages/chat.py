@@ -78,6 +78,9 @@ class Upload:
     seconds: int = 0
 
 
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp")
+
+
 def kind_of_file(name: str) -> Literal["audio", "document"]:
     return "audio" if name.lower().endswith((".ogg", ".oga", ".opus", ".wav", ".mp3", ".m4a", ".flac")) else "document"
 

@@ -86,6 +86,8 @@ class OpenQuestion:
     message: int | None = None
     # The users who may answer, if not just the owner.
     answerers: tuple[str, ...] = ()
+    # A model asked, so a no may say what to do instead.
+    takes_reasons: bool = False
 
     def is_for(self, chat: str, turn: Turn) -> bool:
         if self.is_confirmation:

@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 # Pairs of a text and its label.
 Passages = tuple[tuple[str, str], ...]
-Served = str | int | bool | Passages | None
+Served = str | int | bool | Passages | tuple[str, ...] | None
 
 
 @record
@@ -66,6 +66,38 @@ class FindInDocuments(Request[Passages]):
     text: str
     paths: tuple[str, ...]
     seconds: float
+
+
+@record
+class ScalePicture(Request[str]):
+    """Gives a small JPEG without metadata, in base 64."""
+
+    path: str
+    name: str
+
+
+@record
+class PictureText(Request[str]):
+    """The text in a picture that ScalePicture gave."""
+
+    content: str = field(repr=False)
+
+
+@record
+class RankTools(Request[tuple[str, ...]]):
+    """The names of the tools that a request seems to be about."""
+
+    text: str = field(repr=False)
+
+
+@record
+class OfferServersTools(Request[None]):
+    """Have the tools of the owner's MCP servers put in the catalogue."""
+
+
+@record
+class ListServersTools(Request[None]):
+    """Connect to one MCP server, and keep its definitions."""
 
 
 @record

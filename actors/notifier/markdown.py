@@ -70,6 +70,14 @@ def _block(node: SyntaxTreeNode, tags: Tags, indent: str) -> Iterator[Span]:
             yield from _inline(node, _with(tags, "b") if node.type == "heading" else tags)
 
 
+def _is_accidental(node: SyntaxTreeNode) -> bool:
+    """Markdown finds emphasis in 2*3*4, src/*/a* and __init__.py, and would drop their signs."""
+    before = node.previous_sibling
+    follows_a_word = before is not None and before.type == "text" and re.search(r"[A-Za-z0-9/]$", before.content)
+    inner = node.children[0].content if len(node.children) == 1 and node.children[0].type == "text" else ""
+    return bool(follows_a_word or (node.markup == "__" and re.fullmatch(r"[a-z_]+", inner)))
+
+
 def _inline(parent: SyntaxTreeNode, tags: Tags) -> Iterator[Span]:
     for node in parent.children:
         match node.type:
@@ -84,6 +92,8 @@ def _inline(parent: SyntaxTreeNode, tags: Tags) -> Iterator[Span]:
                 yield Span(node.content, tags if linked else (*quotes, ("code", "")))
             case "link" | "image":
                 yield from _link(node, str(node.attrs.get("href") or node.attrs.get("src") or ""), tags)
+            case "em" | "strong" if _is_accidental(node):
+                yield from (Span(node.markup, tags), *_inline(node, tags), Span(node.markup, tags))
             case _:
                 yield from _inline(node, _with(tags, _STYLES[node.type]) if node.type in _STYLES else tags)
 

@@ -30,11 +30,13 @@ from actors.messages import (
     Effects,
     FindInDocuments,
     Origin,
+    PictureText,
     RankPassages,
     Reads,
     Reply,
     Request,
     Reset,
+    ScalePicture,
     Served,
 )
 from actors.rag.asking import Asking
@@ -119,6 +121,10 @@ class RagActor(TaskActor):
                     task, "rank", "A page", text=question, sources=sources, whole=whole, room=room
                 )
                 return tuple((text, label) for text, label in ranked)
+            case ScalePicture(path, name):
+                return str(self._workers.work(task, "scale_picture", name, path=path))
+            case PictureText(content):
+                return str(self._workers.work(task, "read_picture", "The picture", content=content))
             case FindInDocuments():
                 return self._intake.find(task, request)
         return super().serve(task, request)
@@ -198,6 +204,7 @@ class RagActor(TaskActor):
     def ask_documents(self, task: Task, *, question: str) -> Reply:
         chat = task.call.chat
         if self.settings.has_model and not self._shelf.active(chat):
+            task.gave_way.set()
             return replace(task.ask("converse", {"text": question}), for_model="")
         documents = self._shelf.mentioned(chat, question)
         if not self.settings.has_model and self._embedder.is_at_work:

@@ -117,7 +117,11 @@ class Asking:
         with self.material(task, question, documents, room - len(changes.encode(errors="replace"))) as found:
             names = ", ".join(name for _, name in documents)
             passages = "\n".join(filter(None, [f"Documents: {names}", changes, for_model(found["passages"])]))
+            # The next message may be meant for this turn.
+            task.gave_way.set()
             reply = task.ask("converse", {"text": question, "passages": passages, "guidance": _GUIDANCE})
+            if reply.is_passed_on:
+                return replace(reply, for_model="")
             charts = found.pop("charts") if reply.ok else ()
         is_uncited = reply.ok and found["sources"] and not any(name in plain(reply.body) for _, name in documents)
         sources = italic(f"Looked at: {'; '.join(dict.fromkeys(found['sources']))}") if is_uncited else None

@@ -180,6 +180,16 @@ class Library(Job):
         old, new = self._opened(documents)
         return differences(old, new, self._report)
 
+    def scale_picture(self, path: str) -> str:
+        from actors.rag.pictures import scaled
+
+        return scaled(path)
+
+    def read_picture(self, content: str) -> str:
+        from actors.rag.pictures import text_in
+
+        return text_in(content)
+
     def skim(self, path: str, name: str, text: str) -> str | None:
         from actors.rag.skimming import paragraph_with
 

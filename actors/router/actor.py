@@ -3,9 +3,10 @@
 import re
 import time
 from dataclasses import replace
+from functools import partial
 
 from actors.common.machine.destinations import ALL
-from actors.common.runtime.actor import FridayActor, Shared, part_failed
+from actors.common.runtime.actor import OPENING, FridayActor, Shared, part_failed
 from actors.common.storage.lock import Lock
 from actors.common.text.formatting import fail, say
 from actors.common.toolkit.tool import BY_OWNER, Reach, tool
@@ -34,6 +35,7 @@ from actors.messages import (
     PasswordWatched,
     Pressed,
     Prompting,
+    RankTools,
     Reply,
     Reset,
     Result,
@@ -103,6 +105,9 @@ class RouterActor(FridayActor):
                 self._scheduled(message)
             case CanSchedule(text, on_behalf_of=Call() as call):
                 self.send(call.reply_to, Answered(call.id, self.settings.has_model or bool(self._schedulable(text))))
+            case RankTools(text, on_behalf_of=Call() as call):
+                rank = partial(self._dispatch.classifying.likely_tools, text, self._dispatch.rules)
+                self.beside(rank, lambda names: self.send(call.reply_to, Answered(call.id, names)))
             case Undelivered(Incoming() as incoming):
                 self._answer_for_incoming(incoming, message)
             case _:
@@ -133,7 +138,7 @@ class RouterActor(FridayActor):
             case Abandoned(call_id):
                 self._dispatch.steps.concluded(call_id, Status.NOT_RUN)
             case Told(chat, text, subjects):
-                self._chats[chat].go_on_with(Talk(time.time(), subjects=subjects, opening=text[:200]))
+                self._chats[chat].go_on_with(Talk(time.time(), subjects=subjects, opening=text[:OPENING]))
             case Editing():
                 self._chats.note_editing(news)
             case Documents(chat, present):

@@ -1,8 +1,8 @@
 """The router's side of the classifier: whether to ask it, how warily, and fetching its model."""
 
 import re
+import threading
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,38 +25,46 @@ _COULD_ASK_A_DOCUMENT = r"(?i)(?!.*\b(?:my|machine|server|box|computer|pc|now|to
 class Classifying:
     def __init__(self, router: FridayActor) -> None:
         self._router = router
+        self._guesser: Guesser | None = None
+        self._starting = threading.Lock()
 
-    @cached_property
-    def _guesser(self) -> "Guesser":
+    def _started(self) -> "Guesser":
         from actors.router.meaning.guesser import Guesser
 
-        return Guesser(self._router.settings, self._router.supervisor.timers, self._router.child_failed)
+        with self._starting:
+            router = self._router
+            self._guesser = self._guesser or Guesser(router.settings, router.supervisor.timers, router.child_failed)
+            return self._guesser
 
     @property
     def trouble(self) -> str | None:
-        return self._guesser.trouble if "_guesser" in vars(self) else None
+        return self._guesser.trouble if self._guesser else None
 
     @property
     def pid(self) -> int | None:
-        return self._guesser.pid if "_guesser" in vars(self) else None
+        return self._guesser.pid if self._guesser else None
 
     def close(self) -> None:
-        if "_guesser" in vars(self):
+        if self._guesser:
             self._guesser.close()
+
+    def likely_tools(self, text: str, rules: Rules) -> tuple[str, ...]:
+        """It blocks. For a model, which is not kept waiting for n-grams to be learned."""
+        return self._started().likely_tools(text, rules) if embedding_folder(self._router.settings) else ()
 
     def learn_if_new(self, rules: Rules) -> None:
         """It blocks. After an install or an upgrade, so that no request has to wait for that."""
         settings = self._router.settings
         learned_at = max((file.stat().st_mtime for file in settings.learned_dir.glob("vectors-*.npz")), default=0)
         if learned_at < Path(__file__).stat().st_mtime and embedding_folder(settings):
-            self._guesser.learn(rules)
+            self._started().learn(rules)
 
     def begin(self, scene: Scene, then: Callable[[Guess], None]) -> bool:
         """False if there is no use in asking."""
         router, chat, turn, text = self._router, scene.chat, scene.incoming.turn, scene.incoming.text.strip()
         if router.shared.mode == "questions" or small_talk(text):
             return False
-        guesser, has_documents = self._guesser, chat.has_documents or chat.just_uploaded
+        guesser, has_documents = self._started(), chat.has_documents or chat.just_uploaded
         if guesser.wants_model:
             router.beside(lambda: guesser.fetch(scene.rules))
         if scene.has_model and (turn.quoted or not embedding_folder(router.settings)):

@@ -10,10 +10,12 @@ from actors.common.text.formatting import code, fail, say
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import (
     GATE,
+    PICTURE_SUFFIXES,
     Body,
     Reply,
     StoppedEarly,
     Superseded,
+    Upload,
 )
 from actors.messages.record import record
 from actors.router import drafts
@@ -78,6 +80,10 @@ class Drafting:
                 return drafts.from_answer(
                     tools["answer_prompt"], incoming, start, decided.prompts, password_is_over=is_over
                 )
+            case To.UPLOADS if self._are_for_model(incoming.uploads):
+                return Draft(tools["converse"], {"text": text, "forwarded": incoming.forwarded})
+            case To.QUOTED_FILES if self._are_for_model(incoming.quoted_uploads):
+                return Draft(tools["converse"], {"text": text}, takes_quoted_files=True)
             case To.UPLOADS:
                 draft = drafts.from_uploads(tools["add_documents"], incoming)
                 chat.just_uploaded = isinstance(draft, Draft)
@@ -118,6 +124,11 @@ class Drafting:
                 courtesy = small_talk(text)
                 return DirectReply(Reply(courtesy)) if courtesy else None
         return DirectReply(Reply())
+
+    def _are_for_model(self, uploads: tuple[Upload, ...]) -> bool:
+        return self._router.settings.has_model and all(
+            upload.kind == "photo" or upload.name.lower().endswith(PICTURE_SUFFIXES) for upload in uploads
+        )
 
     def _for_edited(self, scene: Scene) -> Draft | DirectReply | Aside:
         """It is offered for the host that the message ran on, wherever the chat is by now."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from actors.common.runtime import prompts
-from actors.common.text.answers import Verdict, is_only_words, stands_alone
+from actors.common.text.answers import Verdict, is_only_words, reason_for_denying, stands_alone
 from actors.messages import Incoming, OpenQuestion, Prompt, Turn
 from actors.messages.record import record
 
@@ -43,7 +43,12 @@ class Candidate:
 def claim_on(candidate: Candidate, questions: Iterable[OpenQuestion]) -> Claim | None:
     incoming = candidate.incoming
     here = [question for question in questions if question.is_for(incoming.chat, incoming.turn)]
-    confirmations = [question for question in here if question.is_confirmation and candidate.verdict]
+    gives_reason = candidate.is_free_text and reason_for_denying(incoming.text)
+    confirmations = [
+        question
+        for question in here
+        if question.is_confirmation and (candidate.verdict or (gives_reason and question.takes_reasons))
+    ]
     may_answer_jobs = candidate.verdict or candidate.is_free_text
     jobs = [question for question in here if not question.is_confirmation and may_answer_jobs]
     if any(question.message is None for question in (*confirmations, *jobs)):

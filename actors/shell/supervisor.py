@@ -173,6 +173,7 @@ class ShellSupervisor(FridayActor):
     @tool(
         RUNS_PROGRAMS,
         "Run a bash command, if no other tool fits",
+        hint="Run a bash command that the owner must approve, if no other tool fits",
         reach=Reach.ANY_HOST,
         action=_AS_TYPED,
         prepare=plan_command,

@@ -19,7 +19,8 @@ from actors.common.toolkit.phrases import PATH, SHOW, phrase, with_folders
 from actors.common.toolkit.readers import path_reader
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Offer, Reach, tool
-from actors.messages import READS_FILES, READS_PRIVATE, Body, Reply, Source
+from actors.messages import PICTURE_SUFFIXES, READS_FILES, READS_PRIVATE, Body, Reply, Source
+from actors.tools.transfer import copy_of
 
 LISTED = 60
 PAGE_CHARACTERS = 6000
@@ -46,6 +47,7 @@ def _open_text(site: Site, path: str) -> io.TextIOWrapper:
 @tool(
     READS_FILES,
     "Read a text file from a line on, or the end of a log",
+    hint="Read a text file from a line on, the end of a log, a document or a picture",
     reach=Reach.ANY_HOST,
     offer=Offer.ALWAYS,
     prepare=plan_reading,
@@ -65,6 +67,8 @@ def read_file(task: Task, *, path: Path, line: int | None = None) -> Reply:
     found = task.machine.do(reading.find, str(path))
     if found.is_folder:
         return Reply(rows_of(task.machine.do(reading.list_folder, found.path, 0, LISTED), 0))
+    if task.by_model and found.path.lower().endswith(PICTURE_SUFFIXES):
+        return Reply(("It is a picture.",), pictures=(copy_of(task, found.path, found.size),))
     if found.path.lower().endswith(DOCUMENT_SUFFIXES):
         return task.ask("read_document", {"path": found.path})
     return page_of(task, found, line)

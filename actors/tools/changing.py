@@ -29,7 +29,7 @@ def _plan_writing(site: Site, *, path: Path, content: str) -> Plan:
     Effects(stores=("content",), changes=Changes.MACHINE),
     "Write a text file",
     reach=Reach.ANY_HOST,
-    offer=Offer.ALWAYS,
+    offer=Offer.IF_ROOM,
     prepare=_plan_writing,
     action="Write this to {path}:\n{content:block}",
     example='write "hello" to ~/hello.txt',

@@ -96,7 +96,7 @@ def _wayland_picture(task: Task, session: dict[str, str]) -> Attachment:
 def screenshot(task: Task) -> Reply:
     session = _session()
     if "WAYLAND_DISPLAY" in session:
-        return Reply(files=(_wayland_picture(task, session),), for_model="The screenshot was sent to the owner.")
+        return _as_reply(_wayland_picture(task, session))
     import mss
     import mss.tools
 
@@ -107,7 +107,11 @@ def screenshot(task: Task) -> Reply:
     except mss.ScreenShotError as error:
         raise Refusal(f"I could not capture the screen: {error}") from None
     picture = spool(task.settings, "screenshot.png", mss.tools.to_png(shot.rgb, shot.size, level=1) or b"", photo=True)
-    return Reply(files=(picture,), for_model="The screenshot was sent to the owner.")
+    return _as_reply(picture)
+
+
+def _as_reply(picture: Attachment) -> Reply:
+    return Reply(files=(picture,), pictures=(picture,), for_model="The screenshot was sent to the owner.")
 
 
 def _clipboard() -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -1,7 +1,8 @@
-"""/edit: a file goes to the chat, and comes back changed."""
+"""Changing a text file by its diff: with /edit it goes to the chat and back, and a model names the text to replace."""
 
 import codecs
 import hashlib
+import re
 import time
 from dataclasses import field, replace
 from pathlib import Path
@@ -15,14 +16,29 @@ from actors.common.runtime.spool import spool
 from actors.common.runtime.task import Task
 from actors.common.text.decoding import encoding_of
 from actors.common.text.formatting import code, lines, pre, say, visible
-from actors.common.text.quantities import size
+from actors.common.text.quantities import count, size
 from actors.common.toolkit.phrases import PATH, phrase, with_folders
 from actors.common.toolkit.readers import path_reader
 from actors.common.toolkit.refusal import Refusal
-from actors.common.toolkit.tool import BY_OWNER, BY_PARTS, BY_TYPING, Reach, tool
-from actors.messages import CHANGES_MACHINE, READS_FILES, ROUTER, Button, Editing, Plan, Reply, Span, Status, record
+from actors.common.toolkit.tool import BY_OWNER, BY_PARTS, BY_TYPING, Offer, Reach, tool
+from actors.messages import (
+    CHANGES_MACHINE,
+    READS_FILES,
+    ROUTER,
+    Button,
+    Changes,
+    Editing,
+    Effects,
+    Origin,
+    Plan,
+    Reply,
+    Span,
+    Status,
+    record,
+)
 from actors.tools.saving import as_file, save
 from actors.tools.transfer import copy_of
+from supervisors.keeper.masking import MASK
 
 LARGEST_EDITED = 1 << 20
 LONGEST_INLINE = 3000
@@ -61,7 +77,10 @@ def _in_the_manner_of(original: bytes, text: str) -> bytes:
     """A message has lost the file's encoding, its kind of line end, and the one after its last line."""
     old, encoding = _decoded(original, "That file")
     text = text.replace("\r\n", "\n").rstrip("\n") + ("\n" if old.endswith("\n") or not old else "")
-    text = text.replace("\n", "\r\n") if "\r\n" in old else text
+    return _encoded(text.replace("\n", "\r\n") if "\r\n" in old else text, encoding, original)
+
+
+def _encoded(text: str, encoding: str, original: bytes) -> bytes:
     # Python would write UTF-16 in this machine's own order.
     if original.startswith(codecs.BOM_UTF16_BE):
         return codecs.BOM_UTF16_BE + text.encode("utf-16-be", errors="replace")
@@ -105,6 +124,68 @@ def _plan_applying(site: Site, *, path: Path, change: str) -> Plan:
     changed = ("⚠️ It has changed since I sent it, and this would undo that too.",)
     warning = () if _digest(current) == wanted.digest else changed
     return replace(plan, warning=warning, evidence=(*plan.evidence, _digest(current)))
+
+
+def _replaced(site: Site, content: bytes, old: str, new: str) -> bytes:
+    """All else in the file stays as it is, byte for byte."""
+    text, encoding = _decoded(content, "That file")
+    if _encoded(text, encoding, content) != content:
+        raise Refusal("That file has bytes that are not text, which an edit would damage.")
+    if MASK in old or MASK in new:
+        raise Refusal(f"{MASK} only stands for a secret. Choose text beside it.")
+    old, new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
+    pattern = "\r?\n".join(map(re.escape, old.split("\n")))
+    # In the text as the model may see it, or it could guess at a secret letter by letter.
+    seen = len(re.findall(pattern, site.shared.redact.strictly(text))) if old else 0
+    places = list(re.finditer(pattern, text)) if seen == 1 else []
+    if len(places) != 1:
+        raise Refusal(
+            f"The old text is there {count(seen, 'time')}, and must be there once. Read the file, and copy more of it."
+        )
+    start, end = places[0].span()
+    line_end = re.search(r"\r?\n", text[start:]) or re.search(r"\r?\n", text)
+    return _encoded(text[:start] + new.replace("\n", line_end[0] if line_end else "\n") + text[end:], encoding, content)
+
+
+def _plan_editing(site: Site, *, path: Path, old: str, new: str) -> Plan:
+    found = site.machine.do(saving.check_saving, [str(path)])
+    current = _content_of(site, str(path))
+    if old == new:
+        raise Refusal("The old text and the new are the same.")
+    # Even to say that some text is not in a store of credentials would tell of it.
+    changes = (
+        _diff(old.encode(errors="replace"), new.encode(errors="replace"))
+        if found.credentials
+        else _diff(current, _replaced(site, current, old, new))
+    )
+    if len(changes) > LONGEST_DIFF:
+        raise Refusal("That changes too much to show. Make it in smaller steps.")
+    plan = plan_from(found, (Span(changes, (("pre", "diff"),)),))
+    return replace(plan, warning=(), evidence=(*plan.evidence, _digest(current)))
+
+
+def _save_undoably(task: Task, path: Path, old: bytes, new: bytes) -> Reply:
+    with as_file(task, new) as local:
+        done = save(task, path, local)
+    return Reply((done,), buttons=((Button("Undo", "undo_edit", _keep(task, _Change(str(path), old, _digest(new)))),),))
+
+
+@tool(
+    Effects(stores=("new",), changes=Changes.MACHINE),
+    "Replace the one place in a text file that has the old text",
+    reach=Reach.ANY_HOST,
+    offer=Offer.ALWAYS,
+    action="Change {path}:",
+    prepare=_plan_editing,
+    yes="Apply",
+    origins=frozenset({Origin.MODEL, Origin.SCHEDULE}),
+    has_undo_button=True,
+)
+def edit_file(task: Task, *, path: Path, old: str, new: str) -> Reply:
+    current = _content_of(task, str(path))
+    if _digest(current) not in task.call.plan.evidence:
+        raise Refusal(f"{path} has changed since it was shown, so I left it.")
+    return _save_undoably(task, path, current, _replaced(task, current, old, new))
 
 
 def _plan_undoing(site: Site, *, choice: str) -> Plan:
@@ -173,11 +254,9 @@ def take_edit(task: Task, *, path: Path, text: str) -> Reply:
     origins=BY_PARTS,
 )
 def apply_edit(task: Task, *, path: Path, change: str) -> Reply:
-    old, new = _content_of(task, str(path)), _change(task, change).content
-    with as_file(task, new) as local:
-        done = save(task, path, local)
+    reply = _save_undoably(task, path, _content_of(task, str(path)), _change(task, change).content)
     task.actor.send(ROUTER, Editing(task.call.chat, "", ""))
-    return Reply((done,), buttons=((Button("Undo", "undo_edit", _keep(task, _Change(str(path), old, _digest(new)))),),))
+    return reply
 
 
 @tool(

@@ -32,16 +32,21 @@ from actors.common.runtime.models import revision_of
 from actors.common.settings import Settings
 from actors.common.storage.lock import Lock
 from actors.common.storage.schema import MIGRATIONS
-from actors.common.text.quantities import duration, size
+from actors.common.text.quantities import count, duration, size
 from actors.common.text.redaction import Redactor
 from actors.common.toolkit.refusal import Refusal
 from actors.hosts.trust import try_login
+from actors.mcp import config as mcp_config
+from actors.mcp.server import STARTING, ask_worker
+from actors.tools import sandbox
 from friday.client import Connection, NotRunning
 from friday.config import secrets as vault
 from friday.config.loading import SettingsError, load
 from friday.setup import probes, unit
 from friday.setup.dialogue import Mistake
 from friday.setup.pair_telegram import bot_with
+from supervisors.timers import Timers
+from supervisors.worker import Worker
 
 LEAST_FREE = 100 << 20
 _DESKTOP = {
@@ -129,13 +134,35 @@ def _providers(settings: Settings) -> Findings:
         yield Finding("provider", "note", "no model is set", "Run friday init, if you want one.")
     for target in endpoints(settings):
         try:
-            model = target.model or next(iter(probes.models_of(new_client(settings.proxy), target)), "")
-            probes.try_model(new_client(settings.proxy), replace(target, model=model))
+            model = target.model or next(iter(probes.models_of(settings.proxy, target)), "")
+            probes.try_model(settings.proxy, replace(target, model=model))
             yield Finding("provider", "ok", f"{model} on {target.provider} answers")
         except (Mistake, probes.Unreachable) as mistake:
             yield Finding(
                 "provider", "fault", str(mistake), "Run friday init to choose the provider, key and model again."
             )
+
+
+def _looking(settings: Settings) -> Findings:
+    if settings.has_model:
+        cause = sandbox.why_not()
+        bad = f"every command of the model asks, since {cause}"
+        fix = "It needs a user other than root, a kernel with Landlock, and libseccomp."
+        yield _judged("look", not cause, "the model can look around unasked, and change nothing", bad, fix, "note")
+
+
+def _mcp_servers(settings: Settings) -> Findings:
+    servers, faults = mcp_config.load(settings.mcp_file)
+    fix, timers = f"Check {settings.mcp_file}.", Timers()
+    redact = Redactor(key for server in servers.values() for key in server.secrets())
+    yield from (Finding("MCP", "fault", fault, fix) for fault in faults)
+    for name, server in servers.items():
+        with contextlib.closing(Worker(timers, lambda _: None)) as worker:
+            try:
+                tools = ask_worker(worker, server, "tools", STARTING, again=True)
+                yield Finding("MCP", "ok", f"{name} has {count(len(tools), 'tool')}")
+            except Refusal as refusal:
+                yield Finding("MCP", "fault", redact.strictly(f"{name}: {refusal}"), fix)
 
 
 def _other_services(settings: Settings) -> Findings:
@@ -233,7 +260,14 @@ def _models(settings: Settings) -> Findings:
 
 def _storage(settings: Settings) -> Findings:
     database = settings.data_dir / "friday.db"
-    private = (settings.data_dir, database, settings.config_dir / ".env", vault.vault_path(), vault.key_path())
+    private = (
+        settings.data_dir,
+        database,
+        settings.config_dir / ".env",
+        settings.mcp_file,
+        vault.vault_path(),
+        vault.key_path(),
+    )
     loose = [str(path) for path in private if path.exists() and stat.S_IMODE(path.stat().st_mode) & 0o077]
     # Whoever can write the settings can make a trigger run anything.
     loose += [
@@ -322,6 +356,8 @@ _CHECKS: tuple[Callable[[Settings], Findings], ...] = (
     machine_findings,
     _telegram,
     _providers,
+    _looking,
+    _mcp_servers,
     _other_services,
     _hosts,
     _listener,

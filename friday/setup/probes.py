@@ -5,10 +5,11 @@ import os
 
 import httpx
 
-from actors.agent.client import ModelError, complete, list_models
+from actors.agent.client import list_models, try_out
 from actors.agent.connections import Connection
+from actors.agent.failures import Kind, ModelError
 from actors.agent.providers import PROVIDERS, Endpoint, endpoint
-from actors.common.runtime.http import new_client
+from actors.common.runtime.http import new_client, proxy_to_model
 from actors.common.text.redaction import Redactor
 from friday.setup.dialogue import Mistake
 
@@ -19,21 +20,24 @@ class Unreachable(Exception):
 
 def _mistake(target: Endpoint, error: ModelError) -> Mistake | Unreachable:
     cause = Redactor([target.api_key])(f"{target.provider}: {error}.")
-    return Unreachable(cause) if error.kind == "unreachable" else Mistake(cause)
+    return Unreachable(cause) if error.kind is Kind.UNREACHABLE else Mistake(cause)
 
 
-def models_of(client: httpx.Client, target: Endpoint) -> list[str]:
+def _connection(proxy: str, target: Endpoint) -> Connection:
+    return Connection(new_client(proxy_to_model(proxy, target.base_url)))
+
+
+def models_of(proxy: str, target: Endpoint) -> list[str]:
     try:
-        return list_models(client, target)
+        return list_models(_connection(proxy, target), target)
     except ModelError as error:
         raise _mistake(target, error) from None
 
 
-def try_model(client: httpx.Client, target: Endpoint) -> None:
+def try_model(proxy: str, target: Endpoint) -> None:
     """Some providers list their models for any key, so only an answer proves one."""
-    request = {"messages": [{"role": "user", "content": "Reply with the one word OK."}]}
     try:
-        complete(Connection(client), target, request, lambda _: None)
+        try_out(_connection(proxy, target), target)
     except ModelError as error:
         raise _mistake(target, error) from None
 
@@ -44,6 +48,6 @@ def local_ollama() -> str | None:
     port = "" if ":" in host.removeprefix("http://") else ":11434"
     scheme = "" if "://" in host else "http://"
     url = f"{scheme}{host}{port}/v1" if host else PROVIDERS["ollama"].base_url
-    with new_client("") as client, contextlib.suppress(Mistake, Unreachable, httpx.InvalidURL):
-        return url if models_of(client, endpoint("ollama", url, "", "")) else None
+    with contextlib.suppress(Mistake, Unreachable, httpx.InvalidURL):
+        return url if models_of("", endpoint("ollama", url, "", "")) else None
     return None

@@ -10,7 +10,6 @@ import click
 
 from actors.agent.providers import PROVIDERS, Endpoint, endpoint
 from actors.common.runtime.clock import machines_zone
-from actors.common.runtime.http import new_client
 from actors.common.settings import Settings
 from actors.common.storage.lock import Lock, pin_fault
 from actors.common.storage.store import open_store
@@ -46,7 +45,7 @@ class Flags:
 class Wizard:
     def __init__(self, settings: Settings, flags: Flags) -> None:
         self._settings, self._flags = settings, flags
-        self._client = new_client(settings.proxy)
+        self._proxy = settings.proxy
 
     def run(self) -> None:
         flags = self._flags
@@ -137,7 +136,8 @@ class Wizard:
     def _endpoint(self, start: Endpoint) -> Endpoint:
         def with_key(key: str) -> Endpoint:
             target = replace(start, api_key=key and valid("llm_api_key", key))
-            offered = probes.models_of(self._client, target)
+            # Some servers have no list, and a model that is named needs none.
+            offered = [] if self._flags.model else probes.models_of(self._proxy, target)
             # OpenRouter marks the models that cost nothing.
             offered.sort(key=lambda model: not model.endswith(":free"))
             model = self._flags.model or ""
@@ -154,7 +154,7 @@ class Wizard:
                     "Model", dict(zip(offered, offered, strict=True)), start.model if start.model in offered else None
                 ),
             )
-            probes.try_model(self._client, target)
+            probes.try_model(self._proxy, target)
             return target
 
         keys_at = PROVIDERS[start.provider].keys_at

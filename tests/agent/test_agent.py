@@ -8,6 +8,10 @@ from tests.support.process import eventually
 from tests.support.telegram import CURSOR, TOKEN
 
 
+def said_to(model):
+    return [message["content"].partition("\n\n[It is ")[0] for message in model.requests[-1]["messages"][1:]]
+
+
 def test_markdown_streams_into_the_placeholder(smart, telegram, model):
     more = threading.Event()
 
@@ -50,10 +54,13 @@ def test_steps_errors_and_unknown_fields_go_back_to_the_model(smart, telegram, m
     assert "word_count" in [tool["function"]["name"] for tool in last["tools"]]
 
 
-def test_steps_are_bounded(smart, telegram, model):
+def test_a_long_task_goes_on_with_a_tap(smart, telegram, model):
     model.otherwise = call("datetime")
-    telegram.ask("loop", "I stopped after 10 steps")
+    paused = telegram.ask("loop", "I stopped after 10 steps")
     assert len(model.requests) == 10
+    model.otherwise = "All done."
+    telegram.expect("All done.", telegram.press(paused, "Continue"))
+    assert model.last_prompt().count("You called datetime") == 10
 
 
 def test_a_model_without_tools_uses_json(smart, telegram, model):
@@ -120,7 +127,7 @@ def test_it_sees_what_was_just_shown_and_remembers_across_restarts(smart, telegr
     for command in ("/clear", "/new"):
         telegram.ask(command, "")
         telegram.ask("anew", "Unscripted")
-        assert [message["content"] for message in model.requests[-1]["messages"][1:]] == ["anew"]
+        assert said_to(model) == ["anew"]
     telegram.expect("Forgotten", telegram.press(telegram.ask("/memory", "1. my NAS"), "Forget 1"))
     telegram.ask("anew", "Unscripted")
     assert "atlas" not in model.last_prompt()
@@ -139,11 +146,7 @@ def test_turns_in_one_chat_take_their_turn(smart, telegram, model):
     model.delay, model.script = 0.2, ["one", "two"]
     telegram.say("first thought")
     telegram.ask("second thought", "two")
-    assert [message["content"] for message in model.requests[-1]["messages"][1:]] == [
-        "first thought",
-        "one",
-        "second thought",
-    ]
+    assert said_to(model) == ["first thought", "one", "second thought"]
 
 
 def test_cancel_hangs_up_on_the_model(smart, telegram, model):

@@ -76,3 +76,8 @@ def converted_whisper(name="base.en"):
 def piper_voice():
     file = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
     return snapshot("rhasspy/piper-voices", file, f"{file}.json") / file
+
+
+def smollm():
+    """A real model, small enough for a test of the protocol."""
+    return next(Path("/var/tmp/friday-llama").rglob("SmolLM2*.gguf"))

@@ -4,7 +4,7 @@ import html
 import re
 
 TAGS = {"b", "strong", "i", "em", "u", "ins", "s", "strike", "del", "a", "code", "pre", "blockquote", "tg-spoiler"}
-TOKEN = re.compile(r'<(/?)([a-z-]+)((?: [a-z]+="[^"<>]*")*)>|(&(?:lt|gt|amp|quot|#\d+);)|([^<&]+)')
+TOKEN = re.compile(r'<(/?)([a-z-]+)((?: [a-z]+="[^"<>]*"| expandable)*)>|(&(?:lt|gt|amp|quot|#\d+);)|([^<&]+)')
 
 
 def parse_html(markup):

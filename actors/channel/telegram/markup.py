@@ -11,6 +11,8 @@ def _opening(name: str, value: str) -> str:
     quoted = escape(value, {'"': "&quot;"})
     if name == "a":
         return f'<a href="{quoted}">'
+    if name == "blockquote" and value:
+        return "<blockquote expandable>"
     return f'<pre><code class="language-{quoted}">' if name == "pre" and value else f"<{name}>"
 
 

@@ -31,13 +31,19 @@ def text_and_entities(markup: str) -> tuple[str, list[Any]]:
     """Of the HTML that the notifier writes. The library's own parser trims spaces that output needs."""
     text, entities, opened = "", [], list[tuple[int, str]]()
     markup = re.sub(r'<pre><code class="language-([^"]*)">([^<]*)</code></pre>', r'<pre language="\1">\2</pre>', markup)
+    markup = markup.replace("<blockquote expandable>", '<blockquote fold="yes">')
     for closing, name, value, literal in re.findall(r'<(/?)(\w+)(?: \w+="([^"]*)")?>|([^<]+)', markup):
         text += html.unescape(literal)
         if name and not closing:
             opened.append((units(text), html.unescape(value)))
         elif name:
             start, value = opened.pop()
-            extra = {"a": {"url": value}, "pre": {"language": value}}.get(name, {})
+            extras: dict[str, Json] = {
+                "a": {"url": value},
+                "pre": {"language": value},
+                "blockquote": {"collapsed": bool(value)},
+            }
+            extra = extras.get(name, {})
             entities.append(
                 getattr(types, f"MessageEntity{_ENTITIES[name]}")(offset=start, length=units(text) - start, **extra)
             )

@@ -16,6 +16,7 @@ from actors.common.toolkit.refusal import Refusal
 from supervisors.side_work import waiting
 
 CONNECT_SECONDS = 3.0
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class Unavailable(Refusal):
@@ -86,7 +87,7 @@ class Transport(httpx.BaseTransport):
         host = parts.hostname or ""
         if self._proxy:
             return self._proxy
-        if host in ("localhost", "127.0.0.1", "::1") or not self._from_environment:
+        if host in LOOPBACK or not self._from_environment:
             return None
         if urllib.request.proxy_bypass_environment(host, self._from_environment):  # type: ignore[attr-defined]
             return None
@@ -120,6 +121,11 @@ def timeout(seconds: float) -> httpx.Timeout:
 
 def new_client(proxy: str, connector: Connector | None = None) -> httpx.Client:
     return httpx.Client(transport=Transport(proxy, connector or Connector()), timeout=timeout(15), trust_env=False)
+
+
+def proxy_to_model(proxy: str, base_url: str) -> str:
+    """A proxy that is meant for Telegram cannot reach a model on this machine."""
+    return "" if urlsplit(base_url).hostname in LOOPBACK else proxy
 
 
 def trouble(error: Exception) -> str:

@@ -21,10 +21,12 @@ from actors.messages import (
     TELEGRAM,
     TERMINAL,
     Answered,
+    Batch,
     Body,
     Call,
     Cancel,
     Download,
+    Keyboard,
     Origin,
     Reply,
     Request,
@@ -110,13 +112,13 @@ class Task(Site):
             self._progress_at = now
             self.show(body, is_placeholder=is_placeholder)
 
-    def show(self, body: Body, *, is_placeholder: bool = False) -> None:
+    def show(self, body: Body, *, buttons: Keyboard = (), is_placeholder: bool = False) -> None:
         """From any thread. It goes by way of the mailbox, so that it cannot arrive after the answer."""
         call = self.call
 
         def send() -> None:
             if call.watched and not self.answered:
-                show = Show(call.chat, body, call.turn.id, "preview", call.turn, is_placeholder=is_placeholder)
+                show = Show(call.chat, body, call.turn.id, "preview", call.turn, buttons, is_placeholder=is_placeholder)
                 self.actor.send(NOTIFIER, show)
 
         self.actor.soon(send)
@@ -133,6 +135,7 @@ class Task(Site):
         cwd: str = "",
         watched: bool = True,
         uploads: tuple[Upload, ...] = (),
+        batch: Batch | None = None,
     ) -> Reply:
         """Call another tool through the gate, and wait for its reply. By default it has this call's source and host."""
         own = self.call
@@ -140,7 +143,7 @@ class Task(Site):
             tool, args, origin, own.chat, own.turn, self.actor.name, parent=own.id, watched=own.watched and watched
         )
         call = replace(call, source=own.source if source is None else source, vouched=vouched or own.vouched)
-        call = replace(call, host=own.host if host is None else host, cwd=cwd, uploads=uploads)
+        call = replace(call, host=own.host if host is None else host, cwd=cwd, uploads=uploads, batch=batch)
         result = self._exchange(GATE, call, call.id, None)
         assert isinstance(result, Result)
         return result.reply

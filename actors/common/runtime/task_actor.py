@@ -63,9 +63,7 @@ class TaskActor(FridayActor):
                 self.receive(Answered(call.id, failure=fail(part_failed(message), status=Status.INTERRUPTED)))
             case Cancel(call_id):
                 if running := self._running.get(call_id):
-                    running.task.cancel()
-                    running.patrolled.patience = CANCELLED_PATIENCE
-                    self._end(call_id, running.task.if_stopped)
+                    self.end_early(call_id, running.task.if_stopped)
             case _:
                 super().receive(message)
 
@@ -114,6 +112,12 @@ class TaskActor(FridayActor):
 
         patrolled.on_stuck = step_aside
         self.beside(run, partial(self._end, call.id), patrolled)
+
+    def end_early(self, call_id: str, reply: Reply) -> None:
+        running = self._running[call_id]
+        running.task.cancel()
+        running.patrolled.patience = CANCELLED_PATIENCE
+        self._end(call_id, reply)
 
     def calls_under_way(self) -> list[Call]:
         return [running.task.call for running in self._running.values()]

@@ -27,6 +27,14 @@ def verdict_of(text: str) -> Verdict | None:
     return next((name for name, phrases in _VERDICTS.items() if words in phrases), None)
 
 
+def reason_for_denying(text: str) -> str | None:
+    """From "no, restart nginx instead"."""
+    found = re.fullmatch(
+        r"(?is)(?:no|nope|deny|don['’]?t)(?:\s*[,.:;!–—-]+\s*|\s+(?=.*\binstead\b))(\w.*)", text.strip()
+    )
+    return text.strip() if found and not verdict_of(text) else None
+
+
 def _option(query: Query, typed: str) -> str | None:
     """The option that a number or label names."""
     typed = re.sub("[\ufe0f\u20e3]", "", typed).strip()

@@ -26,6 +26,11 @@ def pre(text: str) -> Span:
     return Span(text, (("pre", ""),))
 
 
+def folded(text: str) -> Span:
+    """Shown as its first lines until it is tapped."""
+    return Span(text, (("blockquote", "expandable"),))
+
+
 def say(*body: str | Span) -> Reply:
     return Reply(body)
 
@@ -65,7 +70,11 @@ def plain(body: Body) -> str:
 
 def speakable(body: Body, limit: int = 1500) -> str:
     """Without listings, addresses, markup and pictures, and ending with a sentence."""
-    prose = tuple(part for part in body if not (isinstance(part, Span) and ("pre", "") in part.tags))
+    prose = tuple(
+        part
+        for part in body
+        if not (isinstance(part, Span) and {("pre", ""), ("blockquote", "expandable")} & set(part.tags))
+    )
     text = re.sub(
         r"(?s)```.*?```|\(?https?://\S+|[*_`#|\[\]\u2500-\u27bf\ufe0f\U0001f000-\U0001ffff]", "", plain(prose)
     ).strip()

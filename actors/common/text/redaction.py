@@ -17,6 +17,9 @@ class Redactor:
         self._own = _longest_first(secret for secret in secrets if len(secret) >= SHORTEST)
         self._answers: dict[Hashable, tuple[str, ...]] = {}
 
+    def add(self, secrets: Iterable[str]) -> None:
+        self._own = _longest_first([*self._own, *(secret for secret in secrets if len(secret) >= SHORTEST)])
+
     def hide(self, shell: Hashable, answer: str) -> None:
         """Mask what was typed at a password prompt, until `forget` is called for that shell."""
         if len(answer.strip()) >= SHORTEST_AS_A_WORD:

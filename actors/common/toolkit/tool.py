@@ -113,6 +113,12 @@ class Tool:
     # Its phrases fit bits of ordinary sentences, so a match within free text is no second request.
     fits_fragments: bool = False
     offer: Offer = Offer.IF_LIKELY
+    # Whether a model can use it on this machine. It may block.
+    is_available: Callable[[], bool] = lambda: True
+    # A model's arguments follow this schema, and reach the tool as JSON text in `arguments`.
+    json_schema: str = ""
+    # Its reply has one, which goes under the answer of a model that called it.
+    has_undo_button: bool = False
     # Its example is among the first that /help suggests.
     first_step: bool = False
     in_help: bool = True

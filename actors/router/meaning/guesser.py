@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from actors.common.runtime.models import EMBEDDING_FILES, embedding_folder, fetch_model
 from actors.common.settings import Settings
@@ -29,6 +30,8 @@ LONGEST_GUESSED = 300
 DEADLINE, PATIENCE = 300, 10
 RETRY_AFTER = 600
 IDLE = 60
+# A tool with a lower score is not worth describing to a model.
+LEAST_LIKELY = 0.04
 # N-grams alone are more often wrong.
 WARINESS_WITHOUT_VECTORS = 0.05
 
@@ -126,8 +129,14 @@ class Guesser:
         )
         return Guess(sure, likely, whole.left_out)
 
-    def _guesses(self, texts: list[str], rules: Rules, wariness: float) -> list[Guess]:
-        examples, model = examples_of(rules.catalogue), self._usable_model()
+    def likely_tools(self, text: str, rules: Rules) -> tuple[str, ...]:
+        try:
+            (found,) = self._classified([text[:LONGEST_GUESSED]], rules, self._usable_model())
+        except (JobFailed, WorkerLost):
+            return ()
+        return tuple(name for name, score in found["scores"].items() if score > LEAST_LIKELY)
+
+    def _classified(self, texts: list[str], rules: Rules, model: str | None) -> list[dict[str, Any]]:
         wanted = {"do": "classify", "texts": texts, "model": model, "path": str(self._lessons(rules, model))}
         if (classified := self._worker.call(JOB, wanted, deadline=DEADLINE)) is None:
             with self._learning if model else contextlib.nullcontext():
@@ -135,6 +144,11 @@ class Guesser:
             classified = self._worker.call(JOB, wanted, deadline=DEADLINE)
         if classified is None:
             raise WorkerLost("could not keep what it had learned")
+        return list(classified)
+
+    def _guesses(self, texts: list[str], rules: Rules, wariness: float) -> list[Guess]:
+        examples, model = examples_of(rules.catalogue), self._usable_model()
+        classified = self._classified(texts, rules, model)
         wariness += 0 if model else WARINESS_WITHOUT_VECTORS
         guesses = []
         for text, found in zip(texts, classified, strict=True):
