@@ -15,7 +15,7 @@ from actors.rag.limits import SHORT_DOCUMENT
 from actors.rag.material import material, size_of
 from actors.rag.places import hits_at_place
 from actors.rag.ranking import Hit, Question, Quote, overview
-from actors.rag.readers.blocks import Text, Unreadable
+from actors.rag.readers.blocks import ROW, Text, Unreadable, is_labelled_row
 from actors.rag.sheets import sql
 from actors.rag.sheets.query import NotComputable
 from actors.rag.sheets.table import Part
@@ -116,8 +116,11 @@ class Library(Job):
             if doubts and computed.is_certain:
                 opened = [document for document in opened if document.facts["kind"] != "sheets"]
         quotes, has_close = self._quotes(opened, text, model) if opened else ([], True)
-        if doubts and computed.is_certain:
-            quotes = [quote for quote in quotes if ", row " not in quote[1]]
+        if doubts and (computed.is_certain or not computed.names_rows):
+            # Rows that only share a header's word with "which invoices are overdue" would pass for its answer.
+            quotes = [
+                (text, place) for text, place in quotes if not (", row " in place and is_labelled_row(ROW + text))
+            ]
         return {"quotes": quotes, "doubts": doubts, "has_close": has_close}
 
     def more(self, documents: list[Named], text: str, model: str | None) -> list[Quote]:

@@ -1,10 +1,11 @@
 """What a model is given of some documents: each whole if there is room, and otherwise its best passages."""
 
+import itertools
 from collections.abc import Callable, Iterable
 
 from actors.rag.index import Document
 from actors.rag.passages import Passage
-from actors.rag.pdf_pages import closely_read, every_passage
+from actors.rag.pdf_pages import closely_read, every_passage, with_rows
 from actors.rag.ranking import Question, Quote
 
 MOST_PASSAGES = 200
@@ -20,8 +21,12 @@ def size_of(quotes: Iterable[Quote]) -> int:
 def _within(document: Document, passages: Iterable[Passage], room: int) -> tuple[list[Quote], bool]:
     """As many as fit, and whether that is all."""
     quotes: list[Quote] = []
+    seen = set()
     for passage in passages:
         quote = (passage.text, document.cite(passage.place))
+        if quote in seen:
+            continue
+        seen.add(quote)
         if (room := room - size_of([quote])) < 0:
             return quotes, False
         quotes.append(quote)
@@ -32,12 +37,14 @@ def _best(question: Question, document: Document, model: str | None, room: int) 
     hits = question.rank_in(document, model, MOST_PASSAGES)
     hits = hits[: len(_within(document, (hit.passage for hit in hits), room)[0])]
     question.read_closely(hits)
-    question.restore_tables(hits, 3)
-    # With no word to go by, its beginning says most.
-    passages = [hit.passage for hit in hits] or (
-        page for passage in document.passages() for page in closely_read(document, passage)[:1] or [passage]
+    # What room is left goes to the passages around the best; with no word to go by, to the beginning.
+    found = [hit.number for hit in hits if hit.number is not None]
+    around = sorted(range(document.facts["passages"]), key=lambda number: abs(number - next(iter(found), 0)))
+    others = (document.passage(number) for number in around if number not in found)
+    passages = itertools.chain(
+        (hit.passage for hit in hits), (page for each in others for page in closely_read(document, each) or [each])
     )
-    return list(dict.fromkeys(_within(document, passages, room)[0]))
+    return _within(document, (with_rows(document, passage) for passage in passages), room)[0]
 
 
 def material(

@@ -43,13 +43,13 @@ def closely_read(document: Document, passage: Passage) -> list[Passage]:
 
 
 def every_passage(document: Document, progress: Callable[[str], None]) -> Iterator[Passage]:
-    done = ""
+    closely_read_page = None
     for passage in document.passages():
         progress("")
-        if passage.place != done:
+        if passage.place != closely_read_page:
             page = closely_read(document, passage)
-            done = passage.place if page else ""
-            yield from page or [passage]
+            closely_read_page = passage.place if page else None
+            yield from (with_rows(document, each) for each in page or [passage])
     yield from document.far_rows.all()
 
 
@@ -73,4 +73,4 @@ def with_rows(document: Document, passage: Passage) -> Passage:
         explained = {term for row in inside for term in terms(row)}
         whole = inside if len(words & explained) >= 0.8 * len(words) else around if len(around) == 1 else []
         units += [(ROW + row, place) for row in whole] or [(text, place)]
-    return Passage(passage.heading, list(dict.fromkeys(units)))
+    return Passage(passage.heading, list(dict.fromkeys(units))) if rows else passage

@@ -13,6 +13,17 @@ from actors.rag.words import PARAGRAPH_NUMBER
 
 _KINDS = "page|slide|clause|section|article|paragraph|chapter|point|rule|step|§"
 _MOST_PASSAGES = 9
+# By the kind of document: the place, and the questions that it answers.
+_OUTER_PARTS = {
+    "email": (
+        "header",
+        r"(?:who|when)\b.{0,30}\b(?:from|sent|sender|wrote|to)\b.{0,15}|(?:what|list|any|are there)\b.{0,20}attach\w+",
+    ),
+    "zip": (
+        "contents",
+        r"(?:what|which|list)\b.{0,15}(?:in(?:side)? (?:it|th\w+ (?:zip|archive))|files|contents).{0,12}",
+    ),
+}
 _ROMAN = {written_as(number, "i"): str(number) for number in range(1, 40)}
 
 
@@ -59,6 +70,10 @@ def _in_clause(document: Document, wanted: str) -> Iterator[Passage]:
 def hits_at_place(documents: list[Document], question: str) -> list[Hit]:
     """In the newest document that has that place."""
     said = with_digits(question.lower())
+    for document in documents:
+        outer, asks = _OUTER_PARTS.get(document.facts["kind"], ("", ""))
+        if outer and re.fullmatch(asks, said.strip(" ?.")):
+            return [Hit(document, passage, 1, 1, 0) for passage in document.passages("place = ?", (outer,))]
     if not (place := _place_in(said)):
         return []
     kind, number = place

@@ -38,6 +38,8 @@ class Hit:
     score: float
     coverage: float
     similarity: float
+    # Its passage's, among those of the document.
+    number: int | None = None
 
     def cite(self, place: str) -> str:
         return self.document.cite(place)
@@ -88,7 +90,7 @@ class Question:
             passage = document.passage(number)
             covered = self.coverage(document, f"{passage.heading} {passage.text}")
             hits.append(
-                Hit(document, passage, scores[number] / (scores[best[0]] or 1), covered, similar.get(number, 0))
+                Hit(document, passage, scores[number] / (scores[best[0]] or 1), covered, similar.get(number, 0), number)
             )
         for passage in document.far_rows.search(self._weights[document], most):
             hits.append(Hit(document, passage, 1, self.coverage(document, passage.text), 0))

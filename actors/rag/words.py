@@ -22,7 +22,7 @@ _ASKING = {
 # As in "3. ", "3.1 ", "(3) ", "IV. " and "Clause 3: ".
 PARAGRAPH_NUMBER = re.compile(
     r"(?:(?i:clause|section|article|artikel|paragraph|chapter|§) ?(?P<named>\d{1,3}(?:\.\d{1,2})*|[IVX]{1,6})\b[.:)]?"
-    r"|\(?(?P<bare>\d{1,3}(?:\.\d{1,2})*(?=[.)] )|\d{1,2}(?:\.\d{1,2})+(?= [A-Z])|[IVX]{1,6}(?=\. ))[.)]?)(?:\s+|$)"
+    r"|\(?(?P<bare>\d{1,3}(?:\.\d{1,2})*(?=[.)] )|\d{1,2}(?:\.\d{1,2})+(?= [A-Z(])|[IVX]{1,6}(?=\. ))[.)]?)(?:\s+|$)"
 )
 _SENTENCE_END = re.compile(
     # It begins with the mark, which lets a search skip all other letters.

@@ -12,7 +12,10 @@ _ASKS = re.compile(
     r"|sum|average|biggest"
     r"|largest|highest|lowest|top |spending|compare|tl;?dr|(?:please |can you )?(?:summari|explain|tell me))"
 )
-_CANDIDATE = re.compile(rf"(?<![^\s(]){PATH}")
+_SUFFIX = "|".join(map(re.escape, (*DOCUMENT_SUFFIXES, ".csv")))
+# People type a name with spaces as it is. It ends at the first suffix.
+_WITH_SPACES = rf"~?/(?:(?! [~/]|\.[a-zA-Z]{{2,4}}\b)[^?\n]){{1,200}}(?i:{_SUFFIX})\b(?![./]\w)"
+_CANDIDATE = re.compile(rf"(?<![^\s(])(?:{_WITH_SPACES}|{PATH})")
 
 
 def arguments_in(text: str, *, has_model: bool, has_documents: bool) -> dict[str, str] | None:

@@ -222,6 +222,8 @@ def _route_request(scene: Scene) -> Route | None:
 
 def _route_unmatched(scene: Scene) -> Route:
     incoming, chat, text = scene.incoming, scene.chat, scene.incoming.text.strip()
+    if scene.named_files and re.match(r"(?i)summar", text):
+        return Route(To.NAMED_FILES)
     if scene.guess is None:
         is_command = incoming.origin is Origin.TYPED and bare_commands.is_command(text)
         return Route(To.BARE_COMMAND if is_command else To.CLASSIFIER)

@@ -73,6 +73,7 @@ def test_a_path_in_a_question_reads_that_file(friday, telegram):
     telegram.ask("summarise ~/Documents/rules.docx", "Staff get 27 days")
     telegram.ask("what is the mascot?", "otter")
     telegram.ask('total cost in "~/Documents/my costs.csv"', "Sum of Cost: 12")
+    telegram.ask("average cost in ~/Documents/my costs.csv", "Average of Cost: 6")
     telegram.ask("what does ~/Documents/rules.docx say about leave?", "27 days")
     telegram.ask("summarise ~/Documents/none.pdf", "none.pdf")
     assert telegram.ask("/docs", "rules.docx").text.count("rules.docx") == 1

@@ -16,6 +16,7 @@ from actors.rag.readers import pdf
 from actors.rag.readers.blocks import Unreadable
 from actors.rag.readers.numbering import Level, Numbering
 from tests.support import documents
+from tests.support.asking import TODAY
 
 # The runs of one paragraph, and how each is styled.
 RUNS = [("The rent is ", ""), ("900", "struck"), ("750 euros", ""), (" or nothing", "hidden"), (" for 10", "")]
@@ -168,6 +169,18 @@ def test_a_photo_is_straightened_before_its_lines_are_joined(ask, angle):
     assert next(ask.library._open(*answer.named).passages()).text.splitlines() == list(map(" ".join, items))
 
 
+@pytest.mark.parametrize("make", [as_docx, as_html, as_epub, as_rtf, as_odt, as_pdf])
+def test_a_model_gets_all_of_a_short_document(ask, make):
+    named = [ask("file", make()).named]
+    given = ask.library.for_model(named, "is it fair?", None, TODAY, 5000, "", named)["passages"]
+    assert all(part in " ".join(text for text, _ in given) for part in (SEEN, *CLAUSES))
+
+
+def test_a_search_does_not_find_what_is_struck_out(ask, tmp_path):
+    (path := tmp_path / "a.pdf").write_bytes(as_pdf())
+    assert (ask.library.skim(path, "a.pdf", "900"), ask.library.skim(path, "a.pdf", "750")) == (None, SEEN)
+
+
 def mail():
     message = EmailMessage()
     message["From"], message["Subject"] = "office@example.org", "Ihre Rechnung für März"
@@ -183,6 +196,9 @@ def test_an_email_is_read_with_its_attachments(ask):
     answer = ask("a.eml", mail())
     assert "€1,284.50 in all. @ a.eml, message" in answer("what does the invoice come to?")
     assert "Subject: Ihre Rechnung für März" in answer("what is the subject?")
+    assert "From: office@example.org" in answer("who is it from?") and "rules.docx, costs.csv" in answer(
+        "what is attached?"
+    )
     assert "@ a.eml, rules.docx, § Holidays" in answer("how much leave do staff get?")
     assert answer("total cost") == "Sum of Cost: 12, over 2 rows @ a.eml, costs.csv"
 

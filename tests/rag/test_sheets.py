@@ -98,7 +98,43 @@ STATEMENT = """Date,Description,Amount,Balance
 """
 YEARS = "Date,Category,Amount\n2025-12-03,Food,100\n2026-11-05,Food,50\n2026-12-04,Food,70\n2027-01-02,Food,5\n"
 MARKED = "Date,Details,Amount,Type\n2026-12-01,Salary,2850.00,Credit\n2026-12-02,Rent,1150.00,Debit\n"
+BUDGET = """Category,Jan,Feb,Total
+INCOME,,,
+Salary,4000,4000,8000
+Gigs,200,0,200
+Total income,4200,4000,8200
+
+EXPENSES,,,
+Rent,1200,1200,2400
+Car,100,640,740
+Total expenses,1300,1840,3140
+
+Left over,2900,2160,5060
+"""
+INVOICES = """Invoice No,Client,Issued,Total,Status,Paid on
+1001,Acme,2026-10-05,1200,Paid,2026-11-10
+1002,Globex,2026-11-12,3000,Unpaid,
+1003,Acme,2026-11-20,480,Paid,2026-12-18
+"""
+HOURS = "Employee,Hours,Billable,Rate\nAna,8:30,Yes,80\nAna,3:00,No,0\nWill,10:15,Yes,60\n"
+GRADES = "Student,Final,Grade\nMax,81,B\nJune,92,A\nZoe,97,A+\nClass average,90,\n"
 AWKWARD = [
+    (BUDGET, "how much did we spend in february", "Sum of Feb: 1,840, over 2 rows"),
+    (BUDGET, "total income", "Sum of Total: 8,200, over 2 rows"),
+    (BUDGET, "biggest expense", "Largest Total: 2,400"),
+    (INVOICES, "total paid", ": 1,680, over 2 rows where Status is Paid"),
+    (INVOICES, "how many invoices are not paid", "1 different value of Invoice No"),
+    (INVOICES, "how much was paid in November", ": 1,200, over 1 row where Status is Paid and Paid on is in November"),
+    (INVOICES, "which invoices are overdue", "I cannot tell what “overdue” refers to"),
+    (INVOICES, "who is my biggest client", "Globex: 3,000"),
+    (HOURS, "total billable hours", "Sum of Hours: 18.75, over 2 rows where Billable is yes"),
+    (HOURS, "how many hours did will work", "Sum of Hours: 10.25"),
+    (GRADES, "what did Max get on the final", ": 81, over 1 row"),
+    (GRADES, "how many students got an A", "in 1 row where Grade is A"),
+    (GRADES, "total final", ": 270, over 3 rows\nRow 5: left out as a summary"),
+    ("Item,By,Cost\nA,Tom,600\nB,Eva,80\nC,Tom,20\nGrand total,,700\n\nEach pays,,350\n", "total cost", ": 700, "),
+    ("Date,Out,In\n*****,*****,*****\n2026-12-01,5,\n2026-12-02,7,\n", "how many rows", "2 rows"),
+    (STATEMENT, "what was my balance on 10 November", "Latest Balance: 2,145.80"),
     (
         STATEMENT,
         "how much did I spend at tesco",
@@ -106,11 +142,12 @@ AWKWARD = [
     ),
     (STATEMENT, "how much have I paid in December?", "Money out (negative Amount) in 2026: 78.45"),
     (STATEMENT, "spending at Total Fitness", ": 11.99, over 1 row"),
+    (STATEMENT, "how much did acme send me", "Money in (positive Amount): 2,850"),
     (STATEMENT, "total balance", "Latest Balance: 2,085.35"),
     (STATEMENT, "what was my balance on 18 November", "Latest Balance: 2,175.79"),
     (STATEMENT, "when did I last pay tesco", "04/12/2026"),
     (STATEMENT, "spending between 2 and 28 November 2026", ": 66.19, over 2 rows"),
-    (STATEMENT, "how much did I spend on weekends", "I cannot tell what “weekends” refers to"),
+    (STATEMENT, "how much did I spend on weekends", ": 1,161.99, over 2 rows"),
     (STATEMENT, "how much did I spend on groceries", "I cannot tell what “groceries” refers to"),
     (STATEMENT, "average spending per month", "Average of the 2 months with rows: 647.32"),
     (STATEMENT, "which month did I spend the most", "2026-11: 1,216.19\n2026-12: 78.45"),
@@ -291,7 +328,8 @@ def test_sheets_with_the_same_columns_are_one_list(ask):
     assert answer("total in January") == "Sum of Amount: 904, over 2 rows @ a.xlsx, Jan"
     assert "1,850, over 2 rows" in answer("how much did I spend on rent?")
     both = ask("b.xlsx", documents.saved(workbook(Income=[header, ["Job", 2000]], Expenses=[header, ["Rent", 900]])))
-    assert re.match(r"Money out.*: 900, ", both("how much did I spend")) and "minus out: 1,100" in both("total")
+    assert both("how much did I spend") == "Sum of Amount: 900, over 1 row @ b.xlsx, Expenses"
+    assert "2,900" not in both("total") and ": 2,000, " in both("how much did I earn")
 
 
 def test_overlapping_exports_are_not_added_together(ask):

@@ -68,6 +68,7 @@ def read_zip(source: Source, read: Read) -> Iterator[Block]:
         if len(members) > MOST_MEMBERS:
             raise Unreadable(f"holds {len(members):,} files, and my limit is {MOST_MEMBERS}")
         source.extent = count(len(members), "file")
+        yield from table_rows(([member.filename] for member in members), "contents")
         for member in members:
             if member.flag_bits & 1:
                 source.warn(f"I did not read {member.filename}: it is protected by a password.")
@@ -96,8 +97,11 @@ def read_email(source: Source, read: Read) -> Iterator[Block]:
     content = source.path.read_bytes().removeprefix(b"\xef\xbb\xbf").lstrip()
     message = email.message_from_bytes(content, policy=email.policy.default)
     headers = [[f"{name}: {message[name]}"] for name in ("From", "To", "Cc", "Date", "Subject") if message[name]]
+    body = message.get_body(("html", "plain"))
+    attachments = list(_attachments(message, body))
+    headers += [[f"Attachments: {', '.join(name for name, _ in attachments) or 'none'}"]]
     yield from table_rows(headers, "header")
-    if body := message.get_body(("html", "plain")):
+    if body:
         text = (
             body.get_content()
             if body.get_content_charset()
@@ -106,7 +110,6 @@ def read_email(source: Source, read: Read) -> Iterator[Block]:
         is_html = body.get_content_subtype() == "html"
         for block in markup.read_html(source, text) if is_html else markup.read_text(source, text):
             yield replace(block, place="message")
-    attachments = list(_attachments(message, body))
     source.extent = "e-mail" + (f" with {count(len(attachments), 'attachment')}" if attachments else "")
     for name, attached in attachments:
         yield from _member(source, name, io.BytesIO(attached), read)

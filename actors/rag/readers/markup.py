@@ -22,8 +22,8 @@ _TAGS = {"sup": Look.RAISED, "sub": Look.LOWERED, "del, s, strike": Look.STRUCK,
 _STYLES = {
     r"display: *none|visibility: *hidden": Look.HIDDEN,
     r"line-through": Look.STRUCK,
-    r"vertical-align: *super": Look.RAISED,
-    r"vertical-align: *sub": Look.LOWERED,
+    r"vertical-align: *(?:super|[1-9]\d%)|(?<![\w-])top: *-0?\.[2-6]\d*em": Look.RAISED,
+    r"vertical-align: *(?:sub|-[1-9]\d?%)|(?<![\w-])top: *0?\.[1-4]\d*em": Look.LOWERED,
 }
 
 

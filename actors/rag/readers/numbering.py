@@ -28,6 +28,11 @@ def written_as(number: int, style: str) -> str:
     return (text.upper() if style.isupper() else text) or str(number)
 
 
+def numbered(label: str, text: str) -> str:
+    """A clause that is struck out whole keeps its number."""
+    return f"{label} {text.strip() or '(struck out or empty)'}" if label else text
+
+
 class Numbering:
     """Of one list."""
 

@@ -8,7 +8,7 @@ import odfdo
 
 from actors.rag.readers.blocks import Source, Text, table_rows
 from actors.rag.readers.markup import heading_place
-from actors.rag.readers.numbering import Level, Numbering
+from actors.rag.readers.numbering import Level, Numbering, numbered
 from actors.rag.readers.styling import Look, as_seen
 
 _SIGNS = {"text:s": " ", "text:tab": " ", "text:line-break": "\n"}
@@ -109,7 +109,7 @@ class _Walker:
             label = self._numberings[None].next_label(
                 self._outline, int(_attribute(element, "text:outline-level") or 1) - 1
             )
-        text = f"{label} {self._text(element)}".strip()
+        text = numbered(label, self._text(element)).strip()
         if element.tag == "text:h" and text and not place:
             self._heading = " ".join(text.split())
         yield Text(text, place or heading_place(self._heading), self._heading)

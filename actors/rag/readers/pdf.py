@@ -107,7 +107,7 @@ def read(source: Source) -> Iterator[Text]:
         source.extent = count(length, "page")
         source.is_glanced = length > SHORT and not source.depth
         pages: Iterable[Page] = closely_read(source, range(1, length + 1))
-        if source.is_skimmed:
+        if source.is_skimmed and not source.depth:
             pages = _glance(source.path, range(1, length + 1))
         elif source.is_glanced:
             pages = _glanced(source.path, length)

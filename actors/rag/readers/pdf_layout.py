@@ -13,6 +13,8 @@ from actors.rag.readers.styling import Look, as_seen
 
 # Shares of the page's width: a stamp begins or ends within the first, and a line of text is longer than the second.
 _MARGIN, _FULL_LINE = 0.08, 0.25
+# Letters. More than this in another direction is text of its own.
+_LONGEST_STAMP = 150
 _FIGURE = re.compile(r"[-−–(+]?[$€£¥]? ?[-−]?\d[\d.,/: -]*(?:[%)€]|[A-Z]{2,3})?|\d\d? [A-Za-z]{3,9}(?: \d+)?|[-–—]")
 _FEWEST_COLUMNS, _FEWEST_ROWS, _MOST_HEADER_LINES = 3, 2, 3
 
@@ -182,7 +184,7 @@ def lines_of(page: Any, source: Source) -> list[str]:
     glyphs = glyphs_of(page)
     lines: list[str] = []
     # The direction that most is written in comes first.
-    for angle, _ in Counter(glyph.angle for glyph in glyphs).most_common():
+    for angle, letters in Counter(glyph.angle for glyph in glyphs).most_common():
         cells = _cells([glyph for glyph in glyphs if glyph.angle == angle])
         for cell in cells:
             cell.text = _text(cell, source)
@@ -190,10 +192,9 @@ def lines_of(page: Any, source: Source) -> list[str]:
         stamps = [cell for cell in _stamps(cells, page) if cell.row is None]
         for cell, following in itertools.pairwise(cells):
             following.starts_line |= cell.starts_line and cell in stamps
-        lines += [
-            *_lines([cell for cell in cells if cell not in stamps]),
-            "",
-            " ".join(cell.text for cell in stamps),
-            "",
-        ]
+        if lines and letters < _LONGEST_STAMP:
+            stamps = cells
+        lines += [*_lines([cell for cell in cells if cell not in stamps]), ""]
+        if stamp := " ".join(cell.text for cell in stamps if not cell.text.isdecimal()).strip():
+            lines.append(f"{ROW}Beside the text: {stamp}")
     return lines

@@ -10,6 +10,7 @@ from docx.oxml.ns import qn
 from actors.common.text.quantities import count
 from actors.rag.readers.blocks import Source, Text, table_rows
 from actors.rag.readers.markup import heading_place
+from actors.rag.readers.numbering import numbered
 from actors.rag.readers.styling import Look, as_seen
 from actors.rag.readers.word_styles import Styles
 
@@ -45,9 +46,8 @@ class _Walker:
         if element.tag in (*_UNSEEN, skip, *_SETTINGS):
             return ""
         text = element.text or "" if element.tag in (qn("w:t"), qn("m:t")) else _SIGNS.get(element.tag, "")
-        if element.tag == _PARAGRAPH and (label := self._styles.next_label(element)):
-            text += f"{label} "
-        text += "".join(self._text(child, skip) for child in element)
+        label = self._styles.next_label(element) if element.tag == _PARAGRAPH else ""
+        text += numbered(label, "".join(self._text(child, skip) for child in element))
         if element.tag == _RUN:
             return as_seen(text, self._styles.look_of(element), self._source)
         return as_seen(text, _IN_FORMULAS.get(element.tag, Look.PLAIN), self._source)

@@ -10,11 +10,12 @@ from actors.rag.sheets import labels
 from actors.rag.sheets.dates import month_named
 from actors.rag.sheets.figures import Chart, compute
 from actors.rag.sheets.keys import key_of
+from actors.rag.sheets.labels import Role
 from actors.rag.sheets.periods import ANY_PERIOD
 from actors.rag.sheets.query import NotComputable
 from actors.rag.sheets.questions import asks_for_a_figure, may_ask_for_a_figure, understand, wording_of
 from actors.rag.sheets.table import Part
-from actors.rag.sheets.wording import Wording, is_grammar
+from actors.rag.sheets.wording import MONEY_IN, MONEY_OUT, Wording, is_grammar
 
 MOST_ANSWERS = 6
 _COMPARED_ROWS = 50_000
@@ -30,6 +31,8 @@ class Answers:
     doubts: list[Quote] = field(default_factory=list)
     # The question can be after nothing but a figure.
     is_certain: bool = False
+    # It names rows by their cells, so quoting those may answer it.
+    names_rows: bool = False
 
 
 def _titles(part: Part) -> list[str]:
@@ -69,10 +72,27 @@ def _shares_rows(parts: list[Part]) -> bool:
 def _lists(parts: list[Part]) -> list[list[Part]]:
     together: dict[object, list[Part]] = {}
     for number, part in enumerate(parts):
-        stands_apart = any(map(labels.STANDS_APART.search, _titles(part)[1:])) or part.table.is_hidden
+        is_alone = _stands_apart([part]) or part.table.is_hidden
         kinds = tuple(column.kind for column in part.table.columns)
-        together.setdefault(number if stands_apart else (part.table.shape, kinds), []).append(part)
+        together.setdefault(number if is_alone else (part.table.shape, kinds, part.table.direction), []).append(part)
     return list(together.values())
+
+
+def _stands_apart(parts: list[Part]) -> bool:
+    return any(map(labels.STANDS_APART.search, _titles(parts[0])[1:]))
+
+
+def _without_strays(wording: Wording, parts: list[Part]) -> list[Part]:
+    """Without a statement's one-row summary, and without the income when the question is about spending."""
+    asked = {role for role, words in ((Role.IN, MONEY_IN), (Role.OUT, MONEY_OUT)) if wording.has(words)}
+    longest = {part.db: max(other.table.rows for other in parts if other.db is part.db) for part in parts}
+    shapes = {part.table.shape for part in parts if part.table.rows == longest[part.db]}
+    meant = [
+        part
+        for part in parts
+        if (part.table.rows > 1 or part.table.shape in shapes) and (not asked or part.table.direction in (None, *asked))
+    ]
+    return meant or parts
 
 
 def _cited(parts: list[Part]) -> str:
@@ -85,29 +105,39 @@ def answer(question: str, parts: list[Part], today: date) -> Answers:
         question = re.sub(re.escape(name), "file", question, flags=re.IGNORECASE)
     wording = wording_of(question)
     answers = Answers(is_certain=asks_for_a_figure(wording))
-    if not (parts and may_ask_for_a_figure(wording)):
-        return answers
+    wants_figure = may_ask_for_a_figure(wording)
     namings = [_naming(wording, part) for part in parts]
     named = [part for part, naming in zip(parts, namings, strict=True) if naming]
     chosen = named or [part for part in parts if not part.table.is_hidden] or parts
+    chosen = named or _without_strays(wording, chosen)
     answered: set[tuple[str, ...]] = set()
     doubted: list[tuple[tuple[str, ...], Quote]] = []
-    for whole in _lists([part for part in chosen if part.table.rows]):
+    for whole in sorted(_lists([part for part in chosen if part.table.rows]), key=_stands_apart):
         is_overlapping = _shares_rows(whole)
         for group in [[part] for part in whole] if is_overlapping else [whole]:
             table = group[0].table
+            columns = f"Its columns: {', '.join(table.header[:40])}"
             try:
                 queries = understand(wording_of(question), group, set().union(*namings), today)
+                if not wants_figure:
+                    answers.names_rows |= any(query.conditions for query in queries)
+                    doubted.append((table.shape, (f"I cannot tell which rows you mean. {columns}", _cited(group))))
+                    continue
                 worked = [compute(group, query) for query in queries]
             except NotComputable as error:
-                doubt = f"I did not work that out: {error}. Its columns: {', '.join(table.header[:40])}"
+                doubt = f"I did not work that out: {error}. {columns}"
+                answers.names_rows |= error.names_rows
                 doubted.append((table.shape, (doubt, _cited(group))))
                 continue
             lines = list(itertools.chain.from_iterable(each.lines for each in worked))
             if is_overlapping and group[0] is whole[-1]:
                 lines.append("These share some rows, so I did not add them together.")
             if not named:
-                hidden = [part for part in parts if part not in chosen and part.table.shape == table.shape]
+                hidden = [
+                    part
+                    for part in parts
+                    if part.table.is_hidden and part not in chosen and part.table.shape == table.shape
+                ]
                 lines += [f"Left out: {part.table.name}" for part in hidden]
             answered.add(table.shape)
             answers.figures.append(("\n".join(lines), _cited(group)))
@@ -117,5 +147,5 @@ def answer(question: str, parts: list[Part], today: date) -> Answers:
         answers.figures += [doubt for shape, doubt in doubted if shape in answered]
     if (more := len(answers.figures) - MOST_ANSWERS) > 0:
         answers.figures[MOST_ANSWERS:] = [(f"Name a sheet for one of the {more} other tables.", "left out")]
-    answers.doubts = [doubt for _, doubt in doubted[:3]]
+    answers.doubts = [doubt for _, doubt in doubted[:1]]
     return answers

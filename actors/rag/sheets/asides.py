@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from actors.rag.sheets.grid import Grid, Row
 from actors.rag.sheets.keys import key_of
-from actors.rag.sheets.labels import BALANCE_ROW, TOTAL, Role
+from actors.rag.sheets.labels import BALANCE_ROW, DERIVED, TOTAL, Role
 from actors.rag.sheets.layout import is_figure
 from actors.rag.sheets.table import Table, quoted
 
 _JUST_TOTAL = re.compile(rf"(?:grand |sub )?{TOTAL.pattern}(?: (?:for|of) .*)?|.+ total")
 _BALANCE_WORD = re.compile(r"balance|forward|\w*saldo|kontostand|solde")
 _CENT = 0.011
+_MOST_DERIVED = 4
 
 
 def repeated_headers(grid: Grid, table: Table, header: Sequence[str]) -> list[Row]:
@@ -85,6 +86,25 @@ def _totals(grid: Grid, table: Table, suspects: dict[int, Row]) -> list[Row]:
     return totals
 
 
+def _derived(grid: Grid, table: Table, totals: list[Row]) -> list[Row]:
+    """The last few rows, if they are such as "Class average", or stand apart below the total."""
+    sql = f"SELECT row FROM {table.source} ORDER BY row DESC LIMIT {_MOST_DERIVED + 1}"
+    last = list(grid.rows(min((row for (row,) in grid.db.execute(sql)), default=0), table.last_row))[1:]
+    below_total = max((number for number, _ in totals), default=table.last_row)
+    gap = min((row for row in grid.after_gaps if row > below_total), default=table.last_row + 1)
+    is_all_in_sight = bool(last) and gap >= last[0][0]
+    derived = []
+    for row in reversed(last):
+        words = _words(row)
+        is_named = len(words) == 1 and DERIVED.search(words[0]) and (_is_undated(table, row) or not table.dated)
+        # Max may be a pupil, but then his row is as full as the others.
+        is_sparse = len(table.of_kind("text", "date")) > 1 or not (words and words[0] in ("max", "min", "savings"))
+        if not ((is_named and is_sparse) or (row[0] >= gap and is_all_in_sight and len(words) == 1)):
+            break
+        derived.append(row)
+    return derived
+
+
 def summaries(grid: Grid, table: Table) -> dict[str, list[Row]]:
     """By what they are."""
     suspects = _suspects(grid, table)
@@ -105,4 +125,6 @@ def summaries(grid: Grid, table: Table) -> dict[str, list[Row]]:
             if row not in totals and len(_words(row)) == 1
         ]
     grid.remove([*totals, *footer])
-    return {"total": totals, "balance": balances, "remark": footer}
+    derived = _derived(grid, table, totals)
+    grid.remove(derived)
+    return {"total": totals, "summary": derived, "balance": balances, "remark": footer}

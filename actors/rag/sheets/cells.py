@@ -65,6 +65,13 @@ def number_in(cell: str, style: Style, unmarked_is_debit: bool = False) -> float
     return -value if number.is_negative != unmarked_is_debit else value
 
 
+def hours_in(cell: str) -> float | None:
+    """From 8:30, or from a spreadsheet's "1 day, 2:00:00"."""
+    found = re.fullmatch(r"(?:(\d+) days?, )?(\d{1,5}):([0-5]\d)(?::([0-5]\d))?", cell)
+    days, hours, minutes, seconds = map(int, found.groups("0")) if found else (0, 0, 0, 0)
+    return 24 * days + hours + minutes / 60 + seconds / 3600 if found else None
+
+
 def unit_in(cell: str) -> str:
     return number.unit if (number := written(cell)) else ""
 

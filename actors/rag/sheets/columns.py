@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterable
 
 from actors.rag.currencies import UNIT, unit_named
-from actors.rag.sheets.cells import Style, Written, is_blank, written
+from actors.rag.sheets.cells import Style, Written, hours_in, is_blank, written
 from actors.rag.sheets.dates import Order, is_date, orders_of
 from actors.rag.sheets.grid import Grid, cells_in
 from actors.rag.sheets.keys import words_in
-from actors.rag.sheets.labels import Role
+from actors.rag.sheets.labels import DURATION, Role, label_key
 from actors.rag.sheets.table import Column, Table, quoted
 
 _SAMPLE = 200
@@ -120,6 +120,12 @@ def _settle_units(grid: Grid, table: Table, column: Column) -> None:
         column.unit = quoted("".join(column.units))
 
 
+def _type_hours(grid: Grid, table: Table, column: Column) -> None:
+    value = f"coalesce(hours_in({column.cell}), number_in({column.cell}, 'point'))"
+    column.value = grid.derive(f"v{column.position}", value, table.first_row, table.last_row)
+    column.kind, column.decimals, column.has_strays = "number", 2, True
+
+
 def _index_words(grid: Grid, table: Table, column: Column) -> None:
     column.kind, column.value = "text", f"nullif({column.cell}, '')"
     for text in grid.column_text(column.position, table.first_row, table.last_row):
@@ -131,9 +137,14 @@ def _index_words(grid: Grid, table: Table, column: Column) -> None:
 def type_columns(grid: Grid, table: Table, comma_groups: bool) -> None:
     """`comma_groups` says that 1,234 is over a thousand, unless the table shows otherwise."""
     shapes: dict[int, Shapes] = {}
+    durations = []
     for column in table.columns:
         sql = f"SELECT {column.cell} FROM {table.source} AND {column.cell} != '' LIMIT {_SAMPLE}"
-        _kind_of(column, [cell for (cell,) in grid.db.execute(sql)])
+        sample = [cell for (cell,) in grid.db.execute(sql)]
+        if DURATION.search(label_key(column.label)) and any(hours_in(cell) for cell in sample):
+            durations.append(column)
+            continue
+        _kind_of(column, sample)
         if column.kind != "text":
             shapes[column.position] = Counter()
             for text in grid.column_text(column.position, table.first_row, table.last_row):
@@ -152,3 +163,5 @@ def type_columns(grid: Grid, table: Table, comma_groups: bool) -> None:
     orders = _orders(grid, table, unsettled)
     for column in dated:
         _type_dates(grid, table, column, shapes[column.position], orders)
+    for column in durations:
+        _type_hours(grid, table, column)

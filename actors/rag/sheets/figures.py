@@ -201,6 +201,14 @@ def _remarks(parts: list[Part], query: Query) -> Iterator[str]:
             yield f"Not taken off: {refunds.amount(refunds.sum_of(section), section)} that came in."
     if Measure("out") in query.measures and (fees := table.with_role(Role.FEE, "number")):
         yield f"The column {fees.label} is not added to that."
+    if (
+        table.money.is_marked
+        and not query.is_about_a_name
+        and any(each.kind in ("out", "in") for each in query.measures)
+    ):
+        transfers = "SELECT 1 FROM words WHERE word IN ('transfer', 'transfers', 'umbuchung') AND sheet = ?"
+        if any(part.db.execute(transfers, (part.table.number,)).fetchone() for part in parts):
+            yield "Transfers count too, even between your own accounts."
     for measure in query.measures:
         if measure.kind == "product":
             quantity, price = (table.header[position] for position in measure.columns)

@@ -18,7 +18,15 @@ Row = tuple[int, Sequence[str]]
 
 def add_functions(db: sqlite3.Connection) -> None:
     """Those that the SQL of columns and conditions is written with."""
-    for function in (keys.key_of, cells.number_in, cells.unit_in, unit_named, cells.is_blank, dates.date_in):
+    for function in (
+        keys.key_of,
+        cells.number_in,
+        cells.hours_in,
+        cells.unit_in,
+        unit_named,
+        cells.is_blank,
+        dates.date_in,
+    ):
         db.create_function(function.__name__, -1, function, deterministic=True)
 
 
@@ -52,6 +60,14 @@ class Grid:
                 self.db.executemany(sql, itertools.compress(zip(numbers, *columns, strict=True), are_filled))
                 self._note_gaps([self.last_row, *itertools.compress(numbers, are_filled)])
                 self.progress(f"row {self.last_row:,}")
+
+    def remove_rules(self) -> None:
+        """Rows of stars or dashes."""
+        rule = "'[-*=_][-*=_][-*=_]*'"
+        tests = (
+            f"(c{at} GLOB {rule} AND c{at} NOT GLOB '*[^-*=_]*' OR c{at} = '')" for at in range(min(self.width, 50))
+        )
+        self.db.execute(f"DELETE FROM {self.name} WHERE c0 GLOB {rule} AND {' AND '.join(tests)}")
 
     def _widen(self, width: int) -> None:
         if width > MOST_COLUMNS:

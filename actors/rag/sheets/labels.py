@@ -39,7 +39,7 @@ _OUT = (
     r"soll|belastung(?:en)?|ausgang|ausgange|ausgaben? debitos?|debe|cargos?|retiros?|gastos? uscit[ae]"
     r"|addebit[oi]|dare "
     r"af|debet|uit|uitgaven saidas?|despesas? depenses?|sorties? uttag|ut obciazenia|wydatki "
-    r"расходы?|списание|дебет 支出|出金\w*|お支払\w*|お引出\w*|출금\w*"
+    r"расходы?|списание|дебет 支出|出金\w*|お?支払\w*|お引出\w*|출금\w*"
 )
 _IN = (
     r"(?:paid|money|cash|amount|funds)_in|^in$ inflows?|incomings?|credits?(?!_card|_limit)|cr deposits?"
@@ -47,7 +47,7 @@ _IN = (
     r"receipts|revenues?|earnings|lodgements? haben|gutschrift(?:en)?|eingang|eingange|einnahmen? "
     r"creditos?|haber|abonos?|ingresos?|depositos? entrat[ae]|accredit[oi]|avere bij|inkomsten entradas?|receitas? "
     r"recettes?|entrees? insattning(?:ar)? uznania|wpływy доходы?|приход|поступление|зачисление|кредит "
-    r"收入|入金\w*|お預\w*|입금\w*"
+    r"收入|入金\w*|お?預\w*|입금\w*"
 )
 # The first that fits counts.
 _ROLES = (
@@ -75,7 +75,7 @@ _ROLES = (
     (Role.FEE, r"fees?|commission gebuhr(?:en)? frais comision"),
     (
         Role.AMOUNT,
-        r"amounts?|amt|value|total|subtotal|sum|costs?|gross|net|paid|sales \w*betrag|umsatz|summe|gesamt\w*"
+        r"amounts?|amt|value|total|subtotal|sum|costs?|gross|net|actual|paid|sales \w*betrag|umsatz|summe|gesamt\w*"
         r"|kosten montant "
         r"importe|monto|importo|valor \w*bedrag belopp|beløp|beløb kwota castka tutar сумма 金額|金额|금액",
     ),
@@ -112,8 +112,16 @@ CARD_PAID_OFF = ("thank", "thankyou", "autopay")
 # In headers.
 SHOPS = any_word("merchant|shop|store|card_?member|card_?holder")
 OWED = any_word("due|outstanding|owed|owing|unpaid")
+PEOPLE = any_word(
+    r"name|person|student|employee|member|holder|client|customer|player|payer|paid_by|zahlungspflichtige?r?"
+)
+DURATION = any_word("hours|hrs|duration|time_(?:spent|worked)|stunden|dauer")
+# In the last rows: a figure that is worked out from the others.
+DERIVED = any_word(
+    r"average|avg|mean|median|max(?:imum)?|min(?:imum)?|net|left_over|remaining|difference|profit|savings|per_\w+|durchschnitt"
+)
 THE_AMOUNT = any_word(
-    r"(?:transaction_|line_)?(?:amount|total)(?:_price|_cost|_amount)? betrag montant importe?o? bedrag"
+    r"(?:transaction_|line_)?(?:amount|total)(?:_price|_cost|_amount)? gross|actual betrag montant importe?o? bedrag"
 )
 COSTS = any_word(r"costs?|paid|charge|price kosten")
 TAKINGS = any_word(r"sales|salary|wages?|profit|turnover|pay")

@@ -12,6 +12,7 @@ from actors.rag.sheets.labels import Role, role_of
 
 _HEADER_WITHIN = 100
 _LONGEST_PREAMBLE = 30
+_LONGEST_BUDGET = 500
 _MOST_TABLES = 200
 
 
@@ -119,6 +120,21 @@ def _is_preamble(grid: Grid, stretch: Stretch) -> bool:
     return len(rows) < 2 or not any(map(_has_figures, rows))
 
 
+def _sections(grid: Grid, stretch: Stretch) -> list[Stretch]:
+    """A budget may have its income and its expenses under one header, each below a heading."""
+    rows = list(grid.rows(stretch.first_row, stretch.last_row, most=_LONGEST_BUDGET))
+    headings = [row for row in rows if len(_filled(row)) == 1 and role_of(_filled(row)[0]) in (Role.IN, Role.OUT)]
+    if len({role_of(_filled(row)[0]) for row in headings}) < 2 or headings[0] is not rows[0]:
+        return [stretch]
+    ends = [*(row[0] - 1 for row in headings[1:]), stretch.last_row]
+    sections = [
+        Stretch([heading], stretch.header_rows, stretch.labels, heading[0] + 1, end)
+        for heading, end in zip(headings, ends, strict=True)
+    ]
+    sections[0].preamble[:0] = stretch.preamble
+    return sections
+
+
 def stretches(grid: Grid) -> list[Stretch]:
     starts = list(_starts(grid))[:_MOST_TABLES]
     found: list[Stretch] = []
@@ -136,4 +152,4 @@ def stretches(grid: Grid) -> list[Stretch]:
             stretch.preamble[:0] = grid.rows(first, start - 1)
             found.append(stretch)
         first = last + 1
-    return found
+    return [section for stretch in found for section in _sections(grid, stretch)]

@@ -60,6 +60,8 @@ def _named(table: Table, position: int, operation: Operation) -> list[Measure]:
 
 def measures_for(table: Table, named: list[int], directions: list[Direction], operation: Operation) -> list[Measure]:
     money = table.money
+    if directions and money.doubt:
+        raise NotComputable(money.doubt)
     if named and not (directions and named == [money.amount]):
         if money.is_marked and directions == ["in"] and not (money.into and money.into.column in named):
             raise NotComputable(f"I cannot tell what money coming in has to do with {table.columns[named[0]].label}")
@@ -68,8 +70,6 @@ def measures_for(table: Table, named: list[int], directions: list[Direction], op
         if not directions and operation in ("list", "latest", "earliest"):
             return [Measure("either")]
         return [Measure(direction) for direction in dict.fromkeys(directions or ("out", "in"))]
-    if directions and money.doubt:
-        raise NotComputable(money.doubt)
     if "out" in directions and money.into and not money.out:
         raise NotComputable("nothing in it marks money as going out")
     if usual := _usual(table):

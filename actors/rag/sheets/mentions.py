@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from actors.rag.sheets.dates import month_named
 from actors.rag.sheets.keys import forms_of
-from actors.rag.sheets.labels import Role, label_key
+from actors.rag.sheets.labels import PEOPLE, Role, label_key
 from actors.rag.sheets.table import Column, Table
 from actors.rag.sheets.wording import Wording, is_grammar
 
@@ -23,14 +23,24 @@ def party_of(table: Table) -> Column | None:
     return table.with_role(Role.PARTY, "text") or table.with_role(Role.DESCRIPTION, "text")
 
 
+def person_of(table: Table) -> Column | None:
+    """The column that "who" asks about, if there is just one."""
+    people = [column for column in table.of_kind("text") if PEOPLE.search(label_key(column.label))]
+    return people[0] if len(people) == 1 else None
+
+
 def _aliases(table: Table) -> dict[str, Column | None]:
     """English words for columns that may be headed in another language."""
     money = table.money
     return {
-        "(?:account |bank )?balance": table.columns[money.balances[0]] if money.balances else None,
+        "(?:account |bank )?balance|(?<=how much )is (?:left )?in(?: (?:my|the) account)?": table.columns[
+            money.balances[0]
+        ]
+        if money.balances
+        else None,
         "categor(?:y|ies)": table.with_role(Role.CATEGORY, "text"),
         "(?:merchant|shop|store|payee|vendor|retailer|place|description|recipient)s?": party_of(table),
-        "quantity|quantities|units": table.with_role(Role.QUANTITY, "number"),
+        "quantity|quantities|units|in stock": table.with_role(Role.QUANTITY, "number"),
         "currency|currencies": table.with_role(Role.CURRENCY, "text"),
     }
 

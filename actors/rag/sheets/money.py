@@ -116,15 +116,8 @@ class _Reader:
         if marked := self._by_marker(amount):
             return marked
         whole = Flow(amount.value, amount.position, amount.label)
-        # A workbook may have a sheet of income and one of expenses.
-        named = labels.role_of(self._table.name.rpartition(", ")[2].rpartition("/")[2])
-        nothing = Flow("NULL", amount.position, amount.label)
         holds_earnings = self._signs(amount, self._mentioning(*labels.EARNED))[0] > 0
-        if named is Role.IN:
-            return Money(nothing, whole, is_marked=True)
-        if named is Role.OUT and not holds_earnings:
-            return Money(whole, nothing, is_marked=True)
-        if labels.TAKINGS.search(key_of(amount.label)):
+        if self._table.direction is Role.IN or labels.TAKINGS.search(key_of(amount.label)):
             return Money(into=whole)
         steps = set(self._steps(balances[0], self._sample(amount.value))) if balances else set()
         if {1, -1} <= steps or holds_earnings:
@@ -143,6 +136,8 @@ class _Reader:
         paid_off = self._signs(amount, self._mentioning(*labels.CARD_PAID_OFF))
         if positive > negative and (paid_off[1] > paid_off[0] or labels.COSTS.search(key_of(amount.label))):
             return self._by_sign(amount, is_out_negative=False)
+        if labels.label_key(amount.label) == "gross" and balances:
+            return self._by_sign(amount, is_out_negative=True)
         if balances and self._runs_with(balances[0], amount):
             return self._by_sign(amount, is_out_negative=sum(self._steps(balances[0], self._sample(amount.value))) > 0)
         earned = self._signs(amount, self._mentioning(*labels.EARNED))

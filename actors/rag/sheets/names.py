@@ -1,8 +1,10 @@
 """The words of a question that stand in a table's cells: "at tesco", "excluding rent and fuel"."""
 
+import itertools
 import re
 from dataclasses import dataclass, field
 
+from actors.rag.sheets.dates import month_named
 from actors.rag.sheets.keys import forms_of, key_of
 from actors.rag.sheets.labels import Role
 from actors.rag.sheets.periods import ANY_PERIOD
@@ -13,6 +15,23 @@ from actors.rag.sheets.wording import GAP, NEGATION, Wording, is_grammar
 _LONGEST_NAME = 6
 _MOST_SPELLINGS = 300
 _SHOWN = 4
+_NEVER_NAMES = (
+    "i",
+    "we",
+    "you",
+    "it",
+    "the",
+    "a",
+    "an",
+    "my",
+    "our",
+    "this",
+    "that",
+    "all",
+    "total",
+    "average",
+    "each",
+)
 _FREE_TEXT = (Role.PARTY, Role.DESCRIPTION, Role.CATEGORY)
 
 
@@ -53,6 +72,10 @@ class Names:
             return {column.position for column in self._columns if column.kind == "text"}
         sql = "SELECT position FROM words WHERE word = ? AND sheet = ?"
         return {found for part in self._parts for (found,) in part.db.execute(sql, (word, part.table.number))}
+
+    @property
+    def has_found_any(self) -> bool:
+        return bool(self._found)
 
     def is_in_cells(self, word: str) -> bool:
         return bool(self._columns_with(word))
@@ -106,6 +129,23 @@ class Names:
                 if name and is_proper and any(key_of(cell).startswith(tuple(name.keys)) for cell in cells):
                     self._mark(words, name)
                     break
+
+    def take_whole_cells(self) -> None:
+        """Words that would pass for grammar or for a header: Paid as a status, Will, the grade A, the category Work."""
+        headers = {key_of(column.label): column.position for column in self._columns}
+        for before, word in itertools.pairwise(["", *self._wording.words]):
+            if not (word.isalpha() and (is_grammar(word) or word in headers or month_named(word) or len(word) == 1)):
+                continue
+            is_subject = before in ("did", "does", "has") and word not in _NEVER_NAMES
+            is_object = before in ("on", "for", "in", "from") and word not in _NEVER_NAMES
+            is_marked = is_subject or word in self._wording.capitalised
+            is_month = re.fullmatch(ANY_PERIOD, word) and self._parts[0].table.dated
+            if (is_month and not is_subject) or not (name := self._look_up([word])):
+                continue
+            whole = [at for at, cells in name.cells.items() if any(key_of(cell) == word for cell in cells)]
+            is_status = any(self._columns[at].role is Role.STATUS or headers.get(word) == at for at in whole)
+            if is_status or (word not in headers and ((whole and (is_marked or is_object)) or is_subject)):
+                self._mark([word], name)
 
     def take_the_rest(self) -> None:
         for length in range(_LONGEST_NAME, 0, -1):

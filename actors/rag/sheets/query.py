@@ -13,6 +13,9 @@ Span = Literal["day", "week", "month", "quarter", "year"]
 class NotComputable(Exception):
     """A figure is asked for that cannot be given for certain. The message says why."""
 
+    # Some words of the question do stand in cells, so it may be about those rows.
+    names_rows = False
+
 
 @dataclass(frozen=True)
 class Measure:

@@ -5,16 +5,16 @@ from dataclasses import replace
 from datetime import date
 from typing import cast
 
-from actors.common.text.numbers import with_digits
+from actors.common.text.numbers import ORDINALS, with_digits
 from actors.rag.sheets import filters
 from actors.rag.sheets.keys import forms_of, key_of
 from actors.rag.sheets.labels import Role
 from actors.rag.sheets.measures import Direction, any_figure, measures_for
-from actors.rag.sheets.mentions import mark_columns, mark_partial_names, party_of
+from actors.rag.sheets.mentions import mark_columns, mark_partial_names, party_of, person_of
 from actors.rag.sheets.names import Names
 from actors.rag.sheets.periods import ANY_PERIOD
 from actors.rag.sheets.query import Grouping, Measure, NotComputable, Operation, Query, Span
-from actors.rag.sheets.table import Part
+from actors.rag.sheets.table import Column, Part
 from actors.rag.sheets.wording import MONEY_IN, MONEY_OUT, NEGATION, NET, OPERATIONS, Wording
 
 _SPANS = "day|week|month|quarter|year"
@@ -39,6 +39,7 @@ class _Reading:
         # The column that "which category" or "top 3 shops" ranks.
         self._subject: Grouping | None = None
         self._said = Wording(wording.left)
+        self.names = Names(wording, parts)
         self._asked: list[Operation] = []
         self._directions: list[Direction] = []
 
@@ -47,7 +48,7 @@ class _Reading:
         if money.is_marked and wording.take(NET):
             self._directions = ["out", "in"]
         # In a plain list, "income" may be what a cell says.
-        if (money.into or money.doubt) and wording.take_all(MONEY_IN):
+        if (money.into or money.doubt or self._table.direction is Role.IN) and wording.take_all(MONEY_IN):
             self._directions.append("in")
             wording.take("payments?")
         if wording.take_all(MONEY_OUT):
@@ -69,6 +70,15 @@ class _Reading:
             return Grouping(None)
         raise NotComputable(f"it has no dates to group by {span}")
 
+    def _whom(self) -> Grouping | None:
+        """ "Where did I spend most" is about shops, and "who spent most" about people."""
+        party, person = party_of(self._table), person_of(self._table)
+        if party and (self._wording.take("where") or self._said.has("who(?:m)? (?:did|do) (?:i|we)")):
+            return Grouping(party.position)
+        if self._directions == ["in"] and party and party.role is Role.DESCRIPTION:
+            person = person or party
+        return Grouping(person.position) if person and self._wording.has("who") else None
+
     def _take_groups(self) -> None:
         wording, query = self._wording, self._query
         group = rf"(?P<by>#\d+|(?:{_SPANS}|sheet|tab|file|statement)s?)"
@@ -78,14 +88,17 @@ class _Reading:
         if wording.has(_EXTREME):
             if top := wording.take(rf"(?<=top )\d{{1,3}}|\d{{1,3}}(?= (?:{_EXTREME}) )"):
                 query.top = int(top[0])
+            elif place := wording.take(rf"({'|'.join(ORDINALS[1:])})(?= (?:{_EXTREME}) )"):
+                query.top = ORDINALS.index(place[1]) + 1
             wording.take(rf"by(?= #(?:{numeric}) | \| )")
             other = rf"(?!#(?:{numeric}) ){group}"
             ranked = wording.take(rf"(?:which|what) {other}") or wording.take(
                 rf"(?<!by )(?<!per )(?<!each )(?<!in )(?<!a ){other}"
             )
             self._subject = self._grouping_at(ranked) if ranked else None
-            if not ranked and (party := party_of(self._table)) and wording.take("where|who|whom"):
-                self._subject = Grouping(party.position)
+            self._subject = self._subject or self._whom()
+            if self._subject:
+                wording.take("whos?")
         over_time = wording.take(rf"(?P<by>{'|'.join(_EVERY_SPAN)})") or wording.take(rf"(?:a|per) (?P<by>{_SPANS})")
         by = over_time or wording.take(rf"(?P<by>{_SPANS}) by (?P=by)") or wording.take(rf"{_EACH} (?:the )?{group}")
         if not by and wording.has("breakdown|break down|split"):
@@ -104,20 +117,23 @@ class _Reading:
         return list(dict.fromkeys(int(found[1]) for found in self._wording.take_all(r"#(\d+)")))
 
     def _take_everything(self) -> None:
-        wording, query, names = self._wording, self._query, Names(self._wording, self._parts)
+        wording, query, names = self._wording, self._query, self.names
         # In "what I paid in May", nothing was paid in.
         wording.take(rf"(?<=paid )in(?= (?:the )?(?:{ANY_PERIOD}) )(?<!was paid in)(?<!total paid in)")
         names.take_those_like_grammar()
+        names.take_whole_cells()
         mark_columns(wording, self._table)
         mark_partial_names(wording, self._table, names.is_in_cells)
         query.conditions += filters.take_comparisons(wording, self._table)
-        query.conditions += filters.take_time(wording, self._parts, self._today)
+        query.conditions += filters.take_time(wording, self._parts, self._today, set(self._said.words))
+        query.conditions += filters.take_weekends(wording, self._table) + filters.take_flags(wording, self._parts)
         query.conditions += filters.take_currency(wording, self._parts) + filters.take_numbered(wording, self._table)
         self._take_directions()
         self._take_groups()
         self._take_operations()
-        if "count" in self._asked:
+        if wording.take("often") or "count" in self._asked:
             wording.take("times")
+            self._asked += [] if "count" in self._asked else ["count"]
         names.take_the_rest()
         named, query.notes = names.conditions()
         query.conditions[:0] = named
@@ -138,7 +154,8 @@ class _Reading:
 
     def _count(self, mentioned: list[int]) -> list[Query]:
         query, table = self._query, self._table
-        columns = [table.columns[at] for at in mentioned if table.columns[at].role is not Role.DESCRIPTION]
+        named = (table.columns[at] for at in mentioned if at not in self._dates_used())
+        columns = [column for column in named if column.role is not Role.DESCRIPTION]
         if len(columns) > 1:
             raise NotComputable("it names several columns")
         for column in columns:
@@ -194,15 +211,26 @@ class _Reading:
         if query.averages_groups or (not asked and query.grouping):
             return ["sum"]
         if not asked or (asked == ["list"] and query.grouping):
-            is_sum = (self._directions or query.grouping) and not self._said.has("when|what did (?:i|we) buy")
-            return ["sum" if is_sum else "list"]
+            is_list = self._said.has("when|which|what did (?:i|we) buy") or not (numeric or any_figure(self._table))
+            return ["list" if is_list and not query.grouping else "sum"]
         # "How much was the largest" and "the highest total" ask for one figure.
         return asked if self._said.has("and|,") else [name for name in asked if name != "sum"] or asked
+
+    def _dates_used(self) -> set[int | None]:
+        return {condition.dated for condition in self._query.conditions}
+
+    def _is_plural(self, column: Column) -> bool:
+        """It only says what the rows are."""
+        return column.role is Role.DESCRIPTION or bool(self._said.has(f"{re.escape(key_of(column.label))}e?s"))
 
     def queries(self, titles: set[str]) -> list[Query]:
         self._take_everything()
         self._require_all_used(titles)
         mentioned, table = self._mentioned(), self._table
+        if self._said.has("how much is (?:left )?in") and not table.money.balances:
+            raise NotComputable("it has no column of balances")
+        if self._said.has("do (?:i|we) (?:spend|pay) (?:per|a|each) (?:week|month|year)") and not table.money.is_marked:
+            raise NotComputable("I cannot tell how often each row is paid")
         numeric = [at for at in mentioned if table.columns[at].kind in ("number", "unclear")]
         if len(numeric) > 1 and not self._said.has("and|,"):
             raise NotComputable("it names several columns")
@@ -215,16 +243,19 @@ class _Reading:
                 raise NotComputable("it asks for a count and for another figure at once")
             return self._count(mentioned)
         operations = self._operations(numeric)
-        others = [table.columns[at].label for at in mentioned if at not in numeric and table.columns[at].kind != "date"]
-        if others and not numeric and not any_figure(table) and operations != ["list"]:
-            raise NotComputable(f"{others[0]} holds no numbers")
-        if others and operations[0] in ("average", "median") and not numeric and not self._directions:
-            raise NotComputable(f"{others[0]} holds no numbers")
+        # "The total of the items" needs no column of items, but "total billable" does need its own.
+        others = [table.columns[at] for at in mentioned if at not in numeric and at not in self._dates_used()]
+        is_adding = bool({"sum", "average", "median"} & set(operations))
+        if is_adding and (unused := [column for column in others if not self._is_plural(column)]):
+            raise NotComputable(f"I cannot tell what to do with the column {unused[0].label}")
         return [replace(self._query, operation=name, measures=self._measures(numeric, name)) for name in operations]
 
 
 def wording_of(question: str) -> Wording:
     """ "Top three" is "top 3", but "one" is seldom a number."""
+    question = re.sub(
+        r"(?i)where (?:does|did|has) (?:all )?(?:my|our|the) money (?:go|gone)", "spending by shop", question
+    )
     return Wording(
         re.sub(
             r"(?i)(?<=top )\w+|\w+(?= (?:biggest|largest|days|weeks|months))",
@@ -237,14 +268,23 @@ def wording_of(question: str) -> Wording:
 def asks_for_a_figure(wording: Wording) -> bool:
     """For certain. If it cannot be worked out, quoting some rows would be no answer."""
     certain = "|".join(OPERATIONS[name] for name in ("distinct", "average", "median", "count", "sum", "max", "min"))
-    return bool(wording.has(f"{certain}|spen(?:d|t|ding)|earn(?:ed|ings)?")) and not wording.has(_LOOKUP)
+    return bool(wording.has(f"{certain}|spen(?:d|t|ding)|earn(?:ed|ings)?")) and not _is_lookup(wording)
+
+
+def _is_lookup(wording: Wording) -> bool:
+    return bool(wording.has(_LOOKUP)) and not wording.has(ANY_PERIOD)
 
 
 def may_ask_for_a_figure(wording: Wording) -> bool:
     hints = "|".join([*OPERATIONS.values(), MONEY_IN, MONEY_OUT, NET, "balance|by|per|transactions", ANY_PERIOD])
-    return bool(wording.has(hints)) and not wording.has(_LOOKUP)
+    return bool(wording.has(hints)) and not _is_lookup(wording)
 
 
 def understand(wording: Wording, parts: list[Part], titles: set[str], today: date) -> list[Query]:
     """`parts` have the same columns. `titles` are words that have been used to choose them."""
-    return _Reading(wording, parts, today).queries(titles)
+    reading = _Reading(wording, parts, today)
+    try:
+        return reading.queries(titles)
+    except NotComputable as error:
+        error.names_rows = reading.names.has_found_any or bool(re.search(r"\d{3}", wording.left))
+        raise

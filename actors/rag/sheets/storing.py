@@ -60,13 +60,15 @@ def _store(grid: Grid, sheet: Sheet, name: str, stretch: layout.Stretch) -> Iter
     header = [re.sub(r"^column \d+$", "", label) for label in table.header]
     yield from _passages(table, [*stretch.preamble, *(remarks if table.dated else ()), *left_out["remark"]], [])
     yield from _passages(table, grid.rows(table.first_row, table.last_row, most=INDEXED_ROWS), header)
-    yield from _passages(table, [*left_out["total"], *left_out["balance"]][:INDEXED_ROWS], header)
+    yield from _passages(table, [*left_out["total"], *left_out["summary"], *left_out["balance"]][:INDEXED_ROWS], header)
 
 
 def store(db: sqlite3.Connection, sheet: Sheet, progress: Callable[[str], None]) -> Iterator[Passage]:
     (made,) = db.execute("SELECT count(*) FROM sqlite_master").fetchone()
     grid = Grid(db, f"grid{made}", progress)
     grid.fill(sheet.rows)
+    if grid.last_row:
+        grid.remove_rules()
     name = f"{sheet.name} (hidden sheet)" if sheet.is_hidden else sheet.name
     stretches = layout.stretches(grid) if grid.last_row else []
     for number, stretch in enumerate(stretches, 1):

@@ -98,6 +98,12 @@ class Table:
         return tuple(label_key(column.label) for column in self.columns)
 
     @property
+    def direction(self) -> Role | None:
+        """As its name says, if it holds only income or only expenses."""
+        named = role_of(self.name.rpartition(", ")[2].rpartition("/")[2])
+        return named if named in (Role.IN, Role.OUT) and not self.money.is_marked else None
+
+    @property
     def source(self) -> str:
         """SQL to follow FROM. More conditions may follow it."""
         return f"{self.grid} WHERE row BETWEEN {self.first_row} AND {self.last_row}"

@@ -25,7 +25,7 @@ OPERATIONS = {
     "list": r"list|show",
 }
 MONEY_IN = (
-    r"(?:get|got|was|were|been)(?: i| we)? paid|(?:paid|pay|pays) (?:me|us)|paid in(?:to)?|(?:came|comes?"
+    r"(?:get|got|was|were|been)(?: i| we)? paid|(?:paid|pays?|sen[dt]s?) (?:me|us)|paid in(?:to)?|(?:came|comes?"
     r"|coming|money) in"
     r"|earn(?:s|ed|ings?|t)?|incomes?|incomings?|inflows?|receiv(?:e|ed)|credits?|credited|deposit(?:s|ed)?|revenue"
     r"|(?:i|we) (?:make|made|get|got)"
@@ -33,170 +33,25 @@ MONEY_IN = (
 MONEY_OUT = (
     r"(?:paid|pay|went|go|goes|gone|going|money) out|spen(?:d|ds|t|ding|dings)|expenses?|expenditures?"
     r"|outgoings?|outflows?"
-    r"|debits?|debited|paid|pay|paying|payments?|purchases?|bought|buy|costs?|charge[ds]?|blow|blew"
+    r"|debits?|debited|paid|pay|paying|payments?|purchases?|bought|buy|costs?|charge[ds]?|blow|blew|send"
+    r"|sent"
 )
 NET = r"net(?: change| total| cash flow)?|cash ?flow|left over|in and out|saved?"
 NEGATION = (
     r"(?:not(?: counting| including)?|except|excluding|exclude|without|outside|other than|apart from|besides|ignoring)"
 )
 # Words that say nothing about which rows or figures are meant.
-IDLE = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "i",
-        "ive",
-        "me",
-        "my",
-        "mine",
-        "we",
-        "weve",
-        "our",
-        "us",
-        "you",
-        "your",
-        "it",
-        "its",
-        "this",
-        "that",
-        "these",
-        "those",
-        "there",
-        "here",
-        "is",
-        "are",
-        "was",
-        "were",
-        "be",
-        "been",
-        "am",
-        "do",
-        "does",
-        "did",
-        "have",
-        "has",
-        "had",
-        "can",
-        "could",
-        "would",
-        "will",
-        "please",
-        "tell",
-        "give",
-        "find",
-        "get",
-        "got",
-        "calculate",
-        "compute",
-        "work",
-        "out",
-        "what",
-        "whats",
-        "which",
-        "how",
-        "hows",
-        "when",
-        "of",
-        "in",
-        "on",
-        "at",
-        "to",
-        "for",
-        "from",
-        "with",
-        "by",
-        "as",
-        "and",
-        "so",
-        "far",
-        "up",
-        "all",
-        "any",
-        "every",
-        "whole",
-        "entire",
-        "overall",
-        "across",
-        "grand",
-        "just",
-        "now",
-        "really",
-        "actually",
-        "exactly",
-        "again",
-        "ever",
-        "single",
-        "money",
-        "amount",
-        "amounts",
-        "value",
-        "values",
-        "figure",
-        "data",
-        "row",
-        "rows",
-        "record",
-        "records",
-        "entry",
-        "entries",
-        "line",
-        "lines",
-        "sheet",
-        "sheets",
-        "tab",
-        "tabs",
-        "spreadsheet",
-        "workbook",
-        "table",
-        "csv",
-        "file",
-        "files",
-        "document",
-        "statement",
-        "statements",
-        "account",
-        "bank",
-        "column",
-        "listed",
-        "come",
-        "comes",
-        "came",
-        "go",
-        "goes",
-        "went",
-        "gone",
-        "made",
-        "make",
-        "sold",
-        "sell",
-        "won",
-        "equal",
-        "together",
-        "transaction",
-        "transactions",
-        "thing",
-        "things",
-        "stuff",
-        "s",
-        "ok",
-        "okay",
-        "hey",
-        "hi",
-        "thanks",
-        "then",
-        "about",
-        "want",
-        "know",
-        "like",
-        "id",
-        "need",
-        "see",
-        "both",
-        "during",
-        "within",
-    ]
+_IDLE = (
+    "a an the i ive me my mine we weve our us you your it its this that these those there here is are was were be "
+    "been am do does did have has had can could would will please tell give find get got calculate compute work out "
+    "what whats which how hows when of in on at to for from with by as and so far up all any every whole entire "
+    "overall across grand just now really actually exactly again ever single money amount amounts value values figure "
+    "data row rows record records entry entries line lines sheet sheets tab tabs spreadsheet workbook table csv file "
+    "files document statement statements account bank column listed come comes came go goes went gone made make sold "
+    "sell won equal together transaction transactions thing things stuff s ok okay hey hi thanks then about want know "
+    "like id need see both during within but everything"
 )
+IDLE = frozenset(_IDLE.split())
 _CURRENCY_WORDS = {"dollars": "$", "euros": "€", "pounds": "£", "quid": "£", "yen": "¥", "francs": "CHF", "rupees": "₹"}
 _TOKEN = re.compile(
     rf"\d{{4}}-\d\d(?:-\d\d)?|\d\d?[/.]\d\d?[/.]\d{{2,4}}|[<>]=?|[$€£¥₹%,]|(?<!\w)-?\d+(?:[.,]\d+)+|(?<!\w)-\d+|\d+|{LETTERS}"
@@ -216,6 +71,10 @@ def currency_named(word: str) -> str | None:
 
 class Wording:
     def __init__(self, question: str) -> None:
+        # Within a sentence, these are most likely names, such as Will or Max.
+        self.capitalised = {
+            folded(word) for word in re.findall(r"(?<=[a-z,] )(?!I\b)[A-Z]\w*", question[:LONGEST_QUESTION])
+        }
         self.left = f" {' '.join(_TOKEN.findall(folded(question[:LONGEST_QUESTION])))} "
 
     def has(self, pattern: str) -> re.Match[str] | None:
