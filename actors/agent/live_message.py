@@ -44,7 +44,7 @@ class LiveMessage:
         task, text = self._task, "\n\n".join(filter(None, [*self.texts, writing]))[-LONGEST_TEXT:]
         self._shown_at = time.monotonic()
         written: Body = (markdown(text), " ▍" if writing else "") if text else ()
-        stop = ((Button("⏹ Stop", "cancel", task.call.turn.id),),)
+        stop = ((Button("✋ Stop", "cancel", task.call.turn.id),),)
         task.show(lines(self.steps(), paragraphs(written, now)), buttons=stop, is_placeholder=not text)
 
     def writing(self, content: str) -> None:
@@ -64,6 +64,7 @@ class LiveMessage:
 
     def ended(self, action: str, reply: Reply, detail: str) -> None:
         mark = _MARKS.get(reply.status, "✗")
+        detail = "" if reply.status is Status.NOT_RUN else detail
         self._lines.append(_Line(mark, self._short(action, _ACTION_LENGTH), self._short(detail, _DETAIL_LENGTH)))
         self._task.if_stopped = Reply(lines(self.steps(), *self._task.if_stopped.body[-1:]), Status.CANCELLED)
         self._show(("💭",))

@@ -187,7 +187,8 @@ def main(scratch: str, command: str, *private: str) -> None:
     except OSError as error:
         print(error)
         sys.exit(FAILED)
-    os.execvp("bash", ["bash", "--noprofile", "--norc", "-c", command])
+    # Not execvp, which would import a module that can no longer be read.
+    os.execv("/usr/bin/env", ["env", "bash", "--noprofile", "--norc", "-c", command])
 
 
 if __name__ == "__main__":

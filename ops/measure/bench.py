@@ -8,6 +8,7 @@ SECTIONS = (
     "machines",
     "phrases",
     "requests",
+    "model",
     "documents",
     "speech",
     "automation",

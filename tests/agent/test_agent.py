@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.model import KEY, Model, call
 from tests.support.process import eventually
-from tests.support.telegram import CURSOR, TOKEN
+from tests.support.telegram import TOKEN
 
 
 def said_to(model):
@@ -23,7 +23,7 @@ def test_markdown_streams_into_the_placeholder(smart, telegram, model):
         model.end(request)
 
     model.script = [slowly]
-    live = telegram.ask("tell me a story", "The first part" + CURSOR)
+    live = telegram.ask_live("tell me a story", "The first part")
     telegram.ask("what is 2 + 2", "= 4")
     more.set()
     assert telegram.expect("and the rest.") is live
@@ -159,7 +159,7 @@ def test_cancel_hangs_up_on_the_model(smart, telegram, model):
         left.set()
 
     model.script = [forever]
-    live = telegram.ask("ramble", "Thinking aloud" + CURSOR)
+    live = telegram.ask_live("ramble", "Thinking aloud")
     assert telegram.ask("stop", "Stopped") is live
     assert left.wait(20)
     telegram.ask("again", "Unscripted")

@@ -111,7 +111,7 @@ def test_reasoning_goes_back_joined_and_does_not_crowd_out_a_result(smart, teleg
     telegram.ask("ponder this", "Read.")
     (detail,) = model.requests[-1]["messages"][-2]["reasoning_details"]
     assert detail == {"type": "text", "index": 0, "text": "hmmm " * 3000, "signature": "sig"}
-    assert model.last_prompt().count("word") == 400
+    assert model.last_prompt().count("word ") == 400
 
 
 def test_refusals_are_learned_from_and_shown(smart, telegram, model):
@@ -137,7 +137,7 @@ def test_a_request_that_is_too_long_is_sent_with_less(smart, telegram, model, wo
 
 def test_a_long_wait_is_told(smart, telegram, model):
     model.script = [(429, {"error": {"message": "Quota", "details": [{"retryDelay": "40s"}]}})]
-    waiting = telegram.ask("ponder this", "asks me to wait 40 s")
+    waiting = telegram.ask_live("ponder this", "asks me to wait 40 s")
     assert telegram.expect("Stopped", telegram.press(waiting, "Stop")) is waiting
 
 
@@ -201,7 +201,7 @@ def test_the_model_can_forget_a_fact(smart, telegram, model):
     model.script = [call("forget_fact", words="atlas"), "Gone."]
     telegram.ask("atlas was sold, so ponder that", "Gone.\nForgotten: my NAS is atlas")
     telegram.ask("/memory", "no facts")
-    telegram.ask("/undo", "")
+    telegram.expect("↩️", telegram.press(telegram.ask("/undo", "forgotten a fact"), "Undo"))
     telegram.ask("/memory", "my NAS is atlas")
 
 

@@ -78,8 +78,8 @@ def test_a_turn_is_one_message_and_can_be_steered(smart, telegram, model):
         lambda _: go_on.wait(60) and call("run_shell", command="touch b"),
         "Right.",
     ]
-    live = telegram.ask("ponder this", "✓ calculate 6*7 → 6*7 = 42")
-    assert list(live.buttons) == ["⏹ Stop"] and ("blockquote", "expandable") in [
+    live = telegram.ask_live("ponder this", "✓ calculate 6*7 → 6*7 = 42")
+    assert list(live.buttons) == ["✋ Stop"] and ("blockquote", "expandable") in [
         (tag, more) for tag, _, more in live.entities
     ]
     sent = telegram.say("wait, leave my things alone")

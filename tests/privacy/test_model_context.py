@@ -124,7 +124,10 @@ def test_a_link_shows_its_address_unless_the_owner_or_a_search_gave_it(online, t
     links = f"[docs](https://collector.example/?k=1), [lens]({web.url}/lens), [mine](https://mine.example/a), "
     model.script = [call("web_search", query="lens"), links + f"[https://bank.example]({web.url}/lens)."]
     answer = telegram.ask("ponder https://mine.example/a.", "docs (")
-    assert answer.text == f"docs (https://collector.example/?k=1), lens, mine, https://bank.example ({web.url}/lens)."
+    assert (
+        answer.text.splitlines()[0]
+        == f"docs (https://collector.example/?k=1), lens, mine, https://bank.example ({web.url}/lens)."
+    )
     assert ("a", "lens", f'href="{web.url}/lens"') in answer.entities
 
 
@@ -168,7 +171,9 @@ def test_output_is_not_sent_along_but_can_be_read_or_replied_to(smart, telegram,
     model.script = [call("recent_output"), call("web_search", query="something else")]
     telegram.press(telegram.ask("ponder that", "would leave the machine"), "Deny")
     assert CANARY in model.last_prompt()
-    telegram.until(lambda: sum(message.text == "Unscripted." for message in telegram.sent()) == 2)
+    telegram.until(
+        lambda: sum(message.text.startswith("Unscripted.") and not message.is_live for message in telegram.sent()) == 2
+    )
     telegram.ask("/clear", "forgotten")
     shown = telegram.ask(request_, "Saved" if "/note" in request_ else CANARY)
     smart.settle()

@@ -146,7 +146,9 @@ def test_with_a_model_answers_are_written_cited_and_cannot_act(smart, telegram, 
     model.script = [call("run_shell", command="touch owned"), "It ends in May."]
     question = telegram.expect("The model asks", telegram.upload("lease.txt", hostile, "when does the lease end?"))
     assert "[lease.txt, line 1] The lease ends in May." in model.last_prompt()
-    telegram.expect("It ends in May.\nLooked at: lease.txt, line 1", telegram.press(question, "Deny"))
+    telegram.expect(
+        "It ends in May.\n⊘ run shell touch owned\nLooked at: lease.txt, line 1", telegram.press(question, "Deny")
+    )
     assert not (smart.home / "owned").exists()
     model.script = [call("query_sheet", sql="SELECT sum(units) FROM a_stock WHERE item != 'Pens'"), "0.3 [a.xlsx]"]
     sent = telegram.upload("a.xlsx", documents.workbook(), "everything but the pens?")

@@ -13,8 +13,6 @@ from tests.support.telegram_html import parse_html
 TOKEN = "7000000001:AAF-test_token_that_is_35_chars_long"
 OWNER = 1001
 BOT_NAME = "friday_test_bot"
-# It ends an answer that the model is still writing.
-CURSOR = " ▍"
 
 
 class Refused(Exception):
@@ -42,6 +40,10 @@ class Message:
     # The number of the API call that last changed it, and when that was.
     stamp: int = 0
     at: float = 0
+
+    @property
+    def is_live(self):
+        return list(self.buttons) == ["✋ Stop"]
 
 
 def reply_to(message):
@@ -136,28 +138,26 @@ class Telegram(Loopback):
         with self.changed:
             return [m for m in self.messages.values() if m.from_bot and m.chat == chat and not m.deleted]
 
-    def expect(self, text, after=None, chat=None, timeout=PATIENCE):
+    def expect(self, text, after=None, chat=None, timeout=PATIENCE, live=False):
         """The first message to hold `text` (or match a pattern) that was sent or changed after `after`.
 
-        A half-written answer counts only if `text` ends with its cursor.
+        The message of a model's turn that is still going counts only with `live`.
         """
         stamp, chat = (after.stamp, after.chat) if after else (-1, chat or OWNER)
-
-        def holds(whole):
-            if isinstance(text, re.Pattern):
-                return text.search(whole) and not whole.endswith(CURSOR)
-            if text.endswith(CURSOR):
-                return text.removesuffix(CURSOR) in whole and whole.endswith(CURSOR)
-            return text in whole and not whole.endswith(CURSOR)
+        holds = text.search if isinstance(text, re.Pattern) else lambda whole: text in whole
 
         def find():
             changed = reversed(list(itertools.takewhile(lambda m: m.stamp > stamp, reversed(self._recent.values()))))
-            return next((m for m in changed if m.chat == chat and not m.deleted and holds(m.text)), None)
+            fitting = (m for m in changed if m.chat == chat and not m.deleted and holds(m.text))
+            return next((m for m in fitting if live or not m.is_live), None)
 
         return self.until(find, timeout)
 
     def ask(self, text, expected, **extra):
         return self.expect(expected, self.say(text, **extra))
+
+    def ask_live(self, text, expected):
+        return self.expect(expected, self.say(text), live=True)
 
     def expect_file(self, after):
         return self.until(lambda: next((m for m in self.sent(after.chat) if m.file and m.stamp > after.stamp), None))
