@@ -41,6 +41,7 @@ def cases(friday, started):
     (home / "app.lock").touch()
     os.utime(home / "app.lock", (0, 0))
     friday.program("systemctl", 'printf "Id=web.service\\nDescription=Web\\nActiveState=failed\\nSubState=failed\\n"')
+    friday.program("sudo", "true")
     busy = started(["bash", "-c", "while :; do :; done"])
     hungry = started([sys.executable, "-c", "import time; held = b'x' * 900_000_000; time.sleep(600)"])
     server = started([sys.executable, "-m", "http.server", "-b", "127.0.0.1", str(port)])
