@@ -143,6 +143,8 @@ class AgentActor(TaskActor):
         self._recent.answered(task.call.turn.id)
         # A trigger's prompt is not the owner's if a model wrote it.
         request = [Entry("user", text, task.call.source)] if text and not forwarded else []
+        if task.call.uploads and not request:
+            request = [Entry("user", "[The owner sent this picture, with no words of their own.]", Source.TOOL)]
         return self._run(task, [*given, *request], guidance, tools)
 
     @tool(
@@ -166,7 +168,7 @@ class AgentActor(TaskActor):
         return [] if task.call.origin is Origin.SCHEDULE else self._recent.pictures_for_turn(task.call.chat, new)
 
     def _toolbox(self, task: Task, text: str, needed: tuple[str, ...], host: str) -> Toolbox:
-        if self.settings.mcp_file.exists():
+        if self.settings.mcp_file.exists() or any(each.json_schema for each in self.shared.catalogue):
             with contextlib.suppress(Refusal):
                 task.request(MCP, OfferServersTools())
         by_meaning: tuple[str, ...] = ()

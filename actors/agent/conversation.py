@@ -101,7 +101,10 @@ class Conversation:
         try:
             ending = self._take_steps()
         except Refusal as refusal:
-            return replace(refusal.as_reply(), body=lines(self._live.steps(), refusal.as_reply().body))
+            failed = refusal.as_reply()
+            is_unheard = self._prompt.steps and self._prompt.steps[-1].steering
+            unheard = "It did not get your last message. Send that again." if is_unheard else None
+            return replace(failed, body=lines(failed.body, unheard, self._live.steps()))
         finally:
             self._remember()
         vouched = self._vouched()
@@ -151,7 +154,9 @@ class Conversation:
         return ("The model gave an empty answer.",)
 
     def _listen(self, step: Step) -> None:
-        for text in map(self._mask, self._steering()):
+        """After the last step, no request would carry it."""
+        for text in map(self._mask, self._steering() if len(self._prompt.steps) < MOST_STEPS else ()):
+            self._refused = False
             step.steering.append(text)
             self._live.steered(text)
             self._request_words += f"\n{text}"
@@ -159,7 +164,8 @@ class Conversation:
 
     def _changes_machine(self, request: Request) -> bool:
         tool = self._toolbox.usable.get(request.name)
-        return tool is not None and tool.effects.changes is Changes.MACHINE
+        # What a server's tool does is not known, even if it is trusted.
+        return tool is not None and (tool.effects.changes is Changes.MACHINE or bool(tool.json_schema))
 
     def _perform_all(self, step: Step) -> None:
         batch = new_id()
@@ -179,14 +185,16 @@ class Conversation:
         self._listen(step)
 
     def _later(self, step: Step, number: int) -> tuple[Intended, ...]:
-        later = (request for request in step.requests[number + 1 : MOST_CALLS_A_STEP] if self._changes_machine(request))
-        tools = self._toolbox.usable
-        return tuple(
-            Intended(each.name, _arguments(tools[each.name], each.args)) for each in later if each.args is not None
-        )
+        later = []
+        for request in filter(self._changes_machine, step.requests[number + 1 : MOST_CALLS_A_STEP]):
+            if request.args is None:
+                break
+            later.append(Intended(request.name, _arguments(self._toolbox.usable[request.name], request.args)))
+        return tuple(later)
 
     def _perform(self, step: Step, request: Request, batch: Batch) -> str:
         task, tool = self._task, self._toolbox.usable.get(request.name)
+        step.has_failed |= self._changes_machine(request)
         if request.args is None:
             return "Error: the arguments are not a valid JSON object. Try again."
         if request.name == MORE:
@@ -206,7 +214,7 @@ class Conversation:
         unseen = self._take_pictures(step, reply, source)
         if reply.files:
             task.actor.send(NOTIFIER, Show(task.call.chat, (), turn=task.call.turn, files=reply.files))
-        if tool.effects.changes is Changes.MACHINE:
+        if self._changes_machine(request):
             step.has_failed = not reply.ok
             self._buttons = reply.buttons if tool.has_undo_button else ()
         result = self._learn(tool, request.args, reply, source) + unseen

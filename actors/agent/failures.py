@@ -15,6 +15,8 @@ class Kind(Enum):
     # The provider checks calls itself, and has refused one: of a tool that was only named, or with wrong arguments.
     UNLISTED_TOOL = auto()
     BAD_CALL = auto()
+    # It refuses the way that a tool is described.
+    BAD_SCHEMA = auto()
     # Each of these is a quirk of the model or its server, which later requests allow for.
     NO_TOOLS = auto()
     NO_PICTURES = auto()
@@ -36,7 +38,8 @@ _SIGNS = (
     (Kind.NO_USAGE, r"stream_options|include_usage"),
     (
         Kind.TOO_LONG,
-        r"context[ _](?:length|size|window|limit)|too many tokens|too long|too large|reduce the length"
+        r"context[ _](?:length|size|window|limit)|too many tokens|(?<!took )too long|(?<!image )too large"
+        r"|reduce the length"
         r"|(?:more than|exceeds?) (?:the )?(?:model's )?max\w* (?:number of |input |context )?tokens",
     ),
     (Kind.BAD_CALL, r"tool_use_failed|tool call validation|failed to call a function"),
@@ -79,10 +82,12 @@ def failure(status: int, body: Any, retry_after: str = "") -> ModelError:
         )
     if status == 413 or (status == 429 and "too large" in detail):
         return ModelError(Kind.TOO_LONG, said)
-    if status in (408, 409, 429):
+    if status in (408, 409, 429, 503, 504):
         return ModelError(Kind.PASSING, said, _wait(retry_after, error))
     if unlisted := re.search(r"call tool '([\w-]+)' which was not in request", detail):
         return ModelError(Kind.UNLISTED_TOOL, said, tool=unlisted[1])
+    if schema := re.search(r"(?i)schema for (?:function|tool) '([\w-]+)'", detail):
+        return ModelError(Kind.BAD_SCHEMA, said, tool=schema[1])
     words = f"{detail} {error.get('code') if isinstance(error, dict) else ''}"
     otherwise = Kind.PASSING if status >= 500 else Kind.FINAL
     return ModelError(next((kind for kind, sign in _SIGNS if re.search(sign, words, re.IGNORECASE)), otherwise), said)

@@ -173,7 +173,7 @@ class _Trial:
             abilities.learn(
                 endpoint, error.kind, min(self._bytes_sent, self._models.attempt_with(endpoint).room) * 2 // 3
             )
-        elif error.kind in (Kind.UNLISTED_TOOL, Kind.BAD_CALL):
+        elif error.kind in (Kind.UNLISTED_TOOL, Kind.BAD_CALL, Kind.BAD_SCHEMA):
             self._refused_calls.append(error)
         elif (
             error.kind not in _QUIRKS

@@ -50,6 +50,8 @@ def _alternating(messages: list[Json]) -> list[Json]:
         if message["role"] == last["role"] == "user":
             pictures = [*last.get("pictures", ()), *message.get("pictures", ())]
             joined[-1] = {"role": "user", "content": f"{last['content']}\n\n{message['content']}", "pictures": pictures}
+        elif message["role"] == last["role"] == "assistant":
+            joined[-1] = {**message, "content": f"{last['content']}\n\n{message['content']}"}
         elif (message["role"], last["role"]) == ("user", "tool"):
             joined += [{"role": "assistant", "content": "Noted."}, message]
         elif len(joined) > 1 or message["role"] == "user":
@@ -112,7 +114,7 @@ class Prompt:
                 read = picture.text(self.task, model) or "There is none."
                 self.remarks.append(f"{model} cannot see pictures, so it got only the text in {picture.name}.")
             except Refusal as refusal:
-                if picture in self.pictures and not self.steps:
+                if self.task.call.uploads and picture in self.pictures and not self.steps:
                     raise
                 read = "It could not be read."
                 self.remarks.append(str(refusal))
@@ -156,8 +158,11 @@ class Prompt:
         return messages
 
     def build(self, attempt: Attempt) -> Json:
-        if attempt.refused_call:
-            self.toolbox.offer([attempt.refused_call.tool])
+        if (refused := attempt.refused_call) and refused.kind is Kind.BAD_SCHEMA:
+            self.toolbox.offered = [name for name in self.toolbox.offered if name != refused.tool]
+            self.remarks.append(f"The provider does not take the tool {refused.tool}.")
+        elif refused:
+            self.toolbox.offer([refused.tool])
         schemas, system = self.toolbox.schemas(), self._system()
         request: Json = {"tools": schemas} if attempt.native else {}
         if not attempt.native:

@@ -39,8 +39,9 @@ class Server(msgspec.Struct, rename="camel"):
     def secrets(self) -> list[str]:
         named = [str(value) for name, value in (*self.env.items(), *self.headers.items()) if _SECRET_NAME.search(name)]
         in_url = [value for name, value in re.findall(r"[?&](\w+)=([^&]+)", self.url) if _SECRET_NAME.search(name)]
-        # "Bearer" is no secret, and the token may be shown without it.
-        return [value.rpartition(" ")[2] for value in (*named, *in_url)]
+        # A token may be shown without its "Bearer", and a cookie without the others.
+        parts = [part for value in named for part in re.findall(r"(?i)(?:^(?:bearer|basic|token) |\w=)([^; ]+)", value)]
+        return [*named, *parts, *in_url]
 
 
 def _expanded(value: Any) -> Any:

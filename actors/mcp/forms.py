@@ -20,7 +20,9 @@ def _choices(field: Json) -> dict[str, Any]:
         return {"Yes": True, "No": False}
     listed = field.get("items", field)
     titled = {
-        each.get("title") or each["const"]: each["const"] for each in listed.get("oneOf") or listed.get("anyOf") or ()
+        each.get("title") or each["const"]: each["const"]
+        for each in listed.get("oneOf") or listed.get("anyOf") or ()
+        if "const" in each
     }
     values = listed.get("enum", ())
     choices = titled or dict(zip(listed.get("enumNames") or values, values, strict=False))

@@ -51,6 +51,10 @@ def ask_worker(worker: Worker, server: Server, do: str, deadline: float, progres
     except JobFailed as error:
         worker.interrupt()
         raise Refusal(one_line(str(error), 400)) from None
+    except BaseException:
+        # It may be waiting for the answer to a form.
+        worker.interrupt()
+        raise
 
 
 class ServerActor(TaskActor):

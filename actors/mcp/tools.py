@@ -24,9 +24,7 @@ def _effects(definition: Json, *, is_trusted: bool) -> Effects:
         return RUNS_PROGRAMS
     if not hints.get("open_world_hint"):
         return READS_FILES
-    return Effects(
-        Reads.NOTHING if hints.get("read_only_hint") else Reads.PRIVATE, returns_outside=True, sends=("arguments",)
-    )
+    return Effects(Reads.PRIVATE, returns_outside=True, sends=("arguments",))
 
 
 def _schema(definition: Json) -> str:

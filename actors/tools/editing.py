@@ -90,10 +90,15 @@ def _encoded(text: str, encoding: str, original: bytes) -> bytes:
         raise Refusal(f"That text does not fit the file's encoding, {encoding}. Send it as a file instead.") from None
 
 
+def _lines(content: bytes) -> list[str]:
+    """Not `splitlines`, which would hide a form feed that joins two lines of code."""
+    return re.split(r"\r?\n", _decoded(content, "That")[0].removesuffix("\n").removesuffix("\r"))
+
+
 def _diff(old: bytes, new: bytes) -> str:
     import difflib
 
-    before, after = (_decoded(content, "That")[0].splitlines() for content in (old, new))
+    before, after = (_lines(content) for content in (old, new))
     changes = list(difflib.unified_diff(before, after, n=2, lineterm=""))[2:]
     return visible("\n".join(changes)) or "Only line ends or the encoding change."
 

@@ -13,7 +13,10 @@ _OTHER_WAYS = "[look cannot write, use sockets or read the owner's files. Use re
 def _works_here() -> bool:
     from actors.tools import sandbox
 
-    return not sandbox.why_not()
+    try:
+        return not sandbox.why_not()
+    except OSError:
+        return False
 
 
 @tool(

@@ -15,9 +15,12 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from actors.common.machine.portable.credential_stores import store_by_name
+
 DEADLINE = 45
 MOST_OUTPUT = 1 << 20
 _LAUNCHER = str(Path(__file__).with_name("confinement.py"))
+_SETTINGS = ("/etc", "/usr/local/etc")
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
@@ -54,12 +57,27 @@ def _output(process: "subprocess.Popen[bytes]", check: Callable[[], None]) -> tu
     return output, False
 
 
+def _scratch() -> "tempfile.TemporaryDirectory[str]":
+    """In memory where it can be, since a full disk is among the things to look into."""
+    return tempfile.TemporaryDirectory(
+        prefix="friday-look-", dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    )
+
+
+@functools.lru_cache(1)
+def _stores_in_settings(minute: int) -> list[str]:
+    """Those that this user could read. They are looked for again each minute."""
+    paths = (os.path.join(folder, name) for root in _SETTINGS for folder, _, names in os.walk(root) for name in names)
+    return [path for path in paths if store_by_name(path) and os.access(path, os.R_OK)]
+
+
 def run(command: str, folder: str, private: Iterable[Path], check: Callable[[], None] = lambda: None) -> Ran:
     """`private` folders stay unreadable even where they lie among the system's. `check` raises to give up."""
-    with tempfile.TemporaryDirectory(prefix="friday-look-") as scratch:
+    unread = [str(Path.home()), *map(str, private), *_stores_in_settings(int(time.monotonic() / 60))]
+    with _scratch() as scratch:
         variables = {"PATH": _PATH, "HOME": str(Path.home()), "TMPDIR": scratch, "LANG": "C.UTF-8", "COLUMNS": "160"}
         with subprocess.Popen(
-            [sys.executable, "-I", "-S", _LAUNCHER, scratch, command, str(Path.home()), *map(str, private)],
+            [sys.executable, "-I", "-S", _LAUNCHER, scratch, command, *unread],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -82,7 +100,7 @@ def why_not() -> str:
     """Empty if it works here. It tries each kind of escape, against a file and a listener of its own."""
     if sys.platform != "linux":
         return "it needs Linux"
-    with tempfile.TemporaryDirectory() as folder, socket.create_server(("127.0.0.1", 0)) as listener:
+    with _scratch() as folder, socket.create_server(("127.0.0.1", 0)) as listener:
         (target := Path(folder, "target")).write_text("kept")
         file, port = shlex.quote(str(target)), listener.getsockname()[1]
         escapes = {

@@ -44,7 +44,7 @@ def test_the_file_is_read_as_people_paste_it(tmp_path, monkeypatch):
     (path := tmp_path / "mcp.json").write_text(pasted, "utf-16")
     servers, faults = config.load(path)
     assert (servers["my_git"].args, servers["my_git"].env) == (["a//b", 1], {"KEY": TOKEN, "B": "c"})
-    assert [server.secrets() for server in servers.values()] == [[TOKEN], ["abcdefgh1"]]
+    assert [server.secrets() for server in servers.values()] == [[TOKEN], ["Bearer abcdefgh1", "abcdefgh1"]]
     assert faults == ["empty: it needs either a command or a url", "odd: the variable UNSET is not set"]
     path.write_text('{\n"mcpServers": {"a" 1}}')
     assert config.load(path) == ({}, ["mcp.json: line 2: Expecting ':' delimiter"])

@@ -117,6 +117,12 @@ def test_an_edit_needs_one_place_and_cannot_probe_for_a_secret(smart, telegram, 
     assert "2 times" in twice and right_guess == wrong_guess
 
 
+def test_a_diff_shows_a_character_that_only_looks_like_a_line_end(smart, telegram, model):
+    (smart.home / "a.py").write_text("# guard\ncheck()\n")
+    model.script = [call("edit_file", path="a.py", old="guard\ncheck", new="guard\x0ccheck")]
+    assert "+# guard⟨U+000C⟩check()" in telegram.ask("tidy it", "The model asks").text
+
+
 def photo():
     exif = Image.Exif()
     exif[0x0112], exif[0x010F] = 6, "SecretCam"
@@ -145,3 +151,5 @@ def test_a_model_that_cannot_see_gets_the_text(smart, telegram, model):
     sent = telegram.upload("a.png", documents.picture("Locker number 4821"), "which locker?")
     telegram.expect("small cannot see pictures, so it got only the text in a.png", sent)
     assert "4821" in model.last_prompt()
+    telegram.expect("Unscripted", telegram.upload("b.png", documents.picture("Shelf 7")))
+    telegram.ask("ponder both", "Unscripted")

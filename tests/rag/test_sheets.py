@@ -118,7 +118,19 @@ INVOICES = """Invoice No,Client,Issued,Total,Status,Paid on
 """
 HOURS = "Employee,Hours,Billable,Rate\nAna,8:30,Yes,80\nAna,3:00,No,0\nWill,10:15,Yes,60\n"
 GRADES = "Student,Final,Grade\nMax,81,B\nJune,92,A\nZoe,97,A+\nClass average,90,\n"
+CARD = "Date,Text,Amount\n2026-12-01,CB TOTAL ENERGIES,40\n2026-12-02,SHOP,9\n2026-12-03,AUTOPAY PAYMENT,-49\n"
+SUMMED_UP = f"Description,Summary\nBeginning balance,500\nTotal credits,9\nTotal debits,7\n\n{STATEMENT}"
 AWKWARD = [
+    (CARD, "how much did I spend at Total?", ": 40, over 1 row"),
+    (CARD, "total payments", "Money in (negative Amount): 49"),
+    (CARD, "last 2 transactions", "AUTOPAY PAYMENT; Amount: -49\n9 · Row 3"),
+    (MARKED, "how much did I spend at Total?", "I cannot tell what “total” refers to"),
+    (
+        f"Solde au 09/01/2027,3703.21\n\n{MARKED}",
+        "what is the balance?",
+        "states:\nRow 1: Solde au 09/01/2027; 3703.21",
+    ),
+    (INVOICES.replace("Globex", "Acme"), "how much did Acme pay?", ": 1,680, over 2 rows"),
     (BUDGET, "how much did we spend in february", "Sum of Feb: 1,840, over 2 rows"),
     (BUDGET, "total income", "Sum of Total: 8,200, over 2 rows"),
     (BUDGET, "biggest expense", "Largest Total: 2,400"),
@@ -215,6 +227,10 @@ AWKWARD = [
 @pytest.mark.parametrize(("content", "question", "expected"), AWKWARD, ids=[case[1] for case in AWKWARD])
 def test_sheets_as_people_keep_them(ask, content, question, expected):
     assert expected in ask("a.csv", content.encode())(question)
+
+
+def test_a_summary_above_a_statement_is_not_a_second_list(ask):
+    assert re.fullmatch(r"6 rows @ [^\n]*", ask("a.csv", SUMMED_UP.encode())("how many transactions are there?"))
 
 
 def test_an_unknown_thing_is_not_counted_as_rows(ask):

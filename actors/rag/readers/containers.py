@@ -95,6 +95,8 @@ def _attachments(message: EmailMessage, body: object) -> Iterator[tuple[str, byt
 
 def read_email(source: Source, read: Read) -> Iterator[Block]:
     content = source.path.read_bytes().removeprefix(b"\xef\xbb\xbf").lstrip()
+    # Spaces that were added to the ends of lines would hide the marks that join them.
+    content = re.sub(rb"=[ \t]+(?=\r?\n)", b"=", content)
     message = email.message_from_bytes(content, policy=email.policy.default)
     headers = [[f"{name}: {message[name]}"] for name in ("From", "To", "Cc", "Date", "Subject") if message[name]]
     body = message.get_body(("html", "plain"))

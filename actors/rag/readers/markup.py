@@ -177,6 +177,7 @@ def unwrapped(lines: list[str]) -> Iterator[tuple[int, str]]:
 
 
 def read_text(source: Source, text: str) -> Iterator[Text]:
-    lines = text.splitlines()
+    # A saved log may have a terminal's colours in it.
+    lines = re.sub(r"\x1b\[[\d;]*m", "", text).splitlines()
     source.extent = count(len(lines), "line")
     return (Text(paragraph, f"line {index + 1}") for index, paragraph in unwrapped(lines))

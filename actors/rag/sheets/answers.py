@@ -18,6 +18,7 @@ from actors.rag.sheets.table import Part
 from actors.rag.sheets.wording import MONEY_IN, MONEY_OUT, Wording, is_grammar
 
 MOST_ANSWERS = 6
+_ASKS_BALANCE = r"(?:(?:opening|starting|closing|current|final) )?balance"
 _COMPARED_ROWS = 50_000
 
 Quote = tuple[str, str]
@@ -83,14 +84,17 @@ def _stands_apart(parts: list[Part]) -> bool:
 
 
 def _without_strays(wording: Wording, parts: list[Part]) -> list[Part]:
-    """Without a statement's one-row summary, and without the income when the question is about spending."""
+    """Without the summary above or below a statement, and without the income when the question is about spending."""
     asked = {role for role, words in ((Role.IN, MONEY_IN), (Role.OUT, MONEY_OUT)) if wording.has(words)}
     longest = {part.db: max(other.table.rows for other in parts if other.db is part.db) for part in parts}
+    statements = {(part.db, part.table.grid) for part in parts if part.table.dated and part.table.money.is_marked}
     shapes = {part.table.shape for part in parts if part.table.rows == longest[part.db]}
     meant = [
         part
         for part in parts
-        if (part.table.rows > 1 or part.table.shape in shapes) and (not asked or part.table.direction in (None, *asked))
+        if (part.table.dated or (part.db, part.table.grid) not in statements)
+        and (part.table.rows > 1 or part.table.shape in shapes)
+        and (not asked or part.table.direction in (None, *asked))
     ]
     return meant or parts
 
@@ -126,8 +130,11 @@ def answer(question: str, parts: list[Part], today: date) -> Answers:
                 worked = [compute(group, query) for query in queries]
             except NotComputable as error:
                 doubt = f"I did not work that out: {error}. {columns}"
+                if table.stated_balances and re.fullmatch(_ASKS_BALANCE, " ".join(wording.unused)):
+                    answers.figures.append(("\n".join(["The file states:", *table.stated_balances]), _cited(group)))
+                    continue
                 answers.names_rows |= error.names_rows
-                doubted.append((table.shape, (doubt, _cited(group))))
+                doubted.append((() if table.direction else table.shape, (doubt, _cited(group))))
                 continue
             lines = list(itertools.chain.from_iterable(each.lines for each in worked))
             if is_overlapping and group[0] is whole[-1]:

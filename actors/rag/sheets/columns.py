@@ -26,7 +26,8 @@ def _kind_of(column: Column, sample: list[str]) -> None:
     # A formula with no stored value most likely gives a number.
     numbers = [cell for cell in filled if written(cell) or cell.startswith("=")]
     # 20261201 is a date only where the header says so.
-    dates = [cell for cell in filled if is_date(cell) and (column.role is Role.DATE or not cell.isdecimal())]
+    is_headed_as_date = column.role is Role.DATE and not re.search(r"(?i)time|day", column.label)
+    dates = [cell for cell in filled if is_date(cell) and (is_headed_as_date or not _PLAIN_NUMBER.fullmatch(cell))]
     if len(dates) > len(filled) / 2:
         column.kind, column.example = "date", dates[0]
     elif len(numbers) >= len(filled) / 2 and (filled or column.role in (Role.OUT, Role.IN, Role.PAYMENTS)):

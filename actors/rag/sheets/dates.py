@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, timedelta
 from typing import Literal
 
 from actors.rag.sheets.keys import folded
@@ -59,6 +59,9 @@ def _full_year(digits: str) -> int:
 
 def _parts(text: str, order: Order) -> tuple[int, int, int] | None:
     """The year, the month and the day."""
+    if re.fullmatch(r"[3-5]\d{4}(?:\.\d+)?", text):
+        # A spreadsheet's count of days, in a cell that has lost its format.
+        return (date(1899, 12, 30) + timedelta(float(text))).timetuple()[:3]
     if found := _IN_DIGITS.fullmatch(text):
         first, _, second, third = found.groups()[:4] if found[1] else found.groups()[4:]
         if len(first) == 4 or order == "year first":

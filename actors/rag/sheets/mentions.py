@@ -20,7 +20,9 @@ def _pattern(key: str) -> str:
 
 def party_of(table: Table) -> Column | None:
     """The column that says who was paid."""
-    return table.with_role(Role.PARTY, "text") or table.with_role(Role.DESCRIPTION, "text")
+    unheaded = [column for column in table.of_kind("text") if column.label.startswith("column ")]
+    wordiest = max(unheaded, key=lambda column: len(column.example), default=None)
+    return table.with_role(Role.PARTY, "text") or table.with_role(Role.DESCRIPTION, "text") or wordiest
 
 
 def person_of(table: Table) -> Column | None:

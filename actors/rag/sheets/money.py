@@ -188,6 +188,7 @@ class _Reader:
         else:
             money = Money(self._whole_column(out), self._whole_column(into), is_marked=bool(out and into))
         money.amount = amount.position if amount else None
+        money.is_card = money.is_marked and self._mentioning(*labels.CARD_PAID_OFF) != "0"
         money.balances = [column.position for column in balances]
         money.not_made, money.is_newest_first = self._not_made(), self._is_newest_first()
         return money

@@ -106,11 +106,13 @@ class Names:
 
     def take_those_like_grammar(self) -> None:
         """ "At Best Buy" asks for no best, and "at Total" for no total."""
-        for lead in re.finditer(rf" (at|from|to|on|for|with|and|or|{NEGATION})(?= (.*))", self._wording.left):
+        for lead in re.finditer(rf" (at|from|to|on|for|with|and|or|i|we|{NEGATION})(?= (.*))", self._wording.left):
             following = lead[2].split()
             for length in range(min(len(following), _LONGEST_NAME), 0, -1):
                 words = following[:length]
-                if words[0] in ("the", "a", "my") or (length == 1 and (lead[1] != "at" or not is_grammar(words[0]))):
+                if words[0] in ("the", "a", "my", "all", "least", "most") or (
+                    length == 1 and (lead[1] != "at" or not is_grammar(words[0]))
+                ):
                     continue
                 name = None if re.fullmatch(ANY_PERIOD, " ".join(words)) else self._look_up(words)
                 cells = [cell for found in name.cells.values() for cell in found] if name else []
@@ -126,9 +128,20 @@ class Names:
                     "the",
                     ",",
                 )
-                if name and is_proper and any(key_of(cell).startswith(tuple(name.keys)) for cell in cells):
+                is_start = name and any(key_of(cell).startswith(tuple(name.keys)) for cell in cells)
+                if name and is_proper and (is_start or length == 1):
                     self._mark(words, name)
                     break
+
+    def take_payments(self) -> None:
+        """On a card's statement they pay it off, and in a list of invoices they are those that are marked Paid."""
+        table = self._parts[0].table
+        if table.money.is_card and (said := self._wording.has("payments?")) and (name := self._look_up([said[0]])):
+            self._mark([said[0]], name)
+        status = table.with_role(Role.STATUS, "text")
+        is_invoices = status and not table.money.is_marked and status.position in self._columns_with("paid")
+        if is_invoices and self._wording.has("pay") and (name := self._look_up(["paid"])):
+            self._mark(["pay"], name)
 
     def take_whole_cells(self) -> None:
         """Words that would pass for grammar or for a header: Paid as a status, Will, the grade A, the category Work."""
@@ -171,7 +184,7 @@ class Names:
             if (whole := [cell for cell in cells if key_of(cell) in name.keys])
         }
         if exact and not any(_is_free_text(self._columns[position]) for position in exact):
-            name.alike = [cell for at, cells in name.cells.items() for cell in cells if cell not in exact.get(at, ())]
+            name.alike = [cell for at, whole in exact.items() for cell in name.cells[at] if cell not in whole]
             name.cells, name.is_exact = exact, True
         columns = [self._columns[position] for position in name.cells]
         if len(columns) > 1 and sum(column.role not in _FREE_TEXT and column.label != "Name" for column in columns) > 1:
@@ -186,7 +199,7 @@ class Names:
         """And notes on what was counted. Names that "and" or "or" joins are alternatives."""
         for number, name in enumerate(self._found):
             self._narrow(number, name)
-        conditions, notes = [], []
+        conditions, notes, has_negation = [], [], self._wording.has(NEGATION)
         between = r"(?: (?:at|on|in|for|from|to|the|my))*"
         for found in self._wording.take_all(
             rf"({NEGATION}{between} )?@\d+(?:(?: ,)?(?: and| or| nor| ,){between} @\d+)*"
@@ -195,7 +208,7 @@ class Names:
             conditions.append(self._condition(names, is_negated=bool(found[1])))
         for name in self._found:
             cells = [cell for found in name.cells.values() for cell in found]
-            if len({key_of(cell) for cell in cells}) > 1:
+            if len({key_of(cell) for cell in cells}) > 1 and not has_negation:
                 notes.append(f"That takes in: {_listed(cells)}")
             if name.alike:
                 notes.append(f"Not taken in, though alike: {_listed(name.alike)}")

@@ -45,6 +45,9 @@ class _Reading:
 
     def _take_directions(self) -> None:
         money, wording = self._table.money, self._wording
+        if self._said.has("payments?|purchases?"):
+            # Whoever makes a payment does not make money.
+            wording.take("make|made")
         if money.is_marked and wording.take(NET):
             self._directions = ["out", "in"]
         # In a plain list, "income" may be what a cell says.
@@ -85,6 +88,8 @@ class _Reading:
         numeric = "|".join(
             str(column.position) for column in self._table.of_kind("number") if column.role is not Role.YEAR
         )
+        if top := wording.take(r"(?:(?<=last )|(?<=latest )|(?<=first )|(?<=recent ))\d{1,2}"):
+            query.top = int(top[0])
         if wording.has(_EXTREME):
             if top := wording.take(rf"(?<=top )\d{{1,3}}|\d{{1,3}}(?= (?:{_EXTREME}) )"):
                 query.top = int(top[0])
@@ -121,6 +126,9 @@ class _Reading:
         # In "what I paid in May", nothing was paid in.
         wording.take(rf"(?<=paid )in(?= (?:the )?(?:{ANY_PERIOD}) )(?<!was paid in)(?<!total paid in)")
         names.take_those_like_grammar()
+        if shop := wording.has(rf"at (?!least|most)({_EXTREME}|totals?)"):
+            raise NotComputable(f"I cannot tell what “{shop[1]}” refers to")
+        names.take_payments()
         names.take_whole_cells()
         mark_columns(wording, self._table)
         mark_partial_names(wording, self._table, names.is_in_cells)

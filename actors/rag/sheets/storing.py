@@ -9,11 +9,14 @@ from actors.rag.readers.blocks import ROW, Sheet, row_text
 from actors.rag.sheets import asides, layout
 from actors.rag.sheets.columns import type_columns
 from actors.rag.sheets.grid import Grid, Row
+from actors.rag.sheets.keys import key_of
+from actors.rag.sheets.labels import BALANCE_ROW
 from actors.rag.sheets.money import money_in
 from actors.rag.sheets.table import Column, Table, keep, note_on
 
 # Rows beyond these are indexed only when a question looks for one.
 INDEXED_ROWS = 300
+_MOST_STATED = 4
 
 
 def _passages(table: Table, rows: Iterable[Row], header: list[str]) -> Iterator[Passage]:
@@ -56,6 +59,12 @@ def _store(grid: Grid, sheet: Sheet, name: str, stretch: layout.Stretch) -> Iter
         table.notes += note_on(too_wide, "more cells than the header has, so a separator may have split one")
     (table.rows,) = grid.db.execute(f"SELECT count(*) FROM {table.source}").fetchone()
     table.money = money_in(grid.db, table)
+    stated = (
+        row
+        for row in (*stretch.preamble, *left_out["balance"])
+        if any(BALANCE_ROW.search(key_of(cell)) for cell in row[1])
+    )
+    table.stated_balances = [f"Row {number}: {row_text((), cells)}" for number, cells in stated][:_MOST_STATED]
     keep(grid.db, table)
     header = [re.sub(r"^column \d+$", "", label) for label in table.header]
     yield from _passages(table, [*stretch.preamble, *(remarks if table.dated else ()), *left_out["remark"]], [])

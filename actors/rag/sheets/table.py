@@ -64,6 +64,7 @@ class Money:
     is_marked: bool = False
     # It is one column with plus and minus, so the column's own sum means something.
     is_signed: bool = False
+    is_card: bool = False
     # Why the directions cannot be told apart.
     doubt: str = ""
     amount: int | None = None
@@ -85,6 +86,8 @@ class Table:
     is_hidden: bool = False
     hidden_rows: list[int] = field(default_factory=list)
     money: Money = field(default_factory=Money)
+    # The rows above, among and below its own that state a balance.
+    stated_balances: list[str] = field(default_factory=list)
     # What was left out or looks wrong, which every figure repeats.
     notes: list[str] = field(default_factory=list)
 

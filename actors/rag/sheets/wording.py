@@ -20,7 +20,7 @@ OPERATIONS = {
     ),
     "latest": r"most recent(?:ly)?|latest|last|newest|closing|final|current|ending",
     "earliest": r"first|earliest|oldest",
-    "max": r"highest|largest|biggest|max|maximum|most expensive|priciest|dearest|most|greatest|top|best",
+    "max": r"highest|largest|biggest|max|maximum|most expensive|priciest|dearest|most|greatest|top(?! up)|best",
     "min": r"lowest|smallest|min|minimum|least expensive|least|fewest|cheapest|worst",
     "list": r"list|show",
 }
