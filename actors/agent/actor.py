@@ -199,9 +199,7 @@ class AgentActor(TaskActor):
         """The owner's plain messages that wait behind a turn. Any that it does not take gets a turn of its own."""
         texts = []
         for call in self.calls_under_way() if running.watched else ():
-            is_behind = call.chat == running.chat and call.id != running.id and call.watched and call.tool == "converse"
-            is_plain = not (call.uploads or call.source or call.args.get("forwarded") or call.turn.quoted)
-            if is_behind and is_plain and call.host == running.host:
+            if call.may_steer and call.id != running.id and (call.chat, call.host) == (running.chat, running.host):
                 texts.append(call.args["text"])
                 self.end_early(call.id, _STEERED)
         return texts

@@ -54,6 +54,10 @@ def _arguments(tool: Tool, args: Json) -> Json:
     return {"arguments": json.dumps(args, ensure_ascii=False, indent=1)} if tool.json_schema else args
 
 
+def _action(request: Request) -> str:
+    return " ".join([request.name.replace("_", " "), *map(str, (request.args or {}).values())])
+
+
 class Conversation:
     def __init__(
         self, task: Task, models: Models, recent: Recent, prompt: Prompt, steering: Callable[[], list[str]]
@@ -128,6 +132,7 @@ class Conversation:
     def _take_steps(self) -> Body:
         """Returns what FRIDAY itself has to add to the model's words."""
         live = self._live
+        live.thinking()
         for _ in range(MOST_STEPS):
             completion, attempt = self._models.ask(self._task, Asking(self._prompt.build, live.writing, live.waiting))
             requests, text = dialects.read(completion.message, {*self._toolbox.usable, MORE}, native=attempt.native)
@@ -171,18 +176,23 @@ class Conversation:
         batch = new_id()
         for number, request in enumerate(step.requests):
             self._listen(step)
-            if number >= MOST_CALLS_A_STEP:
-                result = "Not run: too many calls at once."
-            elif self._changes_machine(request) and self._refused:
-                result = "Not run: the owner has just refused an action. Do not try another way; tell them."
-            elif self._changes_machine(request) and step.steering:
-                result = "Not run: the owner has said something since. Heed that first."
-            elif self._changes_machine(request) and step.has_failed:
-                result = "Not run: it may rely on the call before it, which did not succeed."
+            if excuse := self._why_not(step, number):
+                self._live.skipped(_action(request))
+                step.results.append(f"Not run: {excuse}")
             else:
-                result = self._perform(step, request, Batch(batch, self._later(step, number)))
-            step.results.append(result)
+                step.results.append(self._perform(step, request, Batch(batch, self._later(step, number))))
         self._listen(step)
+
+    def _why_not(self, step: Step, number: int) -> str:
+        if number >= MOST_CALLS_A_STEP:
+            return "too many calls at once."
+        if not self._changes_machine(step.requests[number]):
+            return ""
+        if self._refused:
+            return "the owner has just refused an action. Do not try another way; tell them."
+        if step.steering:
+            return "the owner has said something since. Heed that first."
+        return "it may rely on the call before it, which did not succeed." if step.has_failed else ""
 
     def _later(self, step: Step, number: int) -> tuple[Intended, ...]:
         later = []
@@ -204,7 +214,7 @@ class Conversation:
         if "choice" in (args := _arguments(tool, request.args)):
             return "Error: choice is only for buttons."
         self._toolbox.offer([tool.name])
-        action = " ".join([tool.name.replace("_", " "), *(str(value) for value in request.args.values())])
+        action = _action(request)
         self._live.began(action)
         origin = Origin.SCHEDULE if task.call.origin is Origin.SCHEDULE else Origin.MODEL
         reply = task.ask(tool.name, args, origin, source=self._whole_source, vouched=self._vouched(), batch=batch)

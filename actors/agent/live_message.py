@@ -27,7 +27,7 @@ class LiveMessage:
         self._lines: list[_Line] = []
         # What the model has said beside its calls.
         self.texts: list[str] = []
-        self._shown_at = 0.0
+        self._written_at = 0.0
 
     def _short(self, text: str, length: int) -> str:
         return one_line(visible(self._task.shared.redact.strictly(text[:5000])), length)
@@ -42,19 +42,22 @@ class LiveMessage:
 
     def _show(self, now: Body, writing: str = "") -> None:
         task, text = self._task, "\n\n".join(filter(None, [*self.texts, writing]))[-LONGEST_TEXT:]
-        self._shown_at = time.monotonic()
         written: Body = (markdown(text), " ▍" if writing else "") if text else ()
         stop = ((Button("✋ Stop", "cancel", task.call.turn.id),),)
         task.show(lines(self.steps(), paragraphs(written, now)), buttons=stop, is_placeholder=not text)
 
     def writing(self, content: str) -> None:
         self._task.check()
-        if time.monotonic() - self._shown_at >= PROGRESS_EVERY:
+        if time.monotonic() - self._written_at >= PROGRESS_EVERY:
             text = visible_text(content)
             call = CALL_BEGINS.search(text)
             # A tag may be half written.
             if text := text[: call.start() if call else None].removesuffix("<").strip():
+                self._written_at = time.monotonic()
                 self._show((), text)
+
+    def thinking(self) -> None:
+        self._show(("💭",))
 
     def waiting(self, why: str) -> None:
         self._show((italic(why),))
@@ -67,7 +70,10 @@ class LiveMessage:
         detail = "" if reply.status is Status.NOT_RUN else detail
         self._lines.append(_Line(mark, self._short(action, _ACTION_LENGTH), self._short(detail, _DETAIL_LENGTH)))
         self._task.if_stopped = Reply(lines(self.steps(), *self._task.if_stopped.body[-1:]), Status.CANCELLED)
-        self._show(("💭",))
+        self.thinking()
+
+    def skipped(self, action: str) -> None:
+        self._lines.append(_Line(_MARKS[Status.NOT_RUN], self._short(action, _ACTION_LENGTH)))
 
     def steered(self, text: str) -> None:
         self._lines.append(_Line("↪", self._short(text, _ACTION_LENGTH)))

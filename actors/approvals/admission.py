@@ -215,6 +215,8 @@ class Admission:
         else:
             self.gate.release(call.id)
             self.gate.send(tool.actor, call)
+        if call.may_steer:
+            self.confirmations.withdraw_models(call.chat)
 
     def _refuse(self, tool: Tool, call: Call, decision: Decision, *why: str | Span) -> None:
         self._record(tool, call, decision)

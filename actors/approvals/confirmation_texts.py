@@ -25,6 +25,8 @@ class Decision(StrEnum):
     APPROVED = "approved"
     DENIED = "denied"
     CANCELLED = "cancelled"
+    # The owner wrote to the model instead of answering.
+    WITHDRAWN = "withdrawn"
     NO_ANSWER = "no answer"
     OFFLINE = "offline"
     LOCKED = "locked"
@@ -39,6 +41,7 @@ OUTCOMES = {
     Decision.APPROVED: "✅ Approved",
     Decision.DENIED: "❌ Denied. Nothing was run.",
     Decision.CANCELLED: "🚫 Cancelled. Nothing was run.",
+    Decision.WITHDRAWN: "↪️ Withdrawn, for the message that followed. Nothing was run.",
     Decision.NO_ANSWER: "⌛ No answer in time. Nothing was run.",
     Decision.OFFLINE: "❌ Denied, because I could not reach you to ask. Nothing was run.",
     Decision.LOCKED: "🔒 Denied by the lock. Nothing was run.",

@@ -32,6 +32,7 @@ _DECISIONS = {
     "unreachable": Decision.OFFLINE,
     "locked": Decision.LOCKED,
     "closed": Decision.CANCELLED,
+    "withdrawn": Decision.WITHDRAWN,
 }
 
 
@@ -84,6 +85,13 @@ class Confirmations:
 
     def show_outcome(self, chat: str, call_id: str, action: Body, decision: Decision) -> None:
         self._gate.send(NOTIFIER, Show(chat, outcome_body(action, decision), _key(call_id)))
+
+    def withdraw_models(self, chat: str) -> None:
+        """Approving one of the model's questions later would run what the owner may just have corrected."""
+        self._questions.close_all(
+            Outcome("withdrawn"),
+            lambda asked: asked.shown.takes_reasons and asked.call.chat == chat and asked.call.watched,
+        )
 
     def unseen_before(self, call: Call) -> list[Call]:
         """The calls of its chat whose questions the owner had not seen when they sent this one."""

@@ -34,7 +34,9 @@ class Server(msgspec.Struct, rename="camel"):
     @property
     def identity(self) -> str:
         """It changes when this becomes another program, but not with a new key."""
-        return hashlib.sha256(json.dumps([self.command, self.args, self.cwd, self.url]).encode()).hexdigest()[:16]
+        settings = sorted((name, str(value)) for name, value in self.env.items() if not _SECRET_NAME.search(name))
+        program = [self.command, self.args, self.cwd, self.url, settings]
+        return hashlib.sha256(json.dumps(program).encode()).hexdigest()[:16]
 
     def secrets(self) -> list[str]:
         named = [str(value) for name, value in (*self.env.items(), *self.headers.items()) if _SECRET_NAME.search(name)]

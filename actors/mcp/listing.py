@@ -15,7 +15,7 @@ _HOW = "/mcp <server> describes its tools. /mcp trust <tool> lets the model use 
 
 def _heading(definitions: Definitions) -> Body:
     known = definitions.known()
-    state = "not reached yet" if known is None else count(len(known), "tool")
+    state = "not reached" if known is None else count(len(known), "tool")
     return lines((bold(definitions.server), f" · {state}"), f"⚠️ {definitions.fault}" if definitions.fault else None)
 
 

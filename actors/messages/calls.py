@@ -59,6 +59,12 @@ class Call:
     def __post_init__(self) -> None:
         object.__setattr__(self, "args", frozen_arguments(self.args))
 
+    @property
+    def may_steer(self) -> bool:
+        """It is the owner's plain words to the model, which a turn under way can take in."""
+        has_more = self.uploads or self.source or self.args.get("forwarded") or self.turn.quoted
+        return self.tool == "converse" and self.watched and not has_more
+
 
 @record
 class ForCall:

@@ -45,7 +45,7 @@ class Choice:
 
 @record
 class Outcome:
-    status: Literal["answered", "default", "timeout", "unreachable", "locked", "closed"]
+    status: Literal["answered", "default", "timeout", "unreachable", "locked", "closed", "withdrawn"]
     choices: tuple[Choice, ...] = ()
     user: str = ""
     name: str = ""

@@ -119,7 +119,9 @@ class Asking:
             passages = "\n".join(filter(None, [f"Documents: {names}", changes, for_model(found["passages"])]))
             # The next message may be meant for this turn.
             task.gave_way.set()
-            reply = task.ask("converse", {"text": question, "passages": passages, "guidance": _GUIDANCE})
+            reply = task.ask(
+                "converse", {"text": question, "passages": passages.replace("\0", ""), "guidance": _GUIDANCE}
+            )
             if reply.is_passed_on:
                 return replace(reply, for_model="")
             charts = found.pop("charts") if reply.ok else ()

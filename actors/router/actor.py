@@ -180,7 +180,9 @@ class RouterActor(FridayActor):
 
     def _scheduled(self, asked: Scheduled) -> None:
         found = self._schedulable(asked.text)
-        found = found or Found(self.shared.catalogue.by_name["converse"], {"text": asked.text, "event": asked.event})
+        found = found or Found(
+            self.shared.catalogue.by_name["converse"], {"text": asked.text, "event": asked.event.replace("\0", "")}
+        )
         call = Call(found.tool.name, found.args, Origin.SCHEDULE, asked.chat, asked.turn, asked.reply_to, asked.call_id)
         self.send(
             GATE,

@@ -50,10 +50,14 @@ def _output(process: "subprocess.Popen[bytes]", check: Callable[[], None]) -> tu
     poller.register(process.stdout, select.POLLIN)
     while time.monotonic() < deadline and len(output) < MOST_OUTPUT:
         check()
+        has_ended = process.poll() is not None
         if poller.poll(100):
             if not (chunk := os.read(process.stdout.fileno(), 1 << 16)):
                 return output, True
             output += chunk
+        elif has_ended:
+            # What it left in the background holds the pipe open.
+            return output, True
     return output, False
 
 

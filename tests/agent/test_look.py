@@ -104,6 +104,7 @@ def test_a_private_folder_among_the_systems_stays_unread(confined):
 
 def test_nothing_outlives_it_and_its_time_is_limited(confined, monkeypatch):
     assert not is_alive(int(sandbox.run("set -m; sleep 300 >/dev/null 2>&1 & echo $!", "/", ()).output))
+    assert sandbox.run("sleep 300 & echo left", "/", ()) == ("left\n", 0)
     assert sandbox.run("yes", "/", ()).status is None
     monkeypatch.setattr(sandbox, "DEADLINE", 0.2)
     assert sandbox.run("sleep 300", "/", ()).status is None

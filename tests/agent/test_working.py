@@ -91,6 +91,33 @@ def test_a_turn_is_one_message_and_can_be_steered(smart, telegram, model):
     assert made_in(smart) == [] and len(model.requests) == 3
 
 
+@pytest.mark.parametrize("words", ["actually call it z instead", "yes but call it z", "wait, what does that do?"])
+def test_words_sent_instead_of_an_answer_withdraw_the_question(smart, telegram, model, words):
+    model.script = [THREE, "As you say."]
+    question = telegram.ask("set it up", "The model asks")
+    answer = telegram.ask(words, "Passed on") and telegram.expect("As you say.")
+    telegram.until(lambda: "Withdrawn" in question.text and not question.buttons)
+    assert model.requests[-1]["messages"][-1] == {"role": "user", "content": words}
+    assert made_in(smart) == [] and "⊘ run shell touch c" in answer.text
+
+
+def test_a_silent_model_can_be_stopped(smart, telegram, model):
+    go_on = threading.Event()
+    model.script = [lambda _: go_on.wait(60) and "Late."]
+    live = telegram.ask_live("ponder this", "💭")
+    telegram.press(live, "Stop")
+    telegram.until(lambda: "Stopped" in live.text)
+    go_on.set()
+
+
+def test_a_log_with_the_nuls_of_a_crash_reaches_the_model(smart, telegram, model):
+    lines = "".join(f"12:00:{second:02} worker {second} started\n" for second in range(40)).encode()
+    telegram.expect("app.log", telegram.upload("app.log", lines + bytes(8) + b"12:01:00 kernel panic\n"))
+    model.script = ["It panicked."]
+    telegram.ask("what happened to the kernel?", "It panicked.")
+    assert "12:01:00 kernel panic" in model.last_prompt()
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_an_edit_shows_its_diff_keeps_the_rest_and_can_be_undone(smart, telegram, model, encoding):
     lines = [f"setting{number} = é" for number in range(200)]

@@ -30,6 +30,8 @@ def read(source: Source, name: str) -> tuple[str, Iterator[Block]]:
         from actors.rag.readers import ocr
 
         return "image", ocr.read_image(source)
+    if head[4:8] == b"ftyp":
+        raise Unreadable("is a HEIC picture, a video or a recording. A picture can be sent as a photo")
     if head.startswith(b"PK\x03\x04"):
         return _zipped(source)
     if head.startswith(b"\xd0\xcf\x11\xe0"):
@@ -112,7 +114,8 @@ def _textual(source: Source, suffix: str, start: str) -> tuple[str, Iterator[Blo
     is_page = is_html or suffix in (".html", ".htm", ".xhtml")
     if not is_page and (suffix in (".csv", ".tsv") or (suffix not in _MARKDOWN and delimited.looks_tabular(start))):
         return "sheets", delimited.read(source, encoding)
-    text = source.path.read_text(encoding, "replace")
+    # A crash leaves a run of NULs in a log.
+    text = source.path.read_text(encoding, "replace").replace("\0", "")
     if is_page and suffix in (".xls", ".xlsx"):
         return "sheets", markup.html_sheets(source, text)
     if is_page:
