@@ -22,7 +22,7 @@ def flatten(body: Body, redact: Callable[[str], str]) -> list[Span]:
     spans: list[str | Span] = []
     for part in body:
         if isinstance(part, Span) and part.is_markdown:
-            from actors.notifier.markdown import to_spans
+            from actors.common.text.markdown import to_spans
 
             spans += to_spans(redact(part.text), part.vouched_links)
         else:

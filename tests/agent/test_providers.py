@@ -15,7 +15,7 @@ from actors.agent import dialects
 from actors.agent.deltas import merge
 from actors.agent.failures import Kind, failure
 from actors.agent.reasoning import visible_text
-from actors.notifier.markdown import to_spans
+from actors.common.text.markdown import to_spans
 from tests.support import quirks
 from tests.support.hub import minilm, smollm
 from tests.support.model import call, tools_in
