@@ -16,7 +16,7 @@ import click
 from actors.common.runtime.lean_imports import forget, hide_unwanted, import_libraries
 from friday import __version__, paths
 from friday.client import Connection, NotRunning, stop_service
-from friday.commands import admin, ask, notify, tokens
+from friday.commands import admin, ask, hook, notify, tokens
 from friday.config.for_commands import load_settings
 from friday.failure import EXIT_SETTINGS, EXIT_UNREACHABLE, EXIT_USAGE, Failure
 
@@ -170,6 +170,8 @@ def mcp() -> None:
     server.run()
 
 
+main.add_command(hook.hook)
+main.add_command(hook.away)
 for module in (ask, admin, notify, tokens):
     for command in vars(module).values():
         if isinstance(command, click.Command):

@@ -8,6 +8,7 @@ oauth_config:
   scopes:
     bot:
       - chat:write
+      - files:write
       - reactions:read
       - reactions:write
       - channels:read

@@ -6,6 +6,7 @@ from actors.agent.actor import AgentActor
 from actors.agent.choosing import Choosing
 from actors.approvals.actor import GateActor
 from actors.approvals.audit import Audit
+from actors.approvals.away import Away
 from actors.approvals.cancelling import Cancelling
 from actors.approvals.jobs import Jobs
 from actors.approvals.locking import Locking
@@ -37,6 +38,7 @@ from actors.messages import (
     INBOUND,
     MCP,
     NOTIFIER,
+    PANES,
     RAG,
     ROUTER,
     SCHEDULER,
@@ -60,6 +62,7 @@ from actors.scheduler.reminders import tools as reminders
 from actors.scheduler.triggers import tools as trigger_tools
 from actors.shell.following import Following
 from actors.shell.history import History
+from actors.shell.panes.actor import PanesActor
 from actors.shell.saved import SavedCommands
 from actors.shell.supervisor import ShellSupervisor
 from actors.stt.actor import SttActor
@@ -98,6 +101,7 @@ ACTORS: dict[str, type[FridayActor]] = {
     NOTIFIER: NotifierActor,
     HOSTS: HostsSupervisor,
     SHELL: ShellSupervisor,
+    PANES: PanesActor,
     TOOLS: ToolsActor,
     MCP: McpSupervisor,
     AGENT: AgentActor,
@@ -117,7 +121,7 @@ ACTORS: dict[str, type[FridayActor]] = {
 # No message can be answered without these, so their mail waits for them and they are retried sooner.
 ESSENTIAL = {NOTIFIER, GATE, ROUTER, TELEGRAM}
 
-REMOTE_CONTROL = (HOSTS, SHELL, TOOLS, MCP, AGENT, RAG, STT, WEB, SCHEDULER)
+REMOTE_CONTROL = (HOSTS, SHELL, PANES, TOOLS, MCP, AGENT, RAG, STT, WEB, SCHEDULER)
 
 # Where tools are declared, the actor that runs them, and their heading in /help.
 DECLARATIONS: tuple[tuple[object, str, str], ...] = (
@@ -125,6 +129,7 @@ DECLARATIONS: tuple[tuple[object, str, str], ...] = (
     (Jobs, GATE, "Shell"),
     (History, SHELL, "Shell"),
     (SavedCommands, SHELL, "Shell"),
+    (PanesActor, PANES, "Shell"),
     (Attaching, ROUTER, "Shell"),
     (managing, HOSTS, "Machines"),
     (everywhere, HOSTS, "Machines"),
@@ -170,6 +175,7 @@ DECLARATIONS: tuple[tuple[object, str, str], ...] = (
     (Audit, GATE, "Safety"),
     (Questions, GATE, "FRIDAY"),
     (RemotePrompts, GATE, "FRIDAY"),
+    (Away, GATE, "FRIDAY"),
     (About, ROUTER, "FRIDAY"),
     (RouterActor, ROUTER, "FRIDAY"),
 )

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -9,6 +10,7 @@ from tests.support.nginx import NGINX, Nginx
 from tests.support.process import Friday
 from tests.support.systemd import user_manager
 from tests.support.telegram import Telegram
+from tests.support.tmux import Tmux
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150, suppress_health_check=list(HealthCheck)
@@ -105,6 +107,15 @@ def manager(root, telegram):
         pytest.skip("needs systemd")
     with user_manager(telegram) as started:
         yield started
+
+
+@pytest.fixture
+def tmux(stopped):
+    if not shutil.which("tmux"):
+        pytest.skip("needs tmux")
+    server = Tmux(stopped.env | {"SHELL": "/bin/bash"})
+    yield server
+    server.run("kill-server")
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import contextlib
 
 from actors.approvals.admission import Admission
 from actors.approvals.audit import Audit
+from actors.approvals.away import Away
 from actors.approvals.batches import Batches
 from actors.approvals.cancelling import Cancelling
 from actors.approvals.confirmation_texts import Decision
@@ -50,6 +51,7 @@ from actors.messages import (
     Reset,
     Response,
     Result,
+    SettledAtDesk,
     ShellsOwnJobs,
     StoppedEarly,
     Superseded,
@@ -84,7 +86,9 @@ class GateActor(FridayActor):
             Batches(self._live, planner),
             overtaken,
         )
+        self._away = Away(self, self._questions)
         parts = (
+            self._away,
             self._audit,
             self._questions,
             self._remote,
@@ -134,6 +138,8 @@ class GateActor(FridayActor):
                 self._questions.posted(message)
             case AskOwner():
                 self._remote.ask_for_script(message)
+            case SettledAtDesk(topic):
+                self._away.settle(topic)
             case PromptEnded():
                 self._questions.ended_elsewhere(message)
             case Undelivered(Prompt() as prompt, _, reason):

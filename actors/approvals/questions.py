@@ -12,10 +12,11 @@ from functools import partial
 
 from actors.common.runtime import clock
 from actors.common.runtime.actor import FridayActor
-from actors.common.runtime.prompts import CANCELLED, LOCKED, taps, unanswered
+from actors.common.runtime.prompts import CANCELLED, LOCKED, unanswered
 from actors.common.storage.lock import Lock
-from actors.common.text.answers import Hint, is_cancellation, read_answer, reason_for_denying, verdict_of
+from actors.common.text.answers import Hint, is_cancellation, read_answer, verdict_of
 from actors.common.text.formatting import fail
+from actors.common.text.prompt_texts import taps
 from actors.common.toolkit.tool import BY_OWNER, tool
 from actors.messages import (
     BOARD,
@@ -153,8 +154,6 @@ class Questions:
                 if cancels_confirmation or is_cancellation(question.prompt, answer.text):
                     self.close(question, CANCELLED, answer.turn)
                     reply = Reply()
-                elif question.shown.takes_reasons and (reason := reason_for_denying(answer.text)):
-                    reply = self._accept(question, (Choice(("Deny",), reason),), answer.turn)
                 else:
                     reply = self._accept(question, read_answer(question.prompt, answer.text), answer.turn)
             except Hint as hint:

@@ -11,7 +11,9 @@ from actors.common.runtime import prompts
 from actors.common.runtime.actor import FridayActor
 from actors.common.runtime.prompts import Prompts
 from actors.common.runtime.site import Site
+from actors.common.runtime.spool import spool
 from actors.common.storage.lock import Lock
+from actors.common.text import prompt_texts
 from actors.common.text.formatting import bold, clip, code, fail, italic, lines, paragraphs
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNER, tool
@@ -61,7 +63,7 @@ def _for_the_audit(prompt: Prompt, outcome: Outcome) -> str:
 
 
 def _buttons(prompt: Prompt, ticked: list[str]) -> Keyboard:
-    labels = [f"☑ {clip(option, 60)}" if option in ticked else clip(option, 60) for option in prompts.taps(prompt)]
+    labels = [f"☑ {clip(option, 60)}" if option in ticked else clip(option, 60) for option in prompt_texts.taps(prompt)]
     rows = [(button(label, prompt, number),) for number, label in enumerate(labels)]
     if labels and prompt.queries[0].multi:
         rows.append((button("✅ Send these", prompt, "send"),))
@@ -87,7 +89,8 @@ class RemotePrompts:
 
     def close_leftovers(self) -> None:
         for row in self._record.left_open_on_telegram():
-            self._show_ending(row["id"], row["place"], row["text"], Outcome("closed", reason="FRIDAY restarted"))
+            outcome, content = Outcome("closed", reason="FRIDAY restarted"), tuple(prompt_texts.formatted(row["text"]))
+            self._show_ending(row["id"], row["place"], content, outcome, prompt_texts.ending(outcome))
 
     def ask(self, prompt: Prompt, call: Call, then: Callable[[Outcome], None]) -> None:
         """Raises a Refusal for a prompt that could never be asked."""
@@ -104,18 +107,30 @@ class RemotePrompts:
             self._open(prompt, call, place, then, Stage.POSTING if on_telegram else Stage.ON_BOARD)
 
     def _open(self, prompt: Prompt, call: Call, place: str, then: Callable[[Outcome], None], stage: Stage) -> None:
-        text = prompts.wording(prompt, self._gate.shared.redact.own)
+        whole, text, spans = prompt_texts.presented(prompt, self._gate.shared.redact)
+        content = tuple(spans)
+        body = lines(bold(prompt_texts.heading(prompt)), content, "", italic(prompt_texts.instructions(prompt)))
 
         def render(ticked: list[str]) -> Show:
-            body = lines(bold(prompts.heading(prompt)), text, "", italic(prompts.instructions(prompt)))
             turn = call.turn if place == call.chat else None
             return Show(place, body, _key(prompt.id), "open", turn, _buttons(prompt, ticked), awaits="decision")
 
         def closed(outcome: Outcome, _: Turn | None) -> None:
             then(outcome)
             if stage is not Stage.ON_BOARD:
-                self._show_ending(prompt.id, place, text, outcome)
+                self._show_ending(prompt.id, place, content, outcome, prompt_texts.last_words(prompt, outcome))
 
+        if stage is not Stage.ON_BOARD and text != whole:
+            try:
+                file = spool(self._settings, prompt_texts.FILE_NAME, whole.encode())
+            except OSError as error:
+                then(Outcome("unreachable", reason=f"Its text could not be saved to send: {error.strerror}."))
+                return
+            self._gate.send(NOTIFIER, Show(place, (), files=(file,)))
+        if stage is not Stage.ON_BOARD and prompt.kind == "notice":
+            self._gate.send(NOTIFIER, Show(place, body))
+            then(prompts.TOLD)
+            return
         if stage is not Stage.ON_BOARD:
             self._record.opened(prompt, place, text)
         lists_telegram_users = self._settings.remote_questions_channel in ("", "telegram")
@@ -123,9 +138,9 @@ class RemotePrompts:
         shown = OpenQuestion(prompt, place, _key(prompt.id), False, time.time(), answerers=answerers)
         self._questions.open(Question(shown, call, render, closed, stage))
 
-    def _show_ending(self, prompt_id: str, place: str, text: str, outcome: Outcome) -> None:
+    def _show_ending(self, prompt_id: str, place: str, content: Body, outcome: Outcome, ending: str) -> None:
         self._record.closed(prompt_id, outcome)
-        self._gate.send(NOTIFIER, Show(place, paragraphs(text, prompts.ending(outcome)), _key(prompt_id)))
+        self._gate.send(NOTIFIER, Show(place, paragraphs(content, ending), _key(prompt_id)))
 
     def ask_for_script(self, asked: AskOwner) -> None:
         prompt = asked.prompt
@@ -138,7 +153,12 @@ class RemotePrompts:
             self._gate.release(prompt.id)
 
         self._gate.hold(prompt.id)
-        self._audit.record(call, f"Ask {' '.join(query.text for query in prompt.queries)}", Decision.ALLOWED)
+        # An agent also gives notice of a question that its hook is asking.
+        if prompt.kind == "notice" and self._questions.where(lambda other: other.prompt.topic.startswith(prompt.topic)):
+            report(prompts.TOLD)
+            return
+        words = " ".join(query.text[:10_000] for query in prompt.queries)
+        self._audit.record(call, f"Ask {words} ({prompt.asker})" if prompt.asker else f"Ask {words}", Decision.ALLOWED)
         try:
             self.ask(prompt, call, report)
         except Refusal as refusal:
@@ -158,7 +178,7 @@ class RemotePrompts:
 
         def report(outcome: Outcome) -> None:
             said = " ".join(choice.said for choice in outcome.choices)
-            text = f"{prompts.ending(outcome)} {_UNANSWERED}"
+            text = f"{prompt_texts.ending(outcome)} {_UNANSWERED}"
             if outcome.status == "answered":
                 text = f"The owner answered: {said}"
             self._gate.finish(call, Reply((text,), detail=_for_the_audit(prompt, outcome), owners_words=said))

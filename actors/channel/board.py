@@ -15,8 +15,10 @@ from actors.common.runtime.retry import backoff, retry
 from actors.common.settings import Settings
 from actors.common.storage.lock import Lock
 from actors.common.storage.store import Store
+from actors.common.text import prompt_texts
 from actors.common.text.answers import Hint, is_cancellation, read_answer, stands_alone
-from actors.messages import Choice, Outcome, Prompt
+from actors.common.text.redaction import Redactor
+from actors.messages import Choice, Outcome, Prompt, Span
 from actors.messages.record import record
 
 T = TypeVar("T")
@@ -53,8 +55,9 @@ class Board(Protocol):
     def check(self) -> str:
         """The bot's name, if it can read the channel."""
 
-    def post(self, heading: str, text: str, footer: str, nonce: str) -> str: ...
-    def close(self, message: str, text: str, ending: str) -> None: ...
+    def attach(self, name: str, content: bytes) -> None: ...
+    def post(self, heading: str, content: list[Span], footer: str, nonce: str, *, is_open: bool = True) -> str: ...
+    def close(self, message: str, content: list[Span], ending: str) -> None: ...
     def react(self, message: str, number: int | None) -> None:
         """With a keycap counted from 0, or else with a tick."""
 
@@ -92,9 +95,11 @@ class Asking:
     """`users` may answer; None lets anyone, which only set-up wants."""
 
     def __init__(
-        self, board: Board, prompt: Prompt, text: str, settings: Settings, store: Store, users: tuple[str, ...] | None
+        self, board: Board, prompt: Prompt, settings: Settings, store: Store, users: tuple[str, ...] | None
     ) -> None:
-        self._board, self._prompt, self._text, self._users = board, prompt, text, users
+        self._board, self._prompt, self._users = board, prompt, users
+        redact = Redactor(settings.secrets())
+        self._whole, self._text, self._content = prompt_texts.presented(prompt, redact)
         self._interval, self._lock, self._record = (
             settings.remote_questions_poll_interval_seconds,
             Lock(settings.data_dir),
@@ -111,20 +116,25 @@ class Asking:
 
     def run(self) -> Outcome:
         prompt, board = self._prompt, self._board
-        self._record.opened(prompt, board.place, self._text)
+        heading, footer = prompt_texts.heading(prompt), prompt_texts.instructions(prompt)
+        is_open, patience = prompt.kind != "notice", min(POST_WITHIN, prompt.seconds)
+        if is_open:
+            self._record.opened(prompt, board.place, self._text)
         try:
-            self._message = persist(
-                lambda: board.post(prompts.heading(prompt), self._text, prompts.instructions(prompt), prompt.id),
-                min(POST_WITHIN, prompt.seconds),
-                self._stop,
-            )
+            # First, so that nothing can be approved that was not shown whole.
+            if self._text != self._whole:
+                persist(partial(board.attach, prompt_texts.FILE_NAME, self._whole.encode()), patience, self._stop)
+            post = partial(board.post, heading, self._content, footer, prompt.id, is_open=is_open)
+            self._message = persist(post, patience, self._stop)
+            if not is_open:
+                return prompts.TOLD
             self._record.posted(prompt.id, self._message)
             outcome = self._wait(time.monotonic() + prompt.seconds)
         except BoardError as error:
             outcome = Outcome("unreachable", reason=str(error))
         self._record.closed(prompt.id, outcome)
         if self._message:
-            self._courtesy(lambda: board.close(self._message, self._text, prompts.ending(outcome)))
+            self._courtesy(lambda: board.close(self._message, self._content, prompt_texts.last_words(prompt, outcome)))
         return outcome
 
     def _courtesy(self, step: Callable[[], object]) -> None:
@@ -133,7 +143,7 @@ class Asking:
 
     def _offered(self) -> tuple[str, ...]:
         # One tap would end a question that takes several.
-        return () if self._prompt.queries[0].multi else prompts.taps(self._prompt)[: len(prompts.KEYCAPS)]
+        return () if self._prompt.queries[0].multi else prompt_texts.taps(self._prompt)[: len(prompt_texts.KEYCAPS)]
 
     def _wait(self, deadline: float) -> Outcome:
         for number in range(len(self._offered())):
@@ -141,7 +151,8 @@ class Asking:
         for row in self._record.posted_in(self._board.place):
             if row["state"] == "open" and is_abandoned(row):
                 self._record.closed(row["id"], ASKER_GONE)
-                self._courtesy(partial(self._board.close, row["message"], row["text"], prompts.ending(ASKER_GONE)))
+                content, ending = prompt_texts.formatted(row["text"]), prompt_texts.ending(ASKER_GONE)
+                self._courtesy(partial(self._board.close, row["message"], content, ending))
         wait = self._interval
         # The deadline stands still while the machine sleeps, and an approval must not outlast that.
         expires_at = clock.now() + deadline - time.monotonic() + COURTESY_WITHIN
@@ -230,6 +241,8 @@ class Asking:
                     if max(map(position, earlier)) > position(self._message):
                         continue
                     raise Hint(prompts.SEVERAL_OPEN)
+                if self._prompt.kind == "report" and not message.reply_to:
+                    raise Hint("To give the agent an instruction, reply to its message.")
                 if message.text is None:
                     raise Hint(
                         "I cannot read typed answers until the bot has the Message Content intent. Tap a number."

@@ -5,10 +5,8 @@ import httpx
 from actors.channel.board import Asking, Board
 from actors.channel.discord.board import Discord
 from actors.channel.slack.board import Slack
-from actors.common.runtime.prompts import wording
 from actors.common.settings import Settings
 from actors.common.storage.store import Store
-from actors.common.text.redaction import Redactor
 from actors.messages import Prompt
 
 
@@ -19,5 +17,5 @@ def open_board(settings: Settings, client: httpx.Client) -> Board:
 
 
 def asking(prompt: Prompt, settings: Settings, store: Store, client: httpx.Client, *, anyone: bool = False) -> Asking:
-    text, users = wording(prompt, Redactor(settings.secrets())), None if anyone else settings.remote_questions_user_ids
-    return Asking(open_board(settings, client), prompt, text, settings, store, users)
+    users = None if anyone else settings.remote_questions_user_ids
+    return Asking(open_board(settings, client), prompt, settings, store, users)

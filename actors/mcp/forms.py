@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from actors.common.runtime.prompts import MOST_OPTIONS
 from actors.common.runtime.task import Task
 from actors.common.storage.serialising import Json
 from actors.common.text.answers import verdict_of
 from actors.common.text.formatting import one_line
+from actors.common.text.prompt_texts import MOST_OPTIONS
 from actors.messages import Origin, Source
 
 # Of a longer form, only what is required is asked.

@@ -104,6 +104,20 @@ class PasswordSettled:
 
 
 @record
+class InPane:
+    """The chat's plain messages go to the tmux pane whose screen begins with `heading`, if there is one."""
+
+    chat: str
+    heading: str
+    wants_password: bool
+
+
+@record
+class LeavePane:
+    chat: str
+
+
+@record
 class Moved:
     """The chat's shell is in another folder. An empty one is the home folder."""
 

@@ -24,10 +24,23 @@ class Prompt:
     seconds: float = 0
     approval: bool = False
     id: str = field(default_factory=new_id)
+    # The program and its folder, in its own words.
+    asker: str = ""
+    # A report says how an agent's work stands, and only a reply to it counts. A notice takes no answer.
+    kind: Literal["question", "report", "notice"] = "question"
+    # What a coding agent's hook asks about, by which a later event can settle it.
+    topic: str = ""
 
 
 def approval(text: str, seconds: float) -> Prompt:
     return Prompt((Query(text, ("Approve", "Deny")),), seconds, approval=True)
+
+
+@record
+class SettledAtDesk:
+    """The hooks' prompts whose topics begin like this need no answer any more."""
+
+    topic: str
 
 
 @record

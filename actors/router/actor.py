@@ -29,6 +29,7 @@ from actors.messages import (
     Documents,
     Editing,
     Incoming,
+    InPane,
     OpenQuestions,
     Origin,
     PasswordSettled,
@@ -124,6 +125,8 @@ class RouterActor(FridayActor):
                 if news.awaits == "secret":
                     self.send(SHELL, PasswordWatched(news.shell))
                 self._take_early()
+            case InPane():
+                self._attaching.note_pane(news)
             case PasswordSettled(chat):
                 self._chats.stop_watching_password(chat)
             case AskedFor(call):
@@ -207,6 +210,7 @@ class RouterActor(FridayActor):
         self._chats[call.chat].has_documents = self._chats[call.chat].just_uploaded = False
         self._chats.note_editing(Editing(call.chat, "", ""))
         self._attaching.let_go(call.chat)
+        self._attaching.leave_pane(call.chat)
         self._dispatch.drop_waiting(call.chat)
         self._chats[call.chat].talk = Talk()
         for actor in (GATE, SHELL, AGENT, RAG):

@@ -1,11 +1,11 @@
-"""Giving every plain message to a waiting program."""
+"""Giving every plain message to a waiting program, or to a tmux pane."""
 
 from actors.common.runtime.actor import FridayActor
 from actors.common.text.formatting import say
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNER, tool
-from actors.messages import NO_EFFECTS, NOTIFIER, Call, Prompting, Reply, Show
-from actors.router.chat_state import Chats
+from actors.messages import NO_EFFECTS, NOTIFIER, PANES, Call, InPane, LeavePane, Prompting, Reply, Show
+from actors.router.chat_state import Chats, PasswordWatch
 
 
 def _key(chat: str) -> str:
@@ -30,7 +30,20 @@ class Attaching:
         self._chats[chat].attached = None
         self._router.store.set(_key(chat), None)
 
-    @tool(NO_EFFECTS, "Send every plain message to the waiting program", command="attach", origins=BY_OWNER)
+    def note_pane(self, news: InPane) -> None:
+        self._chats[news.chat].pane = news if news.heading else None
+        if news.heading and self._chats[news.chat].attached:
+            self.let_go(news.chat)
+        # The password may be on its way, and would now be taken for a request.
+        if news.wants_password and not news.heading:
+            self._chats.watch_password(news.chat, PasswordWatch.AWAITED)
+
+    def leave_pane(self, chat: str) -> None:
+        self._chats[chat].pane = None
+        if PANES in self._router.supervisor:
+            self._router.send(PANES, LeavePane(chat))
+
+    @tool(NO_EFFECTS, "Send every plain message to the waiting program", origins=BY_OWNER)
     def attach(self, call: Call) -> Reply:
         chat = self._chats[call.chat]
         replied = [prompt for prompt in chat.prompts.values() if prompt.message == call.turn.replied_to]
@@ -39,6 +52,7 @@ class Attaching:
             raise Refusal("No program is waiting for input here. Start one, like !python3, and then /attach.")
         if len(prompts) > 1:
             raise Refusal("Several programs are waiting. Send /attach as a reply to the one you mean.")
+        self.leave_pane(call.chat)
         chat.attached = prompts[0].shell
         self._router.store.set(_key(call.chat), prompts[0].command)
         return say("🔗 Attached: every plain message now goes to that program, until /detach.")
@@ -47,8 +61,11 @@ class Attaching:
         NO_EFFECTS, "Take plain messages back from that program", command="detach", origins=BY_OWNER, while_locked=True
     )
     def detach(self, call: Call) -> Reply:
-        was_attached = self._chats[call.chat].attached
+        was_attached, was_in_pane = self._chats[call.chat].attached, self._chats[call.chat].pane
         self.let_go(call.chat)
+        self.leave_pane(call.chat)
+        if was_in_pane:
+            return say("Detached. The pane goes on.")
         return say(
             "Detached. The program goes on, and > still reaches it." if was_attached else "This chat is not attached."
         )

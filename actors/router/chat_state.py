@@ -14,6 +14,7 @@ from actors.messages import (
     Concluded,
     Editing,
     Incoming,
+    InPane,
     OpenQuestion,
     Prompting,
     Status,
@@ -80,6 +81,7 @@ class ChatState:
     catching_up: set[str] = field(default_factory=set)
     # The shell whose program gets every plain message.
     attached: str | None = None
+    pane: InPane | None = None
     editing: Editing | None = None
     follow_up: AskedFor | None = None
     has_documents: bool = False

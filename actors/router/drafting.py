@@ -57,6 +57,12 @@ class Drafting:
                 return DirectReply(say("Never mind, then."))
             case To.CANCEL:
                 return Draft(tools["cancel"], {})
+            case To.SLASH if scene.parsed.command == "attach" and chat.prompts and " " not in text:
+                return Draft(tools["attach"], {})
+            case To.PANE:
+                start = scene.parsed.start if scene.parsed.kind == "answer" else 0
+                args = {"text": incoming.text[start:], "repaired": drafts.as_meant(incoming, start)}
+                return Draft(tools["type_in_pane"], args)
             case To.SLASH:
                 if scene.follow_up and scene.parsed.command == "cancel":
                     self._router.send(GATE, StoppedEarly(incoming.chat))

@@ -53,6 +53,12 @@ def claim_on(candidate: Candidate, questions: Iterable[OpenQuestion]) -> Claim |
     jobs = [question for question in here if not question.is_confirmation and may_answer_jobs]
     if any(question.message is None for question in (*confirmations, *jobs)):
         return Claim()
+    if incoming.turn.replied_to is None:
+        newest = max((*confirmations, *jobs), key=lambda question: question.asked_at, default=None)
+        jobs = [job for job in jobs if job.prompt.kind != "report"]
+        # An agent's report often ends in a question, which a bare yes may be meant for.
+        if candidate.verdict == "approve" and newest and newest.prompt.kind == "report" and (jobs or confirmations):
+            return Claim(complaint=prompts.SEVERAL_OPEN)
     if meant := _jobs_meant(candidate, jobs):
         if incoming.turn.replied_to is None and len(meant) + len(confirmations) > 1:
             return Claim(complaint=prompts.SEVERAL_OPEN)

@@ -36,6 +36,7 @@ class To(Enum):
     SHELL = auto()
     EDITED_COMMAND = auto()
     PROMPT = auto()
+    PANE = auto()
     # The changed text of a file that /edit sent.
     EDITOR = auto()
     TRANSCRIBER = auto()
@@ -161,6 +162,8 @@ def route(scene: Scene) -> Route:
         return Route(To.NOBODY)
     if bare := _route_bare_answer(scene):
         return bare
+    if _is_for_pane(scene):
+        return Route(To.PANE)
     if scene.verdict != "cancel" and _may_be_password(scene):
         return Route(To.NOWHERE_PASSWORD)
     if scene.verdict in ("deny", "cancel") and scene.follow_up:
@@ -267,6 +270,19 @@ def _route_bare_answer(scene: Scene) -> Route | None:
     return Route(To.PROMPT, prompts=(attached,) if attached else (), is_bare=True)
 
 
+def _is_for_pane(scene: Scene) -> bool:
+    incoming, chat, parsed = scene.incoming, scene.chat, scene.parsed
+    if not chat.pane or incoming.origin is not Origin.TYPED or incoming.forwarded or incoming.uploads:
+        return False
+    is_about_other_message = incoming.turn.replied_to and not incoming.turn.quoted.startswith(chat.pane.heading)
+    # A password that FRIDAY's own shell asked for may be on its way.
+    if is_about_other_message or (chat.password and not chat.pane.wants_password) or not incoming.text.strip():
+        return False
+    if parsed.kind == "bang":
+        return chat.pane.wants_password
+    return not chat.awaits_input if parsed.kind == "answer" else parsed.command not in scene.commands
+
+
 def _is_edited_file(scene: Scene) -> bool:
     """A file of its name, a code block, or a reply to the file or to the message that came with it."""
     incoming, editing = scene.incoming, scene.chat.editing
@@ -311,13 +327,14 @@ def _claim(scene: Scene) -> Claim | None:
     is_bare_reply = incoming.turn.replied_to is not None and parsed.command not in scene.commands
     newest_job = max((job.asked_at for job in scene.questions if not job.is_confirmation), default=0)
     follow_up_is_newer = scene.follow_up and scene.follow_up.call.turn.sent_at + 1 >= newest_job
+    prompted_in = (prompt.message or math.inf for prompt in chat.prompts.values() if prompt.awaits)
     candidate = Candidate(
         incoming,
         scene.verdict,
         is_free_text=is_own_text and (parsed.kind == "plain" or is_bare_reply),
         is_request=lambda: bool(scene.readings or scene.picked),
-        contested=bool(chat.awaits_input or chat.password or follow_up_is_newer),
-        newest_prompt=max((prompt.message or math.inf for prompt in chat.prompts.values() if prompt.awaits), default=0),
+        contested=bool(chat.pane or chat.awaits_input or chat.password or follow_up_is_newer),
+        newest_prompt=math.inf if chat.pane else max(prompted_in, default=0),
     )
     return claim_on(candidate, scene.questions)
 

@@ -24,7 +24,7 @@ KEYS = {
     "pgup": ("PgUp", "\x1b[5~"),
     "pgdn": ("PgDn", "\x1b[6~"),
 }
-_KEYPAD = (
+KEYPAD = (
     ("left", "up", "down", "right", "enter"),
     ("tab", "space", "backspace", "esc"),
     ("pgup", "pgdn", "q", "d", "c"),
@@ -96,7 +96,7 @@ def keypad(progress: Progress, token: str, enters: int) -> Keyboard:
     if wants_password(progress):
         rows = (("tab", "esc", "enter", "c"),) if progress.is_dialog else rows
     elif progress.on_screen or progress.is_menu:
-        rows = _KEYPAD
+        rows = KEYPAD
     elif awaited(progress):
         rows = _FOR_A_LINE_EDITOR if progress.wait is Wait.KEYS and not yes_and_no(progress) else _FOR_A_LINE
     codes = {"enter": _enter(progress, enters)}

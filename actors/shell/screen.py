@@ -41,8 +41,9 @@ class _Stream(pyte.Stream):
 
 
 class Screen:
-    def __init__(self, columns: int = COLUMNS) -> None:
-        self._display = _Display(columns, ROWS)
+    def __init__(self, columns: int = COLUMNS, rows: int = ROWS) -> None:
+        self._rows = rows
+        self._display = _Display(columns, rows)
         self._stream = _Stream(self._display)
         self._undrawn = ""
 
@@ -51,12 +52,12 @@ class Screen:
 
     def resize(self, columns: int, redact: Redactor) -> None:
         self._draw(redact)
-        self._display.resize(ROWS, columns)
+        self._display.resize(self._rows, columns)
 
     def text(self, redact: Redactor, *, with_marks: bool = False) -> str:
         self._draw(redact)
         columns = self._display.columns
-        cells = [self._display.buffer[row][column].data for row in range(ROWS) for column in range(columns)]
+        cells = [self._display.buffer[row][column].data for row in range(self._rows) for column in range(columns)]
         # Masked once more as one run of text, because a secret may have been drawn across two rows.
         masked = list(redact("".join(cell[:1] or "\0" for cell in cells), keep_width=True))
         if with_marks:
@@ -99,7 +100,7 @@ class Screen:
         columns = self._display.columns
         stretches: dict[tuple[str, bool], list[tuple[int, int]]] = {}
         # The last row is where programs put their status.
-        for row in range(ROWS - 1):
+        for row in range(self._rows - 1):
             line = self._display.buffer[row]
             looks = [(line[column].bg, line[column].reverse) for column in range(columns)]
             for look, run in itertools.groupby(range(columns), looks.__getitem__):

@@ -2,17 +2,19 @@
 
 import contextlib
 import json
+import os
 import signal
 import sys
 import threading
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from friday.client import Connection, NotRunning
+from friday.commands.askers import asker_in, parent_program
 from friday.config.for_commands import load_settings
 from friday.failure import EXIT_NO, EXIT_TIMED_OUT, EXIT_UNREACHABLE, EXIT_USAGE, Failure
 
@@ -23,6 +25,7 @@ _EXITS = {"answered": 0, "default": 0, "timeout": EXIT_TIMED_OUT, "unreachable":
 _TIMEOUT = click.option(
     "--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="How long to wait."
 )
+_FROM = click.option("--from", "name", metavar="NAME", help="Who asks, if not the program that runs this.")
 _JSON = click.option("--json", "as_json", is_flag=True, help="Print the whole result.")
 
 
@@ -92,7 +95,8 @@ class Asker:
 
 
 def result_of(prompt: "Prompt", outcome: "Outcome") -> dict[str, Any]:
-    from actors.common.runtime.prompts import ending, is_approved
+    from actors.common.runtime.prompts import is_approved
+    from actors.common.text.prompt_texts import ending
 
     answers = [
         {
@@ -105,14 +109,15 @@ def result_of(prompt: "Prompt", outcome: "Outcome") -> dict[str, Any]:
     ]
     who = {"id": outcome.user, "name": outcome.name} if outcome.user else None
     said = (
-        {"approved": is_approved(outcome)}
+        {"approved": is_approved(outcome), "reason": (answers and outcome.choices[0].text) or None}
         if prompt.approval
         else {"answer": answers[0]["answer"] if len(answers) == 1 else None, "answers": answers}
     )
     return {"status": outcome.status, **said, "answered_by": who, "detail": ending(outcome)[2:].strip()}
 
 
-def _run(prompt: "Prompt", as_json: bool) -> None:
+def _run(prompt: "Prompt", as_json: bool, name: str | None) -> None:
+    prompt = replace(prompt, asker=asker_in(name or parent_program(), os.path.realpath(".")))
     asker, signals = Asker(prompt), []
 
     def leave(number: int, _: object) -> None:
@@ -130,6 +135,8 @@ def _run(prompt: "Prompt", as_json: bool) -> None:
         click.echo(json.dumps(result))
     elif prompt.approval and outcome.choices:
         click.echo("approved" if result["approved"] else "denied")
+        if result["reason"]:
+            click.echo(f"The owner says: {result['reason']}", err=True)
     elif outcome.choices:
         only, *others = outcome.choices
         click.echo("\n".join([choice.said for choice in outcome.choices] if others else only.picked or [only.said]))
@@ -142,13 +149,15 @@ def _run(prompt: "Prompt", as_json: bool) -> None:
 
 @click.command()
 @click.argument("question")
+@_FROM
 @_TIMEOUT
 @_JSON
-def approve(question: str, timeout: float | None, as_json: bool) -> None:
-    """Ask the owner for a yes or no. Exit 0 only for yes."""
+def approve(question: str, name: str | None, timeout: float | None, as_json: bool) -> None:
+    """Ask the owner for a yes or no. Exit 0 only for yes. With -, the question is standard input."""
     from actors.messages import approval
 
-    _run(approval(question, timeout or 0), as_json)
+    text = sys.stdin.buffer.read().decode("utf-8-sig", "replace").rstrip() if question == "-" else question
+    _run(approval(text, timeout or 0), as_json, name)
 
 
 @click.command()
@@ -162,6 +171,7 @@ def approve(question: str, timeout: float | None, as_json: bool) -> None:
     type=click.Path(exists=True, dir_okay=False, allow_dash=True),
     help="A JSON or YAML list of questions.",
 )
+@_FROM
 @_TIMEOUT
 @_JSON
 def ask(
@@ -170,6 +180,7 @@ def ask(
     multi: bool,
     default: str | None,
     file: str | None,
+    name: str | None,
     timeout: float | None,
     as_json: bool,
 ) -> None:
@@ -184,4 +195,4 @@ def ask(
         queries = read_questions(sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes())
     else:
         queries = (Query(question or "", options, multi, default),)
-    _run(Prompt(queries, timeout or 0), as_json)
+    _run(Prompt(queries, timeout or 0), as_json, name)

@@ -1,21 +1,30 @@
 """`friday mcp`: other agents reach the owner over the Model Context Protocol."""
 
+import os
 import threading
-from typing import Any
+from dataclasses import replace
+from typing import Annotated, Any
 
 import anyio
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field
 
 from actors.messages import Prompt, Query, approval
 from friday import __version__
 from friday.commands.ask import Asker, result_of
+from friday.commands.askers import asker_in
 from friday.commands.notify import send_notification
 from friday.failure import Failure
 
 # Clients give up on a call that shows no sign of life.
 HEARTBEAT_SECONDS = 10
+_ONLY_TALKS = ToolAnnotations(
+    read_only_hint=False, destructive_hint=False, idempotent_hint=False, open_world_hint=False
+)
+_Seconds = Annotated[float, Field(description="How long to wait, up to a week. With 0, as long as the owner has set.")]
 
 server = MCPServer(
     "friday",
@@ -26,11 +35,14 @@ server = MCPServer(
 
 
 async def _ask(prompt: Prompt, context: Context[Any, Any]) -> dict[str, Any]:
-    asker, ended = Asker(prompt), threading.Event()
+    client = context.session.client_params
+    name = (client.client_info.title or client.client_info.name) if client else "An agent"
+    prompt = replace(prompt, asker=asker_in(name, os.path.realpath(".")))
+    asker, ended, began = Asker(prompt), threading.Event(), anyio.current_time()
 
     async def heartbeat() -> None:
         while True:
-            await context.report_progress(anyio.current_time(), message="Waiting for the owner")
+            await context.report_progress(round(anyio.current_time() - began), message="Waiting for the owner")
             await anyio.sleep(HEARTBEAT_SECONDS)
 
     def ask() -> dict[str, Any]:
@@ -55,27 +67,33 @@ async def _ask(prompt: Prompt, context: Context[Any, Any]) -> dict[str, Any]:
     return result
 
 
-@server.tool()
+@server.tool(title="Ask the owner", annotations=_ONLY_TALKS)
 async def ask_user(
     context: Context[Any, Any],
-    question: str,
-    options: list[str] | None = None,
-    multi: bool = False,
-    default: str | None = None,
-    timeout_seconds: float = 0,
+    question: Annotated[str, Field(description="One question, with what is needed to answer it. Markdown is shown.")],
+    options: Annotated[
+        list[str] | None, Field(description="Up to 20 short answers to tap. The owner may still answer in words.")
+    ] = None,
+    multi: Annotated[bool, Field(description="Whether several options may be picked.")] = False,
+    default: Annotated[str | None, Field(description="The answer to take if none comes in time.")] = None,
+    timeout_seconds: _Seconds = 0,
 ) -> dict[str, Any]:
     """Ask the owner a question and wait. If status is "timeout", pause or take the most conservative course."""
     return await _ask(Prompt((Query(question, tuple(options or ()), multi, default),), timeout_seconds), context)
 
 
-@server.tool()
-async def request_approval(context: Context[Any, Any], action: str, timeout_seconds: float = 0) -> dict[str, Any]:
-    """Ask the owner to approve an action, stated exactly. Go ahead only if "approved" is true."""
+@server.tool(title="Ask for approval", annotations=_ONLY_TALKS)
+async def request_approval(
+    context: Context[Any, Any],
+    action: Annotated[str, Field(description="Exactly what would be done. Put a command or diff in a Markdown fence.")],
+    timeout_seconds: _Seconds = 0,
+) -> dict[str, Any]:
+    """Ask the owner to approve an action. Go ahead only if "approved" is true. "reason" says what to do instead."""
     return await _ask(approval(action, timeout_seconds), context)
 
 
-@server.tool()
-async def notify(text: str) -> str:
+@server.tool(title="Tell the owner", annotations=_ONLY_TALKS)
+async def notify(text: Annotated[str, Field(description="The message, as plain text.")]) -> str:
     """Send the owner a message. It waits for no answer."""
     try:
         await anyio.to_thread.run_sync(send_notification, text)

@@ -27,7 +27,7 @@ from friday.setup.pair_telegram import bot_with, claim
 T = TypeVar("T")
 
 DISCORD_HOW = """Make an application at discord.com/developers, and on its Bot page turn on the Message Content intent.
-Invite it with: View Channel, Send Messages, Embed Links, Add Reactions, Read Message History."""
+Invite it with: View Channel, Send Messages, Embed Links, Attach Files, Add Reactions, Read Message History."""
 _TEST = Prompt(
     (
         Query(

@@ -47,7 +47,7 @@ def test_from_nothing_to_a_working_bot(fresh, telegram, model):
         "Mars/Base",
         "europe/berlin",
         "12",
-        "4321",
+        "43218765",
         "n",
     ]
     process, said, code = wizard(fresh, answers)
@@ -61,7 +61,7 @@ def test_from_nothing_to_a_working_bot(fresh, telegram, model):
         said += process.stdout.read()
     assert process.returncode == 0 and said.count("✗") == 4 and "ollama" not in said
     telegram.expect("FRIDAY is set up")
-    for secret in (TOKEN, KEY, "4321", "sk-wrong-key"):
+    for secret in (TOKEN, KEY, "43218765", "sk-wrong-key"):
         assert secret not in said.replace(code, "") and secret.encode() not in fresh.stored()
     assert {path.stat().st_mode & 0o777 for path in fresh.data.iterdir()} == {0o600}
 

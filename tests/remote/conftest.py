@@ -27,10 +27,13 @@ class Place:
         )
         self.friday.env |= {f"FRIDAY_{name.upper()}": value for name, value in settings.items()}
 
-    def launch(self, *args):
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    def launch(self, *args, stdin=None):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": stdin, "text": True}
         self.jobs.append(subprocess.Popen([sys.executable, "-m", "friday", *args], env=self.friday.env, **pipes))
         return self.jobs[-1]
+
+    def file(self):
+        return self.server.until(lambda: self.server.files)[0][1].decode()
 
     def fail(self, *faults):
         self.server.faults += faults
@@ -75,6 +78,9 @@ class OnTelegram(Place):
 
     def is_ticked(self, message):
         return self.expect("✅")
+
+    def file(self):
+        return self.server.until(lambda: [sent.file for sent in self.server.sent(GROUP) if sent.file])[0][1].decode()
 
     def fail(self, *faults):
         for fault in faults:

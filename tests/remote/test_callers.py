@@ -78,6 +78,14 @@ def test_a_chat_listed_for_questions_can_do_nothing_else(place, telegram):
     assert telegram.sent(sent.chat) == [] and not (place.friday.home / "x").exists()
 
 
+@pytest.mark.parametrize("place", ["discord alone"], indirect=True)
+def test_the_doctor_sees_that_discord_withholds_the_history(place):
+    place.say("hello", place.user)
+    assert "can read its Discord channel" in place.friday.cli("doctor").stdout
+    place.server.denied.add("Read Message History")
+    assert "lacks a permission in that channel: Read Message History" in place.friday.cli("doctor").stdout
+
+
 @pytest.mark.parametrize("place", ["slack alone"], indirect=True)
 def test_the_agent_and_its_schedules_ask_on_the_channel(place, telegram, model):
     place.friday.start(**model.settings())

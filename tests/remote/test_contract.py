@@ -29,7 +29,8 @@ def test_a_tap_by_a_listed_user_answers_through_passing_faults(place):
     assert (code, result["answer"], result["answered_by"]["id"]) == (0, "sqlite", place.user)
     assert place.is_ticked(prompt) and "(answered by" in place.friday.cli("remote", "status").stdout
     if isinstance(prompt, dict):
-        assert "<!channel> @everyone" not in str(prompt)
+        parsed = {**prompt, "blocks": [block for block in prompt.get("blocks", ()) if block["type"] != "rich_text"]}
+        assert "<!channel> @everyone" not in str(parsed)
 
 
 def test_typed_answers_and_hints(place, tmp_path):
@@ -62,6 +63,18 @@ def test_with_two_open_an_answer_must_say_which(place):
     assert ended(second)[:2] == (0, "approved\n") and first.poll() is None
     place.tap(a, 2, place.user)
     assert ended(first)[:2] == (1, "denied\n")
+
+
+def test_a_no_carries_its_reason_and_a_long_diff_comes_whole(place):
+    diff = "".join(f"+setting_{number} = *{number}*\n" for number in range(150))
+    job = place.launch("approve", f"Push **this**?\n```diff\n{diff}```", "--from", "deploy.sh", "--json")
+    prompt = place.expect("deploy.sh in ")
+    shown = str(prompt) if isinstance(prompt, dict) else prompt.text
+    assert "+setting_0 = *0*" in shown and "+setting_149" in shown and "```diff" not in shown
+    assert diff in place.file()
+    place.say("no, use --force-with-lease instead", place.user)
+    code, out, _ = ended(job)
+    assert (code, json.loads(out)["reason"]) == (1, "no, use --force-with-lease instead")
 
 
 def test_timeouts(place):

@@ -73,8 +73,8 @@ def test_follow_ups_about_files_and_numbers(friday, telegram):
     telegram.ask("list ~", "d.txt")
     assert telegram.expect_file(telegram.say("send the second one")).file[0] == "b and c.txt"
     telegram.ask("read the last one", "inside d.txt")
-    telegram.expect("trash", telegram.press(telegram.ask("delete it", "d.txt"), "Approve"))
-    telegram.until(lambda: not (friday.home / "d.txt").exists())
+    telegram.expect("is in the trash", telegram.press(telegram.ask("delete it", "d.txt"), "Approve"))
+    assert not (friday.home / "d.txt").exists()
     telegram.expect("Undone", telegram.press(telegram.ask("/undo", "d.txt"), "Undo"))
     assert (friday.home / "d.txt").read_text() == "inside d.txt"
     telegram.ask("100 - 142", "-42")

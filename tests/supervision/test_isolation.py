@@ -135,7 +135,7 @@ def test_a_user_with_no_name_can_talk_to_the_model(stopped, telegram, model):
     stopped.start(**model.settings())
     model.script.append("Hello there.")
     telegram.ask("ponder the universe", "Hello there.")
-    assert f"user {os.getuid()}," in model.requests[0]["messages"][0]["content"].replace("uid ", "")
+    assert f"(user {os.getuid()})" in model.requests[0]["messages"][0]["content"].replace("uid ", "")
 
 
 def test_a_file_is_read_in_a_locale_without_unicode(local):

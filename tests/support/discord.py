@@ -15,6 +15,7 @@ PERMISSIONS = {
     "View Channel": 10,
     "Send Messages": 11,
     "Embed Links": 14,
+    "Attach Files": 15,
     "Read Message History": 16,
 }
 
@@ -42,6 +43,7 @@ class Discord(Loopback):
         self.denied, self.content_intent, self.hook_exists = set(), True, True
         self.guilds = [{"id": GUILD, "name": "Home"}]
         self.channels = [{"id": CHANNEL, "name": "ops", "type": 0}, {"id": "5", "name": "voice", "type": 2}]
+        self.files = []
         self._ids = itertools.count(10**18)
         super().__init__()
         self.webhook = self.url + HOOK
@@ -97,6 +99,9 @@ class Discord(Loopback):
             ]
         if re.fullmatch(r"/guilds/\d+/channels", path):
             return self.channels
+        if path == f"/channels/{CHANNEL}":
+            self._need()
+            return {"id": CHANNEL, "last_message_id": self.messages[-1]["id"] if self.messages else None}
         found = re.fullmatch(r"/channels/(\d+)/messages(?:/(\d+))?(?:/reactions/([^/]+)(/@me)?)?", path)
         if not found or found[1] not in [channel["id"] for channel in self.channels]:
             raise Refused(404, 10003, "Unknown Channel")
@@ -115,6 +120,10 @@ class Discord(Loopback):
 
     def _post(self, body):
         self._need("Send Messages")
+        if "files[0]" in body:
+            self._need("Attach Files")
+            self.files.append(body["files[0]"])
+            return self._shown(self._add(BOT))
         if body.get("embeds"):
             self._need("Embed Links")
         check_message(body)

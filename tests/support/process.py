@@ -78,6 +78,7 @@ class Friday:
             "FRIDAY_SEARCH_URL": NOWHERE,
             "FRIDAY_TELEGRAM_MTPROTO_ADDRESS": NOWHERE.removeprefix("http://"),
             "OLLAMA_HOST": NOWHERE,
+            "TMUX_TMPDIR": str(self.folder),
             "FAULT_FIFO": str(self.folder / "faults"),
         }
         if "COVERAGE_PROCESS_START" in os.environ:

@@ -10,6 +10,8 @@ TOKEN, BOT, CHANNEL = "xoxb-test-slack-token", "UBOT", "C0OPS"
 SCOPES = {
     "chat.postMessage": "chat:write",
     "chat.update": "chat:write",
+    "files.getUploadURLExternal": "files:write",
+    "files.completeUploadExternal": "files:write",
     "reactions.add": "reactions:write",
     "reactions.get": "reactions:read",
     "conversations.list": "channels:read",
@@ -32,7 +34,11 @@ def check_message(text="", blocks=(), **_):
         or any(not 0 < len(b["text"]["text"]) <= limits[b["type"]] for b in blocks if "text" in b)
     ):
         raise Refused("invalid_blocks")
-    if re.search(r"[<>]|&(?!amp;|lt;|gt;)", json.dumps([text, blocks])):
+    for part in (part for block in blocks if block["type"] == "rich_text" for part in block["elements"]):
+        if not (part["elements"] and all(each["type"] == "text" and each["text"] for each in part["elements"])):
+            raise Refused("invalid_blocks")
+    # Only rich text is never parsed.
+    if re.search(r"[<>]|&(?!amp;|lt;|gt;)", json.dumps([text, [b for b in blocks if b["type"] != "rich_text"]])):
         raise Refused("(not Slack's rule, but FRIDAY's) text must be escaped")
 
 
@@ -40,11 +46,15 @@ class Slack(Loopback):
     def __init__(self):
         self.messages, self.refusals, self.faults, self.denied = [], [], [], set()
         self.channels = [{"id": CHANNEL, "name": "ops", "is_member": True}]
+        self.uploads, self.files = {}, []
         self._ids = itertools.count(999_990)
         super().__init__()
 
     def serve(self, request):
         method = request.route.strip("/")
+        if method.startswith("upload/"):
+            self.uploads[method.removeprefix("upload/")]["content"] = request.body
+            return request.answer(b"OK")
         with self.changed:
             fault = self.faults.pop(0) if self.faults else None
             try:
@@ -94,6 +104,17 @@ class Slack(Loopback):
         check_message(**fields)
         message = self._add(BOT, bot_id="B1", **fields)
         return {"ts": message["ts"], "message": message}
+
+    def files_getUploadURLExternal(self, filename, length):
+        self.uploads[file_id := f"F{len(self.uploads)}"] = {"name": filename, "length": int(length)}
+        return {"file_id": file_id, "upload_url": f"{self.url}/upload/{file_id}"}
+
+    def files_completeUploadExternal(self, files, channel_id):
+        upload = self.uploads[files[0]["id"]]
+        if len(upload.get("content", b"")) != upload["length"] or channel_id != CHANNEL:
+            raise Refused("file_not_found")
+        self.files.append((upload["name"], upload["content"]))
+        return {}
 
     def chat_update(self, channel, ts, **fields):
         check_message(**fields)

@@ -9,15 +9,15 @@ from urllib.parse import quote
 import httpx
 
 from actors.channel.board import BoardError, Said
+from actors.channel.discord.markdown import discord_pieces
 from actors.common.runtime.http import trouble
-from actors.common.runtime.prompts import KEYCAPS
 from actors.common.text.formatting import discord_literal
+from actors.common.text.prompt_texts import KEYCAPS
+from actors.messages import Span
 
 USER_AGENT = "DiscordBot (friday-assistant, 1)"
 NO_MENTIONS: dict[str, list[str]] = {"parse": []}
 _OPEN, _CLOSED = 0x5865F2, 0x99AAB5
-# Escaping can double a text, and an embed's description takes 4,096 characters.
-_EMBED_LENGTH = 2000
 
 
 def pause_asked(response: httpx.Response) -> float:
@@ -30,14 +30,8 @@ def pause_asked(response: httpx.Response) -> float:
     return 5 if response.status_code == 429 else 0
 
 
-def _embeds(title: str, text: str, footer: str, colour: int) -> list[dict[str, Any]]:
-    whole = discord_literal(text)
-    pieces = (
-        [whole]
-        if len(whole) <= 4000
-        else [discord_literal(text[at : at + _EMBED_LENGTH]) for at in range(0, len(text), _EMBED_LENGTH)]
-    )
-    embeds: list[dict[str, Any]] = [{"description": piece, "color": colour} for piece in pieces]
+def _embeds(title: str, content: list[Span], footer: str, colour: int) -> list[dict[str, Any]]:
+    embeds: list[dict[str, Any]] = [{"description": piece, "color": colour} for piece in discord_pieces(content)]
     embeds[0]["title"], embeds[-1]["footer"] = title, {"text": footer}
     return embeds
 
@@ -49,18 +43,28 @@ class Discord:
         self._messages = f"/channels/{channel}/messages"
         self._free_at: dict[str, float] = {}
 
-    def _call(self, method: str, path: str, needs: str = "", json: Any = None, **query: Any) -> Any:
+    def _call(
+        self,
+        method: str,
+        path: str,
+        needs: str = "",
+        json: Any = None,
+        *,
+        files: Any = None,
+        may_be_gone: bool = False,
+        **query: Any,
+    ) -> Any:
         time.sleep(min(max(self._free_at.get(method, 0) - time.monotonic(), 0), 5))
         try:
             response = self._client.request(
-                method, self._url + path, headers=self._headers, json=json, params=query or None
+                method, self._url + path, headers=self._headers, json=json, files=files, params=query or None
             )
             answer = response.json() if response.content else {}
         except httpx.HTTPError as error:
             raise BoardError(f"Discord cannot be reached ({trouble(error)}).", 0) from None
         except ValueError:
             raise BoardError(f"Discord cannot be reached (HTTP {response.status_code}).", 0) from None
-        if response.is_success:
+        if response.is_success or (may_be_gone and response.status_code == 404):
             self._free_at[method] = time.monotonic() + pause_asked(response)
             return answer
         if response.status_code == 429 or response.is_server_error:
@@ -83,7 +87,9 @@ class Discord:
         return str(self._call("GET", "/users/@me")["username"])
 
     def check(self) -> str:
-        self._call("GET", self._messages, "Read Message History", limit=1)
+        # Without the permission a list of messages is just empty, and only fetching one is refused.
+        if last := self._call("GET", self._messages.removesuffix("/messages")).get("last_message_id"):
+            self._call("GET", f"{self._messages}/{last}", "Read Message History", may_be_gone=True)
         return self.identity()
 
     def servers(self) -> dict[str, str]:
@@ -93,21 +99,24 @@ class Discord:
         listed = self._call("GET", f"/guilds/{server}/channels")
         return {channel["id"]: f"#{channel['name']}" for channel in listed if channel["type"] in (0, 5)}
 
-    def post(self, heading: str, text: str, footer: str, nonce: str) -> str:
+    def attach(self, name: str, content: bytes) -> None:
+        self._call("POST", self._messages, "Send Messages or Attach Files", files={"files[0]": (name, content)})
+
+    def post(self, heading: str, content: list[Span], footer: str, nonce: str, *, is_open: bool = True) -> str:
         # With the nonce, a retry after a lost answer makes no second message.
         body = {
-            "embeds": _embeds(heading, text, footer, _OPEN),
+            "embeds": _embeds(heading, content, footer, _OPEN if is_open else _CLOSED),
             "allowed_mentions": NO_MENTIONS,
             "nonce": nonce,
             "enforce_nonce": True,
         }
         return str(self._call("POST", self._messages, "Send Messages or Embed Links", body)["id"])
 
-    def close(self, message: str, text: str, ending: str) -> None:
+    def close(self, message: str, content: list[Span], ending: str) -> None:
         self._call(
             "PATCH",
             f"{self._messages}/{message}",
-            json={"embeds": _embeds("Closed", text, ending, _CLOSED), "allowed_mentions": NO_MENTIONS},
+            json={"embeds": _embeds("Closed", content, ending, _CLOSED), "allowed_mentions": NO_MENTIONS},
         )
 
     def react(self, message: str, number: int | None) -> None:

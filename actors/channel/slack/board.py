@@ -1,6 +1,7 @@
 """Slack's Web API, as far as questions need it."""
 
 import html
+import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -9,10 +10,12 @@ import httpx
 
 from actors.channel.board import BoardError, Said
 from actors.common.runtime.http import trouble
+from actors.common.text.formatting import plain
+from actors.messages import Span
 
 _KEYCAPS = ("one", "two", "three", "four", "five")
-_SECTION_LENGTH = 3000
-_OPEN = "friday-open"
+_STYLES = {"b": "bold", "i": "italic", "s": "strike", "code": "code"}
+_OPEN, _CLOSED = "friday-open", "friday-closed"
 _PASSING = ("ratelimited", "internal_error", "fatal_error", "service_unavailable", "request_timeout")
 _REASONS = {
     "invalid_auth": "Slack rejects the bot token.",
@@ -29,15 +32,30 @@ def _plain(text: str) -> dict[str, Any]:
     return {"type": "plain_text", "text": _escaped(text), "emoji": False}
 
 
-def _message(heading: str, text: str, footer: str, block_id: str) -> dict[str, Any]:
-    length = _SECTION_LENGTH if len(_escaped(text)) <= _SECTION_LENGTH else _SECTION_LENGTH // len("&amp;")
-    sections = [{"type": "section", "text": _plain(text[at : at + length])} for at in range(0, len(text), length)]
+def _rich_text(content: list[Span]) -> dict[str, Any]:
+    """Slack parses nothing in this kind of block, so it needs no escapes."""
+    parts = []
+    for is_listing, spans in itertools.groupby(content, lambda span: "pre" in dict(span.tags)):
+        elements = []
+        for span in spans:
+            style = {_STYLES[name]: True for name, _ in span.tags if name in _STYLES}
+            elements += (
+                [{"type": "text", "text": span.text, **({"style": style} if style else {})}] if span.text else []
+            )
+        if elements:
+            parts.append(
+                {"type": "rich_text_preformatted" if is_listing else "rich_text_section", "elements": elements}
+            )
+    return {"type": "rich_text", "elements": parts}
+
+
+def _message(heading: str, content: list[Span], footer: str, block_id: str) -> dict[str, Any]:
     blocks = [
         {"type": "header", "block_id": block_id, "text": _plain(heading)},
-        *sections,
+        _rich_text(content),
         {"type": "context", "elements": [_plain(footer)]},
     ]
-    return {"text": _escaped(f"{heading}: {text[:300]}"), "blocks": blocks}
+    return {"text": _escaped(f"{heading}: {plain(tuple(content))[:300]}"), "blocks": blocks}
 
 
 def _as_typed(text: str) -> str:
@@ -107,21 +125,29 @@ class Slack:
             for found in by_membership
         }
 
-    def post(self, heading: str, text: str, footer: str, nonce: str) -> str:
+    def attach(self, name: str, content: bytes) -> None:
+        ticket = self._call("files.getUploadURLExternal", filename=name, length=len(content))
+        try:
+            self._client.post(ticket["upload_url"], content=content).raise_for_status()
+        except httpx.HTTPError:
+            raise BoardError("Slack did not take the file with the whole text.", 0) from None
+        self._call("files.completeUploadExternal", {"files": [{"id": ticket["file_id"]}], "channel_id": self._channel})
+
+    def post(self, heading: str, content: list[Span], footer: str, nonce: str, *, is_open: bool = True) -> str:
         body = {
             "channel": self._channel,
             "unfurl_links": False,
             "unfurl_media": False,
-            **_message(heading, text, footer, _OPEN),
+            **_message(heading, content, footer, _OPEN if is_open else _CLOSED),
         }
         answer = self._call("chat.postMessage", body)
         self._own_id = answer.get("message", {}).get("user", self._own_id)
         return str(answer["ts"])
 
-    def close(self, message: str, text: str, ending: str) -> None:
+    def close(self, message: str, content: list[Span], ending: str) -> None:
         self._call(
             "chat.update",
-            {"channel": self._channel, "ts": message, **_message("Closed", text, ending, "friday-closed")},
+            {"channel": self._channel, "ts": message, **_message("Closed", content, ending, _CLOSED)},
         )
 
     def react(self, message: str, number: int | None) -> None:

@@ -42,6 +42,7 @@ from actors.messages import (
     PromptEnded,
     PromptRefused,
     Published,
+    SettledAtDesk,
     Turn,
     Upload,
     kind_of_file,
@@ -188,6 +189,9 @@ class ControlActor(FridayActor):
                 prompt = msgspec.convert(request["prompt"], Prompt)
                 client.asking.add(prompt.id)
                 self.send(GATE, AskOwner(prompt, self.name))
+            case "settle":
+                self.send(GATE, SettledAtDesk(str(request["topic"])))
+                client.write({})
             case "listen":
                 self._chat_with(client)
             case "say":

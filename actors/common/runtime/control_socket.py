@@ -6,7 +6,7 @@ from pathlib import Path
 from supervisors.keeper.sockets import address_of
 
 NAME = "control.sock"
-LONGEST_LINE = 1 << 20
+LONGEST_LINE = 16 << 20
 
 
 def address(data_dir: Path) -> contextlib.AbstractContextManager[str]:

@@ -1,39 +1,40 @@
-"""Prompts for the owner from jobs and agents: their limits, their wording, and the record of them."""
+"""Prompts for the owner from jobs and agents: their limits, where they go, and the record of them."""
 
 import os
 import sqlite3
 import time
-from collections.abc import Callable
 from dataclasses import replace
 
 from actors.common.settings import Settings
 from actors.common.storage.store import Store
 from actors.common.text.answers import Hint, fallback
-from actors.common.text.formatting import one_line, visible
+from actors.common.text.formatting import one_line
+from actors.common.text.prompt_texts import MOST_OPTIONS
 from actors.common.text.quantities import duration
 from actors.common.text.redaction import Redactor
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import Outcome, Prompt
 
-MOST_QUERIES, MOST_OPTIONS = 10, 20
-# With every character escaped, this still fits one Discord message.
-LONGEST_PROMPT = 2500
+MOST_QUERIES = 10
+LONGEST_PROMPT = 1_000_000
 LONGEST_WAIT = 7 * 86400
+# Unless told otherwise, a coding agent ends its hook after 600 s.
+WITHIN_A_HOOKS_TIME = 570
 NOWHERE = "There is nowhere to ask. Set up a channel with: friday remote."
 NEEDS_SERVICE = (
     "A question on Telegram needs the service: friday run, or friday run --questions-only for no remote control."
 )
-KEYCAPS = tuple(f"{digit}\ufe0f\u20e3" for digit in "12345")
 LOCKED = "FRIDAY is locked, so that answer does not count. Unlock it, and answer again."
 SEVERAL_OPEN = "Several questions are open. Reply to the one that you mean."
 KEEP_SECONDS = 30 * 86400
 CANCELLED = Outcome("closed", reason="the owner cancelled it")
 ASKER_GONE = Outcome("closed", reason="the job that asked has gone")
+TOLD = Outcome("closed", reason="it takes no answer")
 FRIDAY_STOPPED = Outcome("closed", reason="FRIDAY stopped")
 
 
 def is_approved(outcome: Outcome) -> bool:
-    return outcome.status == "answered" and outcome.choices[0].picked == ("Approve",)
+    return outcome.status == "answered" and outcome.choices[0].picked in (("Approve",), ("Allow",))
 
 
 def checked(prompt: Prompt, settings: Settings) -> Prompt:
@@ -49,65 +50,20 @@ def checked(prompt: Prompt, settings: Settings) -> Prompt:
             fallback(query)
         except Hint as hint:
             raise Refusal(f"The default is no answer. {hint}") from None
-    if len(wording(prompt, str)) > LONGEST_PROMPT:
+    if sum(len(text) for query in prompt.queries for text in (query.text, *query.options)) > LONGEST_PROMPT:
         raise Refusal(f"The questions and options can be at most {LONGEST_PROMPT:,} characters together.")
     seconds = prompt.seconds or settings.remote_questions_timeout_minutes * 60
+    if prompt.topic and not prompt.seconds:
+        seconds = min(seconds, WITHIN_A_HOOKS_TIME)
     if not 0 < seconds <= LONGEST_WAIT:
         raise Refusal("The timeout must be above 0 and at most a week.")
     return replace(prompt, seconds=seconds)
-
-
-def heading(prompt: Prompt) -> str:
-    return f"{'🔐 Approval needed' if prompt.approval else '❓ A question'} on {os.uname().nodename}"
-
-
-def wording(prompt: Prompt, redact: Callable[[str], str]) -> str:
-    rows = []
-    for number, query in enumerate(prompt.queries, 1):
-        text = f"{query.text} (pick any)" if query.multi else query.text
-        rows += ["", f"Q{number}: {text}" if len(prompt.queries) > 1 else text]
-        marks = KEYCAPS if len(query.options) <= len(KEYCAPS) else [f"{n}." for n in range(1, MOST_OPTIONS + 1)]
-        rows += [f"{mark} {option}" for mark, option in zip(marks, query.options, strict=False)]
-        if query.default is not None:
-            rows.append(f"With no answer: {fallback(query).said}")
-    return visible(redact("\n".join(rows[1:])))
-
-
-def taps(prompt: Prompt) -> tuple[str, ...]:
-    """The options that one tap can answer with."""
-    query, *others = prompt.queries
-    return () if others else query.options
-
-
-def instructions(prompt: Prompt) -> str:
-    query, *others = prompt.queries
-    if prompt.approval:
-        how = "Tap one, or reply yes or no."
-    elif others:
-        how = f"Reply with all {len(prompt.queries)} answers, like 1;2;your own words, or one to a line."
-    elif query.multi:
-        how = "Reply with the numbers, like 1,3, or in your own words."
-    else:
-        how = "Tap one, or reply with its number or your own words." if query.options else "Reply with your answer."
-    return f"{how} Open for {duration(prompt.seconds)}."
 
 
 def unanswered(prompt: Prompt) -> Outcome:
     if prompt.approval or any(query.default is None for query in prompt.queries):
         return Outcome("timeout")
     return Outcome("default", tuple(map(fallback, prompt.queries)))
-
-
-def ending(outcome: Outcome) -> str:
-    said = one_line("; ".join(choice.said or "(no answer)" for choice in outcome.choices), 300)
-    return {
-        "answered": f"✅ {outcome.name or outcome.user} answered: {said}",
-        "default": f"⌛ No answer in time, so the default was taken: {said}",
-        "timeout": "⌛ No answer in time.",
-        "unreachable": f"⚠️ {outcome.reason}",
-        "locked": "🔒 Denied by the lock.",
-        "closed": f"🚫 Closed: {outcome.reason}.",
-    }[outcome.status]
 
 
 class Prompts:

@@ -82,6 +82,11 @@ class Task(Site):
         self._started_at = time.monotonic()
         self._progress_at = 0.0
 
+    @property
+    def age(self) -> float:
+        """In seconds, with any wait in its line."""
+        return time.monotonic() - self._started_at
+
     def cancel(self) -> None:
         super().cancel()
         for interrupt in list(self._interrupts):

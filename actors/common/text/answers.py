@@ -11,7 +11,7 @@ from actors.messages import Choice, Prompt, Query
 Verdict = Literal["approve", "deny", "cancel"]
 
 _VERDICTS: dict[Verdict, tuple[str, ...]] = {
-    "approve": ("approve", "approved", "yes", "y", "yes please", "do it", "go ahead"),
+    "approve": ("approve", "approved", "allow", "yes", "y", "yes please", "do it", "go ahead"),
     "deny": ("deny", "denied", "no", "n", "nope", "no thanks", "don't", "dont", "don't do it", "do not do it"),
     "cancel": ("cancel", "stop", "abort", "never mind", "nevermind"),
 }
@@ -77,8 +77,10 @@ def read_answer(prompt: Prompt, typed: str) -> tuple[Choice, ...]:
     queries, typed = prompt.queries, typed.strip()
     if prompt.approval:
         said = {"1": "approve", "2": "deny"}.get(typed.rstrip("\ufe0f\u20e3")) or verdict_of(typed)
+        if reason := reason_for_denying(typed):
+            return (Choice((queries[0].options[1],), reason),)
         if said is None:
-            raise Hint("Answer just yes or no.")
+            raise Hint("Answer just yes or no, or say what to do instead, like: no, rebase first")
         return (Choice((queries[0].options[said != "approve"],)),)
     parts = [typed] if len(queries) == 1 else typed.splitlines() if "\n" in typed else re.split("[;；]", typed)
     if len(parts) > len(queries):

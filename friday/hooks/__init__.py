@@ -1,0 +1,1 @@
+"""`friday hook`: the hooks of Claude Code and Codex."""
