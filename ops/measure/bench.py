@@ -12,6 +12,7 @@ SECTIONS = (
     "documents",
     "speech",
     "automation",
+    "agents",
     "monitoring",
     "web",
     "everything",

@@ -153,11 +153,11 @@ def test_the_mcp_server(friday, telegram):
         async with Client(
             StdioServerParameters(command=sys.executable, args=["-m", "friday", "mcp"], env=friday.env)
         ) as client:
-            assert {tool.name for tool in (await client.list_tools()).tools} == {
-                "ask_user",
-                "request_approval",
-                "notify",
-            }
+            tools = (await client.list_tools()).tools
+            assert {tool.name for tool in tools} == {"ask_user", "request_approval", "notify"}
+            for tool in tools:
+                assert tool.annotations.destructive_hint is False
+                assert all(argument["description"] for argument in tool.input_schema["properties"].values())
             assert (
                 await answered(client, "ask_user", {"question": "Tabs?", "options": ["yes", "never"]}, "Tabs?", "never")
             )["answer"] == "never"
@@ -173,6 +173,7 @@ def test_the_mcp_server(friday, telegram):
 
     anyio.run(use)
     telegram.expect("All green")
+    assert telegram.expect("Tabs?").text.startswith("mcp in /")
     telegram.expect("the job that asked has gone")
 
 
