@@ -9,7 +9,8 @@ from actors.approvals.questions import Question, Questions, button
 from actors.approvals.remote_prompts import RemotePrompts
 from actors.common.runtime import prompts
 from actors.common.runtime.actor import FridayActor
-from actors.common.text.formatting import lines, plain
+from actors.common.text.fences import fenced
+from actors.common.text.formatting import plain
 from actors.common.text.prompt_texts import LONGEST_SHOWN
 from actors.messages import NOTIFIER, Body, Call, Keyboard, OpenQuestion, Origin, Outcome, Query, Show, Turn, approval
 from actors.messages.record import record
@@ -75,7 +76,7 @@ class Confirmations:
 
     def ask_where_jobs_do(self, call: Call, action: Body, reason: str | None, decided: Decided) -> bool:
         """Nobody is in the chat when a schedule runs. False if jobs ask there anyway, or this is too long for them."""
-        text = f"A schedule asks to do this:\n{plain(lines(action, reason))}"
+        text = f"A schedule asks to do this:\n{fenced(plain(action))}\n{reason or ''}"
         if not prompts.asks_elsewhere(self._gate.settings, self._gate.store) or len(text) > LONGEST_SHOWN - 100:
             return False
         self._remote.ask(approval(text, 0), call, lambda outcome: decided(Ruled(_decision(outcome), outcome.user)))

@@ -51,7 +51,7 @@ class Locking:
             self._lock.set(locked=True)
         except OSError as error:
             raise Refusal(f"I could not lock: {error.strerror}.") from None
-        self._questions.close_all(Outcome("locked"), lambda question: question.prompt.approval)
+        self._questions.close_all(Outcome("locked"), lambda question: question.prompt.ends_with_lock)
         if SHELL in self._gate.supervisor:
             self._gate.send(SHELL, Locked())
 

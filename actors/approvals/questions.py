@@ -62,6 +62,8 @@ class Question:
     # Gets the outcome, and the turn that brought it about.
     then: Callable[[Outcome, Turn | None], None]
     stage: Stage = Stage.POSTING
+    # A file with the whole of a long text. The question is put only once that has arrived.
+    preface: Show | None = None
     timer: Timer | None = None
     # Timers stand still while the machine sleeps, so this is by the clock.
     expires_at: float = math.inf
@@ -103,9 +105,17 @@ class Questions:
         question.timer = self._gate.later(min(DELIVER_WITHIN, max(seconds, 2)), lambda: self._unreachable(question))
         # Before it is shown, so that no answer can reach the router first.
         self.tell_router()
-        self._gate.send(NOTIFIER, replace(question.render([]), receipt_to=self._gate.name, ring=True))
+        self._post(question.preface or question.render([]))
+
+    def _post(self, show: Show) -> None:
+        self._gate.send(NOTIFIER, replace(show, receipt_to=self._gate.name, ring=True))
 
     def posted(self, posted: Posted) -> None:
+        for question in self.where(lambda asked: asked.preface is not None and asked.preface.key == posted.key):
+            if posted.message is None:
+                self._unreachable(question)
+            else:
+                self._post(question.render([]))
         for question in self.where(lambda asked: asked.stage is Stage.POSTING and asked.shown.key == posted.key):
             if posted.message is None:
                 self._unreachable(question)

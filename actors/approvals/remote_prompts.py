@@ -99,7 +99,10 @@ class RemotePrompts:
         if place == self._settings.home_chat and call.chat.startswith("telegram:"):
             place = call.chat
         on_telegram = place.startswith("telegram:")
-        if prompt.approval and self._lock.state().locked:
+        is_locked = self._lock.state().locked
+        if is_locked and prompt.kind == "report":
+            prompt = replace(prompt, kind="notice")
+        if is_locked and prompt.ends_with_lock:
             then(Outcome("locked"))
         elif not place or (TELEGRAM if on_telegram else BOARD) not in self._gate.supervisor:
             then(Outcome("unreachable", reason=prompts.NEEDS_SERVICE if on_telegram else prompts.NOWHERE))
@@ -111,6 +114,9 @@ class RemotePrompts:
         content = tuple(spans)
         body = lines(bold(prompt_texts.heading(prompt)), content, "", italic(prompt_texts.instructions(prompt)))
 
+        # By this the router knows a reply that comes too late for an agent.
+        mark = f"{prompt_texts.heading(replace(prompt, kind='report'))}\n" if prompt.topic else ""
+
         def render(ticked: list[str]) -> Show:
             turn = call.turn if place == call.chat else None
             return Show(place, body, _key(prompt.id), "open", turn, _buttons(prompt, ticked), awaits="decision")
@@ -118,25 +124,26 @@ class RemotePrompts:
         def closed(outcome: Outcome, _: Turn | None) -> None:
             then(outcome)
             if stage is not Stage.ON_BOARD:
-                self._show_ending(prompt.id, place, content, outcome, prompt_texts.last_words(prompt, outcome))
+                self._show_ending(prompt.id, place, (mark, *content), outcome, prompt_texts.last_words(prompt, outcome))
 
+        preface = None
         if stage is not Stage.ON_BOARD and text != whole:
             try:
-                file = spool(self._settings, prompt_texts.FILE_NAME, whole.encode())
+                file = spool(self._settings, prompt_texts.file_name(prompt), whole.encode())
             except OSError as error:
                 then(Outcome("unreachable", reason=f"Its text could not be saved to send: {error.strerror}."))
                 return
-            self._gate.send(NOTIFIER, Show(place, (), files=(file,)))
+            preface = Show(place, (), files=(file,))
         if stage is not Stage.ON_BOARD and prompt.kind == "notice":
-            self._gate.send(NOTIFIER, Show(place, body))
+            self._gate.send(NOTIFIER, Show(place, body, files=preface.files if preface else ()))
             then(prompts.TOLD)
             return
         if stage is not Stage.ON_BOARD:
-            self._record.opened(prompt, place, text)
+            self._record.opened(prompt, place, mark + text)
         lists_telegram_users = self._settings.remote_questions_channel in ("", "telegram")
         answerers = self._settings.remote_questions_user_ids if lists_telegram_users else ()
         shown = OpenQuestion(prompt, place, _key(prompt.id), False, time.time(), answerers=answerers)
-        self._questions.open(Question(shown, call, render, closed, stage))
+        self._questions.open(Question(shown, call, render, closed, stage, preface))
 
     def _show_ending(self, prompt_id: str, place: str, content: Body, outcome: Outcome, ending: str) -> None:
         self._record.closed(prompt_id, outcome)

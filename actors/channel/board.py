@@ -123,7 +123,9 @@ class Asking:
         try:
             # First, so that nothing can be approved that was not shown whole.
             if self._text != self._whole:
-                persist(partial(board.attach, prompt_texts.FILE_NAME, self._whole.encode()), patience, self._stop)
+                persist(
+                    partial(board.attach, prompt_texts.file_name(prompt), self._whole.encode()), patience, self._stop
+                )
             post = partial(board.post, heading, self._content, footer, prompt.id, is_open=is_open)
             self._message = persist(post, patience, self._stop)
             if not is_open:
@@ -158,7 +160,7 @@ class Asking:
         expires_at = clock.now() + deadline - time.monotonic() + COURTESY_WITHIN
         while not self._stop.wait(max(min(wait, deadline - time.monotonic()), 0)):
             began, wait = time.monotonic(), self._interval
-            if self._prompt.approval and self._lock.state().locked:
+            if self._prompt.ends_with_lock and self._lock.state().locked:
                 return Outcome("locked")
             if self._prompt.approval and clock.now() > expires_at:
                 return prompts.unanswered(self._prompt)

@@ -31,6 +31,11 @@ class Prompt:
     # What a coding agent's hook asks about, by which a later event can settle it.
     topic: str = ""
 
+    @property
+    def ends_with_lock(self) -> bool:
+        """Other questions wait for the lock to open. A hook's would hold its agent all that time."""
+        return self.approval or (bool(self.topic) and self.kind != "notice")
+
 
 def approval(text: str, seconds: float) -> Prompt:
     return Prompt((Query(text, ("Approve", "Deny")),), seconds, approval=True)

@@ -169,7 +169,10 @@ class Turns:
         if not pieces and (posted or previewed):
             self._outbox.add("side", Deliver(show.chat, "delete", key=show.key))
         for file in show.files:
-            self._outbox.add("upload", Deliver(show.chat, "file", file=file))
+            # Without text, the file itself is what a receipt is for.
+            key, receipt_to = (show.key, show.receipt_to) if show.receipt_to and not pieces else (None, None)
+            request = Deliver(show.chat, "file", file=file, key=key)
+            self._outbox.add("upload", request, closes=bool(key), receipt_to=receipt_to)
 
     def _close_key(self, key: str) -> None:
         self._open_keys.discard(key)

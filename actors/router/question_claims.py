@@ -38,6 +38,7 @@ class Candidate:
     contested: bool
     # The id of the last message in which a command asks for input.
     newest_prompt: float
+    is_in_pane: bool
 
 
 def claim_on(candidate: Candidate, questions: Iterable[OpenQuestion]) -> Claim | None:
@@ -59,6 +60,9 @@ def claim_on(candidate: Candidate, questions: Iterable[OpenQuestion]) -> Claim |
         # An agent's report often ends in a question, which a bare yes may be meant for.
         if candidate.verdict == "approve" and newest and newest.prompt.kind == "report" and (jobs or confirmations):
             return Claim(complaint=prompts.SEVERAL_OPEN)
+        answers_approval = candidate.verdict in ("approve", "deny") or gives_reason
+        if candidate.is_in_pane and answers_approval and any(job.prompt.approval for job in jobs):
+            return Claim(complaint=_PROMPT_OR_QUESTION)
     if meant := _jobs_meant(candidate, jobs):
         if incoming.turn.replied_to is None and len(meant) + len(confirmations) > 1:
             return Claim(complaint=prompts.SEVERAL_OPEN)

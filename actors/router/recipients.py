@@ -8,6 +8,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from actors.common.text.answers import Verdict
+from actors.common.text.prompt_texts import AGENTS_HEADING
 from actors.messages import AskedFor, Incoming, OpenQuestion, Origin, Prompting, Step, Suggestion
 from actors.messages.record import record
 from actors.router import bare_commands, grammar, named_files
@@ -17,6 +18,10 @@ from actors.router.question_claims import Candidate, Claim, claim_on
 from actors.router.rules import Found, Rules, without_politeness
 from actors.router.several import Reading, readings_of
 from actors.router.talk import REMEMBERED_FOR, Talk, follow_on, place_meant
+
+_AGENT_GONE = (
+    "That agent is not waiting for an answer there, so this went nowhere. /attach reaches it if it is in tmux."
+)
 
 
 class To(Enum):
@@ -160,6 +165,9 @@ def route(scene: Scene) -> Route:
         return Route(To.QUESTION, claim) if claim.prompts or claim.complaint else Route(To.LATER)
     if incoming.turn.guest:
         return Route(To.NOBODY)
+    is_instruction = kind == "plain" and incoming.turn.replied_to is not None and not incoming.uploads
+    if is_instruction and incoming.turn.quoted.startswith(AGENTS_HEADING):
+        return Route(To.QUESTION, Claim(complaint=_AGENT_GONE))
     if bare := _route_bare_answer(scene):
         return bare
     if _is_for_pane(scene):
@@ -335,6 +343,7 @@ def _claim(scene: Scene) -> Claim | None:
         is_request=lambda: bool(scene.readings or scene.picked),
         contested=bool(chat.pane or chat.awaits_input or chat.password or follow_up_is_newer),
         newest_prompt=math.inf if chat.pane else max(prompted_in, default=0),
+        is_in_pane=bool(chat.pane),
     )
     return claim_on(candidate, scene.questions)
 

@@ -1,6 +1,7 @@
 """From an agent's event to a remote question, and from the owner's answer to the agent's decision."""
 
 import json
+import math
 import os
 import time
 import zlib
@@ -10,6 +11,8 @@ from friday.client import Connection, Json
 from friday.commands.askers import asker_in
 from friday.hooks import texts
 
+# An agent with work in the background goes on by itself, but not while its hook waits.
+WAIT_BESIDE_WORK = 120
 _QUESTIONS = "AskUserQuestion"
 
 
@@ -41,6 +44,8 @@ class Hook:
                 return self._questions()
             case "Stop":
                 self._settle(self._worker)
+                if event.get("background_tasks"):
+                    self._deadline = min(self._deadline or math.inf, time.monotonic() + WAIT_BESIDE_WORK)
                 instruction = self._instruction()
                 return {"decision": "block", "reason": instruction} if instruction else None
             case "Notification":
@@ -78,7 +83,9 @@ class Hook:
         if choice is None:
             return None
         refusal = {"behavior": "deny", "message": f"The owner denied this. {choice['text']}".strip()}
-        decision = {"behavior": "allow"} if choice["picked"] == ["Allow"] else refusal
+        # A plan is accepted only along with its input. Codex has no such tool, and would refuse the field.
+        plan = {"updatedInput": event["tool_input"]} if event["tool_name"] == "ExitPlanMode" else {}
+        decision = {"behavior": "allow", **plan} if choice["picked"] == ["Allow"] else refusal
         return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}
 
     def _questions(self) -> Json | None:
@@ -107,23 +114,13 @@ class Hook:
         pane, message = os.environ.get("TMUX_PANE", ""), str(self._event.get("message") or "It is waiting.")
         if kind in ("permission_prompt", "elicitation_dialog"):
             self._notice(f"{message}\n\n/attach {pane} shows its terminal." if pane else message)
-        elif kind == "idle_prompt" and not pane:
-            self._notice(f"{texts.last_message(self._event)}\n\n{message}")
         elif kind == "idle_prompt":
-            self._type_instruction(pane)
+            from friday.hooks.own_pane import OwnPane
 
-    def _type_instruction(self, pane: str) -> None:
-        from actors.common.machine.portable import tmux
-        from actors.common.machine.portable.visit import Refused, Visit
-
-        visit = Visit("/", [], lambda: None)
-        front = tmux.look(visit, pane).front
-        if instruction := " ".join(self._instruction().split()):
-            try:
-                if not tmux.type_line(visit, pane, front, instruction, is_secret=False):
-                    self._notice(f"Your reply did not appear, so I did not press Enter. /attach {pane} shows why.")
-            except Refused as refused:
-                self._notice(str(refused))
+            if not (own := OwnPane.find(pane)):
+                self._notice(f"{texts.last_message(self._event)}\n\n{message}")
+            elif (instruction := self._instruction()) and (trouble := own.type(instruction)):
+                self._notice(trouble)
 
 
 def decision_on(raw: bytes, seconds: float) -> str:

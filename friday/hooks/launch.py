@@ -1,5 +1,6 @@
 """One run of the hook. Whatever goes wrong, it prints no decision and exits 0: agents read other codes as a verdict."""
 
+import os
 import sys
 
 from actors.common.storage.away import is_away
@@ -17,7 +18,7 @@ def run(options: list[str]) -> None:
     try:
         # Even when it is not needed, so that the agent's write does not fail.
         event = sys.stdin.buffer.read()
-        if is_away(paths.data_dir()):
+        if os.environ.get("FRIDAY_HOOK") != "off" and is_away(paths.data_dir()):
             from friday.hooks.events import decision_on
 
             sys.stdout.write(decision_on(event, _seconds(options)))

@@ -3,32 +3,31 @@
 import contextlib
 import json
 import os
-import re
 from typing import Any
 
+from actors.common.text.fences import fenced
 from friday.client import Json
 
 LARGEST_COMPARED = 200_000
 _TRANSCRIPT_END = 1 << 20
 
 
-def _fenced(text: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text}\n{fence}"
+def _one_line(text: object) -> str:
+    """Such a text cannot open a fence."""
+    return " ".join(str(text).split())
 
 
-def _literal(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>&~|#]", r"\\\g<0>", " ".join(text.split()))
-
-
-def _diff(path: str, old: str, new: str, context: int) -> str:
+def _diff(path: str, old: str, new: str, context: int, masked: dict[str, str] | None = None) -> str:
+    """`masked` has what to show for each line of the old text."""
     import difflib
 
     before, after = (text.split("\n") if text else [] for text in (old, new))
     if before[-1:] in ([], [""]) and after[-1:] in ([], [""]):
         before, after = before[:-1], after[:-1]
     rows = list(difflib.unified_diff(before, after, n=context, lineterm=""))[3:]
-    return _fenced("\n".join([path, *(rows or ["(no change)"])]), "diff")
+    if masked:
+        rows = [row[0] + masked[row[1:]] if row[0] in "- " else row for row in rows]
+    return fenced("\n".join([path, *(rows or ["(no change)"])]), "diff")
 
 
 def _edit(path: str, edit: Json) -> str:
@@ -38,21 +37,24 @@ def _edit(path: str, edit: Json) -> str:
 
 def _write(path: str, content: str, cwd: str) -> str:
     from actors.common.machine.portable.credential_stores import store_by_name
+    from actors.common.text.redaction import Redactor
 
     real = os.path.realpath(os.path.join(cwd, path))
     if not os.path.exists(real):
         return _diff(f"{path} (a new file)", "", content, context=0)
-    # What a credential store holds now is not the agent's to show.
+    # What the file holds now is no part of the request, so its secrets are not shown.
     if os.path.isfile(real) and os.path.getsize(real) <= LARGEST_COMPARED and not store_by_name(real):
-        with contextlib.suppress(OSError, UnicodeError), open(real, encoding="utf-8", newline="") as file:
-            return _diff(path, file.read(), content, context=2)
+        with contextlib.suppress(OSError, ValueError), open(real, encoding="utf-8", newline="") as file:
+            old = file.read()
+            masked = dict(zip(old.split("\n"), Redactor().strictly(old).split("\n"), strict=True))
+            return _diff(path, old, content, context=2, masked=masked)
     return _diff(f"{path} (replaces all that it holds)", "", content, context=0)
 
 
 def _substance(tool: str, given: Json, cwd: str) -> list[str]:
     """It takes out of `given` what it has shown."""
     if isinstance(given.get("command"), str):
-        return [_fenced(given.pop("command"), "diff" if tool == "apply_patch" else "bash")]
+        return [fenced(given.pop("command"), "diff" if tool == "apply_patch" else "bash")]
     if tool == "Edit":
         return [_edit(given.pop("file_path"), given)]
     if tool == "MultiEdit":
@@ -60,7 +62,7 @@ def _substance(tool: str, given: Json, cwd: str) -> list[str]:
         return [_edit(path, dict(edit)) for edit in given.pop("edits")]
     if tool == "Write":
         return [_write(given.pop("file_path"), given.pop("content"), cwd)]
-    return [_fenced(given.pop("plan"))] if isinstance(given.get("plan"), str) else []
+    return [fenced(given.pop("plan"))] if isinstance(given.get("plan"), str) else []
 
 
 def request(tool: str, tool_input: Any, cwd: str) -> str:
@@ -68,9 +70,9 @@ def request(tool: str, tool_input: Any, cwd: str) -> str:
     purpose = rest.pop("description", None) if tool in ("Bash", "apply_patch") else None
     blocks = _substance(tool, rest, cwd)
     if rest or not blocks:
-        blocks.append(_fenced(json.dumps(rest, indent=1, ensure_ascii=False), "json"))
-    said = [f"It says: {_literal(str(purpose))}"] if purpose else []
-    return "\n\n".join([f"It asks to use {_literal(tool)}:", *blocks, *said, ""])[:-1]
+        blocks.append(fenced(json.dumps(rest, indent=1, ensure_ascii=False), "json"))
+    said = [f"It says: {_one_line(purpose)}"] if purpose else []
+    return "\n\n".join([f"It asks to use {_one_line(tool)}:", *blocks, *said]) + "\n"
 
 
 def question(asked: Json, place: str) -> str:

@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from actors.common.runtime.prompts import is_approved
 from actors.common.text.answers import Hint, fallback, read_answer
+from actors.common.text.formatting import plain
+from actors.common.text.prompt_texts import formatted
 from actors.messages import Outcome, Prompt, Query, approval
 
 ONE = Query("?", ("postgres", "SQLite", "rock and roll"))
@@ -69,6 +71,11 @@ def test_any_text_is_a_hint_or_one_choice_for_each_question(queries, typed):
 def test_yes_with_anything_more_approves_nothing(more):
     with contextlib.suppress(Hint):
         assert not is_approved(Outcome("answered", read_answer(approval("?", 1), f"yes {more}")))
+
+
+@given(st.text("ab *_\\&;amp~[]()<>|-+1.", min_size=1).filter(lambda text: "**" not in text))
+def test_an_approval_in_markdown_keeps_every_sign_of_a_command(command):
+    assert plain(tuple(formatted(f"**Run** x{command}x"))) == f"Run x{command}x"
 
 
 def test_a_default_among_numbers_is_a_value():

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -11,6 +12,8 @@ from hypothesis import strategies as st
 from actors.common.text.formatting import visible
 from actors.common.text.prompt_texts import formatted
 from friday.hooks import texts
+from tests.remote.conftest import Place
+from tests.support.telegram import Refused, reply_to
 
 everywhere = pytest.mark.parametrize("place", ["telegram", "slack", "discord"], indirect=True)
 on_telegram = pytest.mark.parametrize("place", ["telegram"], indirect=True)
@@ -135,10 +138,15 @@ def test_it_decides_nothing_without_an_answer(place, telegram):
     assert decision(job) is None
     place.friday.cli("away", "on")
     job = hook(place, bash("make locked"))
+    report = hook(place, stop("Held.", CODEX))
     place.expect("make locked")
+    place.expect("Held.")
     place.friday.cli("pin", input="4321")
     telegram.ask("/lock", "Locked")
     assert decision(job) is None and decision(hook(place, bash("make more"))) is None
+    assert decision(report) is None and decision(hook(place, stop("Told all the same."))) is None
+    place.expect("Told all the same.")
+    place.friday.cli("unlock")
     job = hook(place, stop("Finished."))
     place.expect("Finished.")
     place.friday.stop()
@@ -158,15 +166,34 @@ def test_a_bare_yes_after_a_report_allows_nothing_else(place, away):
 
 @on_telegram
 def test_an_idle_agent_in_tmux_is_typed_to(place, away, tmux, tmp_path):
-    pane = tmux.start("agent", "cat")
     said = {"type": "assistant", "message": {"content": [{"type": "text", "text": "The build is green."}]}}
     (transcript := tmp_path / "log.jsonl").write_text(json.dumps(said) + '\n{"type": "system"}\n')
-    place.friday.env["TMUX_PANE"] = pane
     idle = {"hook_event_name": "Notification", "notification_type": "idle_prompt", "transcript_path": str(transcript)}
-    job = hook(place, CLAUDE | idle)
+    (event := tmp_path / "event").write_text(json.dumps(CLAUDE | idle))
+    pane = tmux.start("agent", f"{sys.executable} -m friday hook < {event} & cat; true")
     place.say("ship it;", place.user, place.expect("The build is green."))
-    assert decision(job) is None
     tmux.expect(pane, "ship it;\nship it;")
+    # An agent elsewhere that has only inherited the variable.
+    place.friday.env["TMUX_PANE"] = pane
+    assert decision(hook(place, CLAUDE | idle)) is None
+    place.expect("takes no answer")
+
+
+@pytest.fixture
+def in_own_chat(friday):
+    friday.cli("away", "on")
+    return Place(friday, friday.telegram)
+
+
+def test_a_late_reply_to_an_agent_is_no_request_to_friday(in_own_chat, telegram):
+    assert decision(hook(in_own_chat, stop("Done."), "--timeout", "1")) is None
+    telegram.ask("delete the build folder", "went nowhere", **reply_to(telegram.expect("No answer in time")))
+
+
+def test_a_long_request_whose_file_is_refused_is_not_asked(in_own_chat, telegram):
+    telegram.fail("sendDocument", Refused(400, "Bad Request: not allowed"), times=5)
+    assert decision(hook(in_own_chat, bash("echo " + "x" * 4000))) is None
+    assert not any(message.buttons for message in telegram.sent())
 
 
 def listings(tool, given, cwd="/"):
@@ -182,6 +209,8 @@ def test_edits_are_diffs_and_nothing_of_the_input_is_left_out(tmp_path):
     edit = {"file_path": "/a.py", "old_string": "x = 1\ny = 2", "new_string": "x = 1\ny = 3", "replace_all": True}
     assert listings("Edit", edit) == ["/a.py (every occurrence)\n x = 1\n-y = 2\n+y = 3"]
     (tmp_path / "b").write_text("one\ntwo\n")
+    (tmp_path / "c").write_text("DB_PASSWORD=hunter2hunter2\n")
+    assert "hunter2" not in listings("Write", {"file_path": "c", "content": "x\n"}, tmp_path)[0]
     (tmp_path / ".env").write_text("KEY=old\n")
     assert listings("Write", {"file_path": "b", "content": "one\n2\n"}, tmp_path) == ["b\n one\n-two\n+2"]
     assert listings("Write", {"file_path": ".env", "content": "A=1\n"}, tmp_path) == [

@@ -1,5 +1,8 @@
 """The owner's panes, with real tmux."""
 
+import subprocess
+import sys
+
 from tests.support.process import eventually
 
 
@@ -61,7 +64,17 @@ def test_enter_does_not_follow_text_that_a_menu_ignored(friday, telegram, tmux):
     tmux.expect(pane, "<Yes>")
     telegram.ask("/attach work", "⟦<Yes>⟧")
     telegram.ask("whichever", "did not press Enter")
+    telegram.ask("wait\ndo not", "one line at a time")
     assert not (friday.home / "erased").exists()
+
+
+def test_a_yes_is_not_typed_while_an_approval_is_open(friday, telegram, tmux):
+    attached(telegram, tmux)
+    with subprocess.Popen([sys.executable, "-m", "friday", "approve", "Deploy?"], env=friday.env) as job:
+        question = telegram.expect("Deploy?")
+        telegram.ask("yes", "nothing was decided")
+        telegram.press(question, "Deny")
+        assert job.wait(60) == 1
 
 
 def test_a_pane_on_another_host(vps, telegram):

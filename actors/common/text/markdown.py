@@ -13,6 +13,8 @@ Tags = tuple[tuple[str, str], ...]
 
 _PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 60}).enable(["table", "strikethrough"])
 _PARSER.disable("reference")
+# Without the rules that would drop or change a sign of a command.
+_CAREFUL = MarkdownIt("zero", {"maxNesting": 60}).enable(["fence", "heading", "newline", "backticks", "emphasis"])
 _STYLES = {"strong": "b", "em": "i", "s": "s"}
 _LONGEST_LINK = 2000
 # A wider table would wrap on a phone, and is easier to read as one record per row.
@@ -24,6 +26,15 @@ def to_spans(text: str, vouched_links: tuple[str, ...] = ()) -> list[Span]:
     spans = _blocks(SyntaxTreeNode(_PARSER.parse(text)).children, (), "")
     runs = itertools.groupby(spans, lambda span: dict(span.tags).get("a"))
     return [span for target, run in runs for span in _with_address(list(run), target, vouched)]
+
+
+def to_careful_spans(text: str) -> list[Span]:
+    """Only fences, headings, code and **bold** lose their signs."""
+    tree = SyntaxTreeNode(_CAREFUL.parse(text))
+    for node in tree.walk():
+        if node.type in ("em", "strong") and node.markup != "**":
+            node.meta["keeps_signs"] = True
+    return list(_blocks(tree.children, (), ""))
 
 
 def _with_address(label: list[Span], target: str | None, vouched: set[str]) -> list[Span]:
@@ -92,7 +103,7 @@ def _inline(parent: SyntaxTreeNode, tags: Tags) -> Iterator[Span]:
                 yield Span(node.content, tags if linked else (*quotes, ("code", "")))
             case "link" | "image":
                 yield from _link(node, str(node.attrs.get("href") or node.attrs.get("src") or ""), tags)
-            case "em" | "strong" if _is_accidental(node):
+            case "em" | "strong" if node.meta.get("keeps_signs") or _is_accidental(node):
                 yield from (Span(node.markup, tags), *_inline(node, tags), Span(node.markup, tags))
             case _:
                 yield from _inline(node, _with(tags, _STYLES[node.type]) if node.type in _STYLES else tags)

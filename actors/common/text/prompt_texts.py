@@ -16,7 +16,7 @@ MOST_OPTIONS = 20
 # With every character escaped, this still fits one Discord message.
 LONGEST_SHOWN = 2500
 KEYCAPS = tuple(f"{digit}\ufe0f\u20e3" for digit in "12345")
-FILE_NAME = "whole.txt"
+AGENTS_HEADING = "💬 An agent on "
 _START_KEPT, _END_KEPT = 1500, 700
 # Without one of these it is shown as it is, since Markdown would drop some signs of a command.
 _MARKDOWN = re.compile(r"(?m)^ {0,3}(?:```|~~~|#{1,4} \w)|`[^`\n]{1,300}`|\*\*\w[^*\n]{0,300}\*\*|\]\(https?://")
@@ -24,8 +24,13 @@ _BARE_DIFF = re.compile(r"(?m)^(?:diff --git |--- \S.*\n\+\+\+ \S)")
 
 
 def heading(prompt: Prompt) -> str:
-    what = "🔐 Approval needed" if prompt.approval else "❓ A question" if prompt.kind == "question" else "💬 An agent"
-    return f"{what} on {os.uname().nodename}"
+    if prompt.kind != "question":
+        return AGENTS_HEADING + os.uname().nodename
+    return f"{'🔐 Approval needed' if prompt.approval else '❓ A question'} on {os.uname().nodename}"
+
+
+def file_name(prompt: Prompt) -> str:
+    return f"whole-{prompt.id[:4]}.txt"
 
 
 def _wording(prompt: Prompt, redact: Callable[[str], str]) -> str:
@@ -40,25 +45,26 @@ def _wording(prompt: Prompt, redact: Callable[[str], str]) -> str:
     return visible(redact("\n".join(rows[1:])))
 
 
-def _abridged(text: str) -> str:
+def _abridged(text: str, name: str) -> str:
     """Both ends, so that neither a long start nor a long end pushes the other out of sight."""
     if len(text.expandtabs()) <= LONGEST_SHOWN:
         return text
     text = text.expandtabs()
     left_out = len(text) - _START_KEPT - _END_KEPT
-    gap = f"⟨{left_out:,} characters are left out here. {FILE_NAME} has all of it.⟩"
+    gap = f"⟨{left_out:,} characters are left out here. {name} has all of it.⟩"
     return f"{text[:_START_KEPT]}\n\n{gap}\n\n{text[-_END_KEPT:]}"
 
 
-def formatted(text: str) -> list[Span]:
+def formatted(text: str, *, is_prose: bool = False) -> list[Span]:
+    """What may be approved keeps more of its signs than prose does."""
     if (diff := _BARE_DIFF.search(text)) and not re.search(r"```|~~~", text[: diff.start()]):
-        return [*formatted(text[: diff.start()]), Span(text[diff.start() :], (("pre", "diff"),))]
+        return [*formatted(text[: diff.start()], is_prose=is_prose), Span(text[diff.start() :], (("pre", "diff"),))]
     if not _MARKDOWN.search(text):
         return [Span(text)]
-    from actors.common.text.markdown import to_spans
+    from actors.common.text.markdown import to_careful_spans, to_spans
 
     # A character reference may stand for one that hides text.
-    return [replace(span, text=visible(span.text)) for span in to_spans(text, ())]
+    return [replace(span, text=visible(span.text)) for span in (to_spans if is_prose else to_careful_spans)(text)]
 
 
 class Presented(NamedTuple):
@@ -72,8 +78,9 @@ class Presented(NamedTuple):
 def presented(prompt: Prompt, redact: Redactor) -> Presented:
     # What is approved must be seen exactly, but a report can be masked strictly.
     whole = _wording(prompt, redact.own if prompt.kind == "question" else redact.strictly)
-    text, asker = _abridged(whole), visible(one_line(redact.own(prompt.asker), 200))
-    return Presented(whole, text, [*([Span(f"{asker}\n\n")] if asker else []), *formatted(text)])
+    text, asker = _abridged(whole, file_name(prompt)), visible(one_line(redact.own(prompt.asker), 200))
+    content = formatted(text, is_prose=not prompt.approval)
+    return Presented(whole, text, [Span(f"{asker}\n\n"), *content] if asker else content)
 
 
 def taps(prompt: Prompt) -> tuple[str, ...]:

@@ -43,6 +43,7 @@ class Look(NamedTuple):
     program: str
     # It changes with the program in front, even to another of the same name.
     front: str
+    group: str
     # With the escape sequences of its colours.
     screen: str
     columns: int
@@ -108,9 +109,11 @@ def look(visit: Visit, pane: str) -> Look:
     first, _, screen = output.partition("\n")
     state = dict(zip(names, first.split("\t", len(names) - 1)))
     modes, program = _modes(state["pane_tty"]), state["pane_current_command"]
+    group = _group_in_front(state["pane_pid"])
     return Look(
         program,
-        ":".join([state["pid"], state["pane_pid"], _group_in_front(state["pane_pid"]), program]),
+        ":".join([state["pid"], state["pane_pid"], group, program]),
+        group,
         screen[:-1],
         int(state["pane_width"]),
         int(state["pane_height"]),
@@ -153,6 +156,9 @@ def type_line(visit: Visit, pane: str, front: str, text: str, *, is_secret: bool
         press(visit, pane, front, f"{text}\n")
         return True
     before = _ready(visit, pane, front)
+    # Unless a program has asked for marked pastes, as shells do, each line break is an Enter to it.
+    if "\n" in text and before.reads_keys and before.program not in _SHELLS:
+        raise Refused(f"{before.program} reads keys, so it takes one line at a time. Nothing was typed.")
     # A buffer keeps the text out of the process list, and one with a name is not what the desk would paste.
     buffer = f"friday-{os.urandom(6).hex()}"
     load, paste = ("load-buffer", "-b", buffer, "-"), ("paste-buffer", "-p", "-d", "-b", buffer, "-t", pane)

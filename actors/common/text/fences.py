@@ -1,0 +1,8 @@
+"""Keeping a text exact within Markdown. The hook imports this, so it stays light."""
+
+import re
+
+
+def fenced(text: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
