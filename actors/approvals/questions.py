@@ -43,6 +43,7 @@ from supervisors.timers import Timer
 # A question that cannot be put in front of the owner this soon is given up.
 DELIVER_WITHIN = 10
 MOST_QUESTIONS = 200
+MAY_BE_LATE_FOR = 10
 _NOT_OPEN = "That question is no longer open."
 
 
@@ -85,6 +86,8 @@ class Questions:
         self._open: dict[str, Question] = {}
         # Why Telegram cannot be polled, while it cannot.
         self.offline = ""
+        # When an agent's request was last withdrawn.
+        self._withdrawn_at = -math.inf
 
     def __len__(self) -> int:
         return len(self._open)
@@ -131,6 +134,8 @@ class Questions:
     def close(self, question: Question, outcome: Outcome, by: Turn | None = None) -> None:
         if self._open.pop(question.prompt.id, None) is None:
             return
+        if question.prompt.topic and question.prompt.approval and outcome.status in ("closed", "timeout"):
+            self._withdrawn_at = clock.now()
         if question.stage is Stage.ON_BOARD:
             self._gate.send(BOARD, PromptEnded(question.prompt.id, outcome))
         else:
@@ -157,6 +162,9 @@ class Questions:
 
     def typed(self, answer: Answer) -> Reply:
         meant = [self._open[prompt_id] for prompt_id in answer.prompts if prompt_id in self._open]
+        is_bare_yes = answer.turn.replied_to is None and verdict_of(answer.text) == "approve"
+        if is_bare_yes and clock.now() - self._withdrawn_at < MAY_BE_LATE_FOR:
+            return fail("Another request has just been withdrawn, so that yes approves nothing. Tap the one you mean.")
         reply = fail("That question was closed before your answer reached it.")
         for question in meant:
             cancels_confirmation = question.shown.is_confirmation and verdict_of(answer.text) == "cancel"

@@ -56,9 +56,10 @@ def claim_on(candidate: Candidate, questions: Iterable[OpenQuestion]) -> Claim |
         return Claim()
     if incoming.turn.replied_to is None:
         newest = max((*confirmations, *jobs), key=lambda question: question.asked_at, default=None)
-        jobs = [job for job in jobs if job.prompt.kind != "report"]
+        reports = [job for job in jobs if job.prompt.kind == "report"]
+        jobs = [job for job in jobs if job not in reports]
         # An agent's report often ends in a question, which a bare yes may be meant for.
-        if candidate.verdict == "approve" and newest and newest.prompt.kind == "report" and (jobs or confirmations):
+        if candidate.verdict == "approve" and reports and (jobs or (confirmations and newest in reports)):
             return Claim(complaint=prompts.SEVERAL_OPEN)
         answers_approval = candidate.verdict in ("approve", "deny") or gives_reason
         if candidate.is_in_pane and answers_approval and any(job.prompt.approval for job in jobs):

@@ -118,7 +118,7 @@ class Hook:
             from friday.hooks.own_pane import OwnPane
 
             if not (own := OwnPane.find(pane)):
-                self._notice(f"{texts.last_message(self._event)}\n\n{message}")
+                self._notice(texts.last_message(self._event))
             elif (instruction := self._instruction()) and (trouble := own.type(instruction)):
                 self._notice(trouble)
 

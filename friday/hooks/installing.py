@@ -18,7 +18,7 @@ from friday.failure import EXIT_USAGE, Failure
 WAIT = 8 * 3600
 # The agent must not end the hook before that has closed its question.
 _MARGIN = 60
-_OURS = re.compile(r"(?:^|[/ ])friday'? hook(?: --timeout[ =][\d.]+)?$")
+_OURS = re.compile(r"(?:[^;&|\n]*[/ ])?friday'? hook(?: --timeout[ =][\d.]+)?")
 # By event, the tools or kinds that it is for. The first wait for the owner, and the others settle what was asked.
 _ASKING = {
     "claude": {"PermissionRequest": "*", "PreToolUse": "AskUserQuestion", "Stop": None, "Notification": None},
@@ -84,7 +84,7 @@ def _object(pairs: list[tuple[str, Any]]) -> Json:
 
 
 def _is_ours(handler: Json) -> bool:
-    return bool(_OURS.search(str(handler.get("command", ""))))
+    return bool(_OURS.fullmatch(str(handler.get("command", ""))))
 
 
 def _without_ours(hooks: Json) -> Json:
@@ -106,11 +106,17 @@ def _without_ours(hooks: Json) -> Json:
 def _with_ours(hooks: Json, agent: str) -> Json:
     asking = {"type": "command", "command": f"{_command()} --timeout {WAIT}", "timeout": WAIT + _MARGIN}
     settling = {"type": "command", "command": _command(), "timeout": 15}
-    added = dict(hooks)
+    others = _without_ours(hooks)
+    added = dict(others)
     for events, handler in ((_ASKING[agent], asking), (_SETTLING[agent], settling)):
         for event, matcher in events.items():
+            present = (each for group in hooks.get(event, []) for each in group.get("hooks", []))
+            # One that runs this program stays as the owner may have edited it.
+            if any(_is_ours(each) and each["command"].startswith(_command()) for each in present):
+                added[event] = hooks[event]
+                continue
             group = {"matcher": matcher, "hooks": [handler]} if matcher else {"hooks": [handler]}
-            added[event] = [*hooks.get(event, []), group]
+            added[event] = [*others.get(event, []), group]
     return added
 
 
@@ -127,7 +133,7 @@ def change_for(agent: str, *, remove: bool) -> Change | None:
         before = _read(path)
         settings = json.loads(before.removeprefix("\ufeff").strip() or "{}", object_pairs_hook=_object)
         hooks = settings.get("hooks") or {}
-        wanted = _without_ours(hooks) if remove else _with_ours(_without_ours(hooks), agent)
+        wanted = _without_ours(hooks) if remove else _with_ours(hooks, agent)
     except (OSError, ValueError) as error:
         raise Failure(f"{path} cannot be read, so I left it: {error}", EXIT_USAGE) from None
     except (AttributeError, TypeError):

@@ -27,7 +27,8 @@ def _diff(path: str, old: str, new: str, context: int, masked: dict[str, str] | 
     rows = list(difflib.unified_diff(before, after, n=context, lineterm=""))[3:]
     if masked:
         rows = [row[0] + masked[row[1:]] if row[0] in "- " else row for row in rows]
-    return fenced("\n".join([path, *(rows or ["(no change)"])]), "diff")
+    # A chat shows a tab as spaces, which would hide a change from one to the other.
+    return fenced("\n".join([path, *(rows or ["(no line differs)"])]).replace("\t", "⇥"), "diff")
 
 
 def _edit(path: str, edit: Json) -> str:
@@ -99,4 +100,4 @@ def last_message(event: Json) -> str:
     transcript = str(event.get("transcript_path") or "")
     if "last_assistant_message" not in event and os.path.isfile(transcript):
         said = _from_transcript(transcript)
-    return said or "It has stopped, with no message."
+    return said or "It is waiting for you."

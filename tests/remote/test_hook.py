@@ -165,6 +165,20 @@ def test_a_bare_yes_after_a_report_allows_nothing_else(place, away):
 
 
 @on_telegram
+def test_a_yes_for_a_withdrawn_request_does_not_allow_the_next(place, away):
+    first = hook(place, bash("ls"))
+    place.expect("Allow")
+    second = hook(place, bash("rm -rf data", CODEX))
+    place.expect("rm -rf data")
+    place.friday.settle()
+    hook(place, bash("ls", event="PostToolUse"))
+    assert decision(first) is None
+    place.say("yes", place.user)
+    place.expect("approves nothing")
+    assert second.poll() is None
+
+
+@on_telegram
 def test_an_idle_agent_in_tmux_is_typed_to(place, away, tmux, tmp_path):
     said = {"type": "assistant", "message": {"content": [{"type": "text", "text": "The build is green."}]}}
     (transcript := tmp_path / "log.jsonl").write_text(json.dumps(said) + '\n{"type": "system"}\n')
@@ -220,7 +234,10 @@ def test_edits_are_diffs_and_nothing_of_the_input_is_left_out(tmp_path):
 
 
 def test_install_merges_and_uninstall_restores(local):
-    theirs = {"model": "é", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say friday"}]}], "X": []}}
+    theirs = {
+        "model": "é",
+        "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say hi; friday hook"}]}], "X": []},
+    }
     (real := local.home / "dotfile.json").write_text(before := json.dumps(theirs, indent=4, ensure_ascii=False) + "\n")
     real.chmod(0o640)
     (path := local.home / ".claude/settings.json").parent.mkdir()
@@ -228,6 +245,7 @@ def test_install_merges_and_uninstall_restores(local):
     assert '+        "PermissionRequest"' in local.cli("hook", "install", input="n\n").stdout
     assert real.read_text() == before
     local.cli("hook", "install", input="y\n")
+    real.write_text(real.read_text().replace("--timeout 28800", "--timeout 99"))
     assert "already" in local.cli("hook", "install").stdout and not (local.home / ".codex").exists()
     kept, (ours,) = (group["hooks"] for group in json.loads(real.read_text())["hooks"]["Stop"])
     assert kept == theirs["hooks"]["Stop"][0]["hooks"] and path.is_symlink() and real.stat().st_mode & 0o777 == 0o640

@@ -54,7 +54,9 @@ def test_a_password_is_deleted_and_kept_nowhere(friday, telegram, tmux):
     telegram.ask("read -sp 'Word: ' w; echo ${#w} long", "Word: ▮")
     sent = telegram.say("!hunter2 two")
     telegram.expect("12 long", sent)
-    telegram.until(lambda: sent.deleted)
+    again = telegram.say("> !hunter2 two")
+    telegram.expect("The password prompt is over", again)
+    telegram.until(lambda: sent.deleted and again.deleted)
     assert "a password" in telegram.ask("/audit", "tmux").text and b"hunter2" not in friday.stored()
 
 

@@ -119,7 +119,8 @@ def ending(outcome: Outcome) -> str:
 
 
 def last_words(prompt: Prompt, outcome: Outcome) -> str:
-    """The lock denies nothing to a hook, whose agent then asks at its terminal."""
+    # The lock denies nothing to a hook, whose agent then asks at its terminal.
     if prompt.topic and outcome.status == "locked":
         return "🔒 Closed by the lock. It can be answered at its terminal."
-    return ending(outcome)
+    is_denied = prompt.approval and outcome.choices and outcome.choices[0].picked == prompt.queries[0].options[1:2]
+    return ending(outcome).replace("✅", "❌", 1) if is_denied else ending(outcome)

@@ -168,16 +168,19 @@ class PanesActor(TaskActor):
             self.send(ROUTER, InPane(task.call.chat, "", wants_password=False))
             raise Refusal(_OVER)
         known, now, machine = view.known, self._sight(view), self.shared.machine(view.host, "/", task.check)
-        is_secret = any(wants_password(sight.progress) for sight in (known, view.sight, now))
+        is_asked_for = any(wants_password(sight.progress) for sight in (known, view.sight, now))
+        is_secret = is_asked_for or hash(text) in view.passwords
+        if is_secret and len(text) > len("yes"):
+            view.passwords.add(hash(text))
         keys = None if is_secret else named_keys(repaired or text, now.progress)
         typed = text if is_secret else repaired or text
 
         def type_it() -> str:
+            if is_secret and not wants_password(now.progress):
+                raise Refusal("The password prompt is over, so I deleted that and typed nothing.")
             self._refuse_if_unseen(task, view, now)
             if len(typed.encode()) > LONGEST_ANSWER:
                 raise Refusal(f"That is over {LONGEST_ANSWER} bytes, so nothing was typed.")
-            if is_secret and not wants_password(now.progress):
-                raise Refusal("The password prompt is over, so I deleted that and typed nothing.")
             if is_secret:
                 self.shared.redact.hide(view.id, typed)
             if keys:
@@ -190,7 +193,7 @@ class PanesActor(TaskActor):
         try:
             self._act(task, view, type_it, anew=True)
         except Refusal as refusal:
-            return replace(refusal.as_reply(), keep_message=not is_secret)
+            return replace(refusal.as_reply(), keep_message=not is_secret, detail=f"{view.name}: not typed")
         what = "a password" if is_secret else one_line(self.shared.redact.strictly(typed), 200)
         return Reply(keep_message=not is_secret, detail=f"{view.name}, {known.look.program}: {what}")
 

@@ -5,7 +5,7 @@ import time
 import zlib
 from dataclasses import dataclass, field
 
-from actors.common.machine.portable.tmux import Look, Pane
+from actors.common.machine.portable.tmux import SHELLS, Look, Pane
 from actors.common.text.formatting import bold, italic, lines, pre, visible
 from actors.common.text.redaction import Redactor
 from actors.messages import Body, Button, Keyboard, new_id
@@ -36,7 +36,9 @@ def sight_of(look: Look, redact: Redactor) -> Sight:
     # A rule across a desk's screen would fill several lines of a phone's.
     text = re.sub(r"([─━═ ])\1{40,}", lambda run: run[1] * 40, screen.text(redact, with_marks=True))
     wait = Wait.KEYS if look.reads_keys else Wait.LINE if look.echoes else Wait.PASSWORD
-    return Sight(look, Progress(text, screen.last_line(), wait, look.is_full_screen, program=look.program))
+    # A shell's own prompt may stand behind the words of a password prompt that is over.
+    asking = "$" if look.reads_keys and look.program in SHELLS else screen.last_line()
+    return Sight(look, Progress(text, asking, wait, look.is_full_screen, program=look.program))
 
 
 @dataclass(eq=False)
@@ -51,6 +53,8 @@ class View:
     used_at: float = field(default_factory=time.monotonic)
     id: str = field(default_factory=new_id)
     is_busy: bool = False
+    # The hashes of its passwords, which only a password prompt is given again.
+    passwords: set[int] = field(default_factory=set)
 
     @property
     def key(self) -> str:

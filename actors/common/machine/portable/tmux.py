@@ -16,7 +16,7 @@ from actors.common.machine.portable.visit import Refused, Visit
 ECHO_WITHIN = 2
 # Some programs take an Enter that comes with pasted text as a line break.
 _BEFORE_ENTER = 0.5
-_SHELLS = ("bash", "zsh", "fish")
+SHELLS = ("bash", "zsh", "fish")
 _LONGEST_COMPARED = 12
 _NO_SERVER = ("no server running", "error connecting to")
 _NAME = "#{session_name}:#{window_index}.#{pane_index}"
@@ -157,7 +157,7 @@ def type_line(visit: Visit, pane: str, front: str, text: str, *, is_secret: bool
         return True
     before = _ready(visit, pane, front)
     # Unless a program has asked for marked pastes, as shells do, each line break is an Enter to it.
-    if "\n" in text and before.reads_keys and before.program not in _SHELLS:
+    if "\n" in text and before.reads_keys and before.program not in SHELLS:
         raise Refused(f"{before.program} reads keys, so it takes one line at a time. Nothing was typed.")
     # A buffer keeps the text out of the process list, and one with a name is not what the desk would paste.
     buffer = f"friday-{os.urandom(6).hex()}"
@@ -169,7 +169,7 @@ def type_line(visit: Visit, pane: str, front: str, text: str, *, is_secret: bool
             if time.monotonic() - began > ECHO_WITHIN:
                 return False
             time.sleep(0.02)
-        if before.program not in _SHELLS:
+        if before.program not in SHELLS:
             time.sleep(max(_BEFORE_ENTER - (time.monotonic() - began), 0))
     try:
         press(visit, pane, front, "\n")
