@@ -134,7 +134,7 @@ def test_discords_gaps_are_named(place):
         [],
         ["?", "-o", "a", "-o", "a"],
         ["?", "-o", "a", "--default", "5"],
-        ["x" * 3000],
+        ["?", *(f"-o{number}" for number in range(21))],
         ["?", "--timeout", "0"],
         ["--questions", "-"],
     ],
