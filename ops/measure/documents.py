@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import json
 import os
 import random
 import shutil
@@ -194,11 +195,18 @@ def speed(scratch):
                 median_ms(lambda: reply_seconds(telegram, "average amount in the South", "Average"), 3),
                 "ms",
             )
+    later_questions(pairs)
+
+
+def later_questions(pairs):
     with running(embedding_model=minilm(), worker_idle_seconds=3) as (friday, telegram):
         upload(friday, telegram, "reference.pdf", REFERENCE.read_bytes(), pairs[0][0])
         eventually(lambda: list(friday.data.glob("documents/*/vectors.npy")), 300)
         eventually(lambda: not friday.status()["rag"]["pid"])
         report("a question after idle", 1000 * reply_seconds(telegram, pairs[0][0], "reference.pdf"), "ms", "goal 1500")
+        # Some would reach a tool of the machine's instead.
+        routes = friday.cli("route", input="\n".join(text for text, _ in pairs)).stdout.splitlines()
+        pairs = [pair for pair, route in zip(pairs, routes, strict=True) if not json.loads(route)["tool"]]
         for label, goal in (("first asked", "goal 1500 on a table's first use"), ("asked again", "goal 100")):
             times = sorted(1000 * reply_seconds(telegram, text, "reference.pdf") for text, _ in pairs)
             report(f"later questions, {label}", times[len(times) // 2], "ms", f"slowest {times[-1]:.0f}; {goal}")

@@ -136,7 +136,9 @@ class Names:
     def take_payments(self) -> None:
         """On a card's statement they pay it off, and in a list of invoices they are those that are marked Paid."""
         table = self._parts[0].table
-        if table.money.is_card and (said := self._wording.has("payments?")) and (name := self._look_up([said[0]])):
+        # "Payments over 50" picks among purchases.
+        said = self._wording.has(r"payments?(?! (?:\w+ ){0,2}(?:over|above|under|below|between|than)\b)")
+        if table.money.is_card and said and (name := self._look_up([said[0]])):
             self._mark([said[0]], name)
         status = table.with_role(Role.STATUS, "text")
         is_invoices = status and not table.money.is_marked and status.position in self._columns_with("paid")
