@@ -136,8 +136,8 @@ class Names:
     def take_payments(self) -> None:
         """On a card's statement they pay it off, and in a list of invoices they are those that are marked Paid."""
         table = self._parts[0].table
-        # "Payments over 50" picks among purchases.
-        said = self._wording.has(r"payments?(?! (?:\w+ ){0,2}(?:over|above|under|below|between|than)\b)")
+        # Without such words, a payment is as likely a purchase.
+        said = self._wording.has("payments?(?= (?:(?:did |have )?i (?:make|made)|(?:to|on) (?:my|the) card) )")
         if table.money.is_card and said and (name := self._look_up([said[0]])):
             self._mark([said[0]], name)
         status = table.with_role(Role.STATUS, "text")
