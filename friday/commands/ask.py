@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from friday.askers import asker_in, parent_program
 from friday.client import Connection, NotRunning
-from friday.commands.askers import asker_in, parent_program
 from friday.config.for_commands import load_settings
 from friday.failure import EXIT_NO, EXIT_TIMED_OUT, EXIT_UNREACHABLE, EXIT_USAGE, Failure
 

@@ -14,8 +14,8 @@ from pydantic import Field
 
 from actors.messages import Prompt, Query, approval
 from friday import __version__
+from friday.askers import asker_in
 from friday.commands.ask import Asker, result_of
-from friday.commands.askers import asker_in
 from friday.commands.notify import send_notification
 from friday.failure import Failure
 

@@ -7,8 +7,8 @@ import time
 import zlib
 from typing import Any
 
+from friday.askers import asker_in
 from friday.client import Connection, Json
-from friday.commands.askers import asker_in
 from friday.hooks import texts
 
 # An agent with work in the background goes on by itself, but not while its hook waits.
