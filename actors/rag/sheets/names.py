@@ -137,7 +137,9 @@ class Names:
         """On a card's statement they pay it off, and in a list of invoices they are those that are marked Paid."""
         table = self._parts[0].table
         # Without such words, a payment is as likely a purchase.
-        said = self._wording.has("payments?(?= (?:(?:did |have )?i (?:make|made)|(?:to|on) (?:my|the) card) )")
+        said = self._wording.has(
+            "(?<=total )payments|payments?(?= (?:(?:did |have )?i (?:make|made)|(?:to|on) (?:my|the) card) )"
+        )
         if table.money.is_card and said and (name := self._look_up([said[0]])):
             self._mark([said[0]], name)
         status = table.with_role(Role.STATUS, "text")
