@@ -52,6 +52,7 @@ class Run:
         self._suspected: Wait | None = None
         self._has_printed_since_report = False
         self._nudge_at = 0.0
+        self._holds_back_ctrl_c = False
 
     def tell(self, kind: str, **fields: object) -> None:
         self._log.add(kind, command=self.command.name, **fields)
@@ -113,13 +114,19 @@ class Run:
         if not self._nudge_at:
             self.cancelled_at = now
             self.group = bash.foreground()
+            # bash's own `read` can turn deaf to Ctrl-C when that comes while it handles the other signal.
+            self._holds_back_ctrl_c = self.group == bash.pid and probe(bash.slave, bash.pid, bash.pid) is not None
             bash.abandon_line()
-            bash.type(b"\x03")
+            if not self._holds_back_ctrl_c:
+                bash.type(b"\x03")
             signal_group(self.group, signal.SIGCONT)
         elif now < self._nudge_at:
             return True
         elif now - (self.cancelled_at or now) > REPLACE_AFTER:
             return False
+        elif self._holds_back_ctrl_c:
+            self._holds_back_ctrl_c = False
+            bash.type(b"\x03")
         elif bash.foreground() == bash.pid:
             # Ctrl-C can land on the line that prints the end marker.
             bash.ask_for_end(self.nonce)
