@@ -23,7 +23,7 @@ def typed(question: str, default: str | None = None, *, secret: bool = False) ->
 
 
 def valid(name: str, text: str) -> Any:
-    from friday.config.loading import convert
+    from friday.config.values import convert
 
     try:
         return convert(name, text)
