@@ -16,13 +16,14 @@ import click
 from actors.common.runtime.lean_imports import forget, hide_unwanted, import_libraries
 from friday import __version__, paths
 from friday.client import Connection, NotRunning, stop_service
-from friday.commands import admin, ask, hook, notify, tokens
+from friday.commands import admin, ask, backup, hook, notify, settings, tokens
 from friday.config.for_commands import load_settings
 from friday.failure import EXIT_SETTINGS, EXIT_UNREACHABLE, EXIT_USAGE, Failure
 
 if TYPE_CHECKING:
     from actors.common.runtime.actor import Mode
     from actors.common.settings import Settings
+    from friday.config.loading import Reading
     from friday.service import Service
 
 
@@ -34,12 +35,12 @@ class Commands(click.Group):
             raise Failure("FRIDAY is not running. Start it with: friday run", EXIT_UNREACHABLE) from None
 
 
-def build_service(
-    settings: "Settings", mode: "Mode", log_to: TextIO = sys.stderr, *, lasting: bool = True
-) -> "Service":
+def build_service(reading: "Reading", mode: "Mode", log_to: TextIO = sys.stderr, *, lasting: bool = True) -> "Service":
     # The settings have been read.
     forget(
-        "yaml", "dotenv", *(f"friday.config.{reader}" for reader in ("nodes", "trigger_settings", "command_settings"))
+        "yaml",
+        "dotenv",
+        *(f"friday.config.{reader}" for reader in ("yaml_file", "nodes", "trigger_settings", "command_settings")),
     )
     gc.disable()
     import_libraries()
@@ -47,7 +48,7 @@ def build_service(
     from friday.service import AlreadyRunning, Service
 
     try:
-        return Service(settings, mode, log_to, lasting=lasting)
+        return Service(reading, mode, log_to, lasting=lasting)
     except AlreadyRunning:
         raise Failure("FRIDAY is already running. See: friday status") from None
     except (NewerDatabase, OSError) as error:
@@ -57,11 +58,13 @@ def build_service(
 @contextlib.contextmanager
 def own_service(settings: "Settings", mode: "Mode") -> Iterator[Connection]:
     """A service without Telegram that lasts as long as this chat."""
+    from friday.config.loading import Reading
+
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     log_path = paths.private(settings.data_dir) / "terminal.log"
     with (
         open(log_path, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as log,
-        build_service(settings, mode, log, lasting=False),
+        build_service(Reading(settings, ()), mode, log, lasting=False),
         Connection() as connection,
     ):
         yield connection
@@ -89,13 +92,15 @@ def main() -> None:
 @click.option("--questions-only", is_flag=True, help="Serve notifications and remote questions, and no remote control.")
 def run(questions_only: bool) -> None:
     """Start the service; without Telegram settings, the terminal chat."""
-    settings = load_settings()
-    if not (settings.telegram_token or questions_only) and has_input():
+    from friday.starting import settings_for_service
+
+    reading = settings_for_service()
+    if not (reading.settings.telegram_token or questions_only) and has_input():
         from friday.commands.chat import Chat
 
-        with own_service(settings, "full") as connection:
+        with own_service(reading.settings, "full") as connection:
             sys.exit(Chat(connection).converse())
-    service = build_service(settings, "questions" if questions_only else "full")
+    service = build_service(reading, "questions" if questions_only else "full")
     service.serve()
     if service.fatal:
         raise Failure(service.fatal, EXIT_SETTINGS)
@@ -172,7 +177,7 @@ def mcp() -> None:
 
 main.add_command(hook.hook)
 main.add_command(hook.away)
-for module in (ask, admin, notify, tokens):
+for module in (ask, admin, backup, notify, settings, tokens):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             main.add_command(command)

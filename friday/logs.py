@@ -7,6 +7,7 @@ from typing import Any, TextIO
 import structlog
 
 from actors.common.runtime.actor import CURRENT_TURN
+from actors.common.storage.fault_log import FaultLog
 from actors.common.text.redaction import Redactor
 
 # Fields that hold only names and ids of FRIDAY's own making.
@@ -37,7 +38,14 @@ def _with_turn(logger: object, method: str, event: Any) -> Any:
     return event
 
 
-def configure(stream: TextIO, level: str, redact: Redactor) -> None:
+def _in_a_line(event: Any) -> str:
+    # Of a traceback, the last line.
+    cause = event.get("reason") or event.get("exception", "").strip().rpartition("\n")[2]
+    text = str(event["event"]).replace("actor ", "")
+    return text[:1].upper() + text[1:] + (f": {cause}" if cause else "")
+
+
+def configure(stream: TextIO, level: str, redact: Redactor, faults: FaultLog) -> None:
     readable = stream.isatty()
     sink = _Sink(stream)
 
@@ -51,10 +59,16 @@ def configure(stream: TextIO, level: str, redact: Redactor) -> None:
     def masked(logger: object, method: str, event: Any) -> Any:
         return {name: masked_value(name, value) for name, value in event.items()}
 
+    def kept(logger: object, method: str, event: Any) -> Any:
+        if method not in ("debug", "info"):
+            faults.add(_in_a_line(event), is_error=method != "warning", actor=event.get("actor", ""))
+        return event
+
     structlog.configure(
         processors=[
             structlog.processors.format_exc_info,
             masked,
+            kept,
             _with_turn,
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper("%H:%M:%S" if readable else "iso", utc=not readable),

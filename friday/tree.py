@@ -82,12 +82,14 @@ from actors.tools import (
     processes,
     searching,
     services,
+    settings,
     sound,
     system,
     time_of_day,
     transfer,
     trash,
     undo,
+    upkeep,
     weather,
 )
 from actors.tools.actor import ToolsActor
@@ -123,7 +125,7 @@ ESSENTIAL = {NOTIFIER, GATE, ROUTER, TELEGRAM}
 
 REMOTE_CONTROL = (HOSTS, SHELL, PANES, TOOLS, MCP, AGENT, RAG, STT, WEB, SCHEDULER)
 
-# Where tools are declared, the actor that runs them, and their heading in /help.
+# Where tools are declared, the actor that runs them, and their topic in /help.
 DECLARATIONS: tuple[tuple[object, str, str], ...] = (
     (ShellSupervisor, SHELL, "Shell"),
     (Jobs, GATE, "Shell"),
@@ -150,7 +152,7 @@ DECLARATIONS: tuple[tuple[object, str, str], ...] = (
     (transfer, TOOLS, "Files"),
     (desktop, TOOLS, "Desktop"),
     (sound, TOOLS, "Desktop"),
-    (development, TOOLS, "Development"),
+    (development, TOOLS, "Coding"),
     (time_of_day, TOOLS, "Everyday"),
     (weather, TOOLS, "Everyday"),
     (calculator, TOOLS, "Everyday"),
@@ -158,14 +160,14 @@ DECLARATIONS: tuple[tuple[object, str, str], ...] = (
     (lists, TOOLS, "Everyday"),
     (naming, TOOLS, "Everyday"),
     (undo, TOOLS, "Everyday"),
-    (reminders, SCHEDULER, "Reminders and alerts"),
-    (reminder_changes, SCHEDULER, "Reminders and alerts"),
+    (reminders, SCHEDULER, "Reminders"),
+    (reminder_changes, SCHEDULER, "Reminders"),
     (countdown, SCHEDULER, "Everyday"),
-    (goal_tools, SCHEDULER, "Reminders and alerts"),
-    (trigger_tools, SCHEDULER, "Reminders and alerts"),
-    (CheckTools, SCHEDULER, "Reminders and alerts"),
-    (RagActor, RAG, "Files"),
-    (SttActor, STT, "Everyday"),
+    (goal_tools, SCHEDULER, "Reminders"),
+    (trigger_tools, SCHEDULER, "Alerts"),
+    (CheckTools, SCHEDULER, "Alerts"),
+    (RagActor, RAG, "Documents"),
+    (SttActor, STT, "Documents"),
     (WebActor, WEB, "Web"),
     (AgentActor, AGENT, "Model"),
     (Choosing, AGENT, "Model"),
@@ -174,10 +176,12 @@ DECLARATIONS: tuple[tuple[object, str, str], ...] = (
     (Locking, GATE, "Safety"),
     (Audit, GATE, "Safety"),
     (Questions, GATE, "FRIDAY"),
-    (RemotePrompts, GATE, "FRIDAY"),
-    (Away, GATE, "FRIDAY"),
+    (RemotePrompts, GATE, "Coding"),
+    (Away, GATE, "Coding"),
     (About, ROUTER, "FRIDAY"),
     (RouterActor, ROUTER, "FRIDAY"),
+    (settings, TOOLS, "FRIDAY"),
+    (upkeep, TOOLS, "FRIDAY"),
 )
 
 

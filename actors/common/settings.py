@@ -1,6 +1,6 @@
 """The settings that actors read. A field is also the variable FRIDAY_<NAME> and a key of config.yaml."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
 
 from actors.messages import TERMINAL, telegram_chat
@@ -149,6 +149,10 @@ class Settings:
         return f"{self.search_url.rstrip('/').removesuffix('/search')}/search"
 
     @property
+    def config_file(self) -> Path:
+        return self.config_dir / "config.yaml"
+
+    @property
     def mcp_file(self) -> Path:
         return self.config_dir / "mcp.json"
 
@@ -172,6 +176,24 @@ class Settings:
 
 
 SECRET_FIELDS = tuple(setting.name for setting in fields(Settings) if not setting.repr)
+
+
+def differences(settings: Settings) -> list[str]:
+    """The names of those that are not at their defaults."""
+    return [each.name for each in fields(Settings) if each.default not in (MISSING, getattr(settings, each.name))]
+
+
+def shown(settings: Settings, name: str) -> str:
+    value = getattr(settings, name)
+    if value in ("", ()):
+        return "off" if name in ("quiet_hours", "listen") else "not set"
+    if name in SECRET_FIELDS:
+        return "••••••"
+    if name in ("triggers", "commands"):
+        return str(len(value))
+    if isinstance(value, tuple):
+        return ", ".join(map(str, value))
+    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def variable(name: str) -> str:

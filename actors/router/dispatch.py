@@ -124,7 +124,7 @@ class Dispatch:
             self._carry_out(
                 outcome.scene,
                 Route(To.SHELL) if decided.to is To.EDITED_COMMAND else route(outcome.scene),
-                outcome.host,
+                host if outcome.host is None else outcome.host,
             )
         elif outcome is None:
             self._take_steps(scene, decided.to, host)

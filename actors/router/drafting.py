@@ -7,11 +7,13 @@ from actors.common.runtime.actor import FridayActor
 from actors.common.storage.commands import Commands
 from actors.common.storage.lock import Lock
 from actors.common.text.formatting import code, fail, say
+from actors.common.toolkit.catalogue import Catalogue
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import (
     GATE,
     PICTURE_SUFFIXES,
     Body,
+    Incoming,
     Reply,
     StoppedEarly,
     Superseded,
@@ -31,10 +33,21 @@ _BEGIN_WITH: Body = ("begin with ", code("> "))
 
 @record
 class Aside:
-    """A request that /on has taken out of its message, and the host that was named."""
+    """A request that a slash command holds or stands for, and the host that /on named."""
 
     scene: Scene
-    host: str
+    host: str | None = None
+
+
+def _by_itself(scene: Scene, request: Incoming) -> Scene:
+    """As if nothing else were going on in the chat."""
+    return replace(scene, incoming=request, chat=ChatState(), questions=(), locked=False)
+
+
+def _as_request(scene: Scene, catalogue: Catalogue) -> Aside | None:
+    wanted, incoming = catalogue.by_command.get(scene.parsed.command), scene.incoming
+    request = wanted and wanted.as_request(incoming.text[scene.parsed.start :].strip())
+    return Aside(_by_itself(scene, replace(incoming, text=request, entities=()))) if request else None
 
 
 class Drafting:
@@ -66,7 +79,8 @@ class Drafting:
             case To.SLASH:
                 if scene.follow_up and scene.parsed.command == "cancel":
                     self._router.send(GATE, StoppedEarly(incoming.chat))
-                return self._for_named_host(scene) or drafts.from_slash(catalogue, hosts, incoming, scene.parsed)
+                aside = self._for_named_host(scene) or _as_request(scene, catalogue)
+                return aside or drafts.from_slash(catalogue, hosts, incoming, scene.parsed)
             case To.SHELL:
                 return drafts.from_bang(catalogue, incoming, scene.parsed.start)
             case To.EDITED_COMMAND:
@@ -148,7 +162,7 @@ class Drafting:
         return replace(draft, host=host) if isinstance(draft, Draft) else draft
 
     def _for_named_host(self, scene: Scene) -> DirectReply | Aside | None:
-        """/on with a request: that is routed as if nothing else were going on in the chat."""
+        """/on with a request."""
         name, request = after_host(scene.incoming, scene.parsed.start) if scene.parsed.command == "on" else ("", None)
         if request is None:
             return None
@@ -156,14 +170,7 @@ class Drafting:
             host = ALL if name.lower() == ALL else self._router.shared.hosts.known(name)
         except Refusal as refusal:
             return DirectReply(refusal.as_reply())
-        inner = replace(
-            scene,
-            incoming=request,
-            chat=ChatState(),
-            questions=(),
-            locked=False,
-            has_model=scene.has_model and host != ALL,
-        )
+        inner = replace(_by_itself(scene, request), has_model=scene.has_model and host != ALL)
         second = request.text.removeprefix("and ").split()[0].strip(",")
         if inner.parsed.command == "on" or second.lower() in self._router.shared.hosts.destinations:
             return DirectReply(fail("Name one host, or all."))

@@ -10,7 +10,7 @@ from actors.common.text.formatting import clip, code, fail, units
 from actors.common.text.links import spell_out_links
 from actors.common.text.spelling import near_matches
 from actors.common.toolkit.catalogue import Catalogue
-from actors.common.toolkit.refusal import Refusal
+from actors.common.toolkit.refusal import HeldSecret, Refusal
 from actors.common.toolkit.tool import Reach, Tool
 from actors.messages import TERMINAL, AskedFor, Incoming, Origin, Prompting, Reply, Source
 from actors.messages.record import record
@@ -82,7 +82,7 @@ def from_slash(catalogue: Catalogue, hosts: Hosts, incoming: Incoming, parsed: g
                 split[0] if host is not None and (split := split_off_host(meant, hosts)) else meant
             )
     except Refusal as refusal:
-        return DirectReply(refusal.as_reply())
+        return DirectReply(refusal.as_reply(), secret=isinstance(refusal, HeldSecret))
     return Draft(wanted, args, host=host)
 
 
@@ -122,7 +122,7 @@ def _unknown(catalogue: Catalogue, typed: str, rest: str) -> DirectReply:
     near = run_together or near_matches(typed, commands)
     secret = bool(near and commands[near[0]].secret and (rest or not typed.isalpha()))
     name = "such command" if secret else f"command /{clip(typed, 40)}"
-    hint = f"Did you mean /{near[0]}?" if near else "/help lists them all."
+    hint = f"Did you mean /{near[0]}?" if near else "/help shows what there is."
     return DirectReply(fail(f"There is no {name}. {hint}"), secret)
 
 

@@ -2,7 +2,9 @@
 
 import re
 import zoneinfo
-from datetime import tzinfo
+from datetime import UTC, tzinfo
+
+import httpx
 
 from actors.common.runtime.actor import Shared
 from actors.common.runtime.http import get_json
@@ -31,14 +33,18 @@ class Place:
 
 
 def locate(shared: Shared, name: str) -> Place:
+    return find_place(shared.http, shared.settings.geocoding_url, name)
+
+
+def find_place(client: httpx.Client, service: str, name: str) -> Place:
     """The service matches a town's name alone, so the words after it choose among the matches."""
     if point := re.fullmatch(r"(-?\d\d?\.\d+), ?(-?1?\d?\d\.\d+)", name):
         return Place(f"the place at {point[1]}, {point[2]}", float(point[1]), float(point[2]), "")
     words = name.replace(",", " ").split()[:6]
-    url = f"{shared.settings.geocoding_url.rstrip('/')}/v1/search"
+    url = f"{service.rstrip('/')}/v1/search"
     for length in range(len(words), 0, -1):
         town, region = " ".join(words[:length]), " ".join(words[length:]).lower()
-        for found in get_json(shared.http, "The place search", url, name=town, count=30).get("results", []):
+        for found in get_json(client, "The place search", url, name=town, count=30).get("results", []):
             regions = {found.get(field, "").lower() for field in ("admin1", "country", "country_code")}
             within = region in regions or _SHORT_NAMES.get(region) in regions
             if not region or within or any(region == f"{a} {b}" for a in regions for b in regions):
@@ -56,3 +62,11 @@ def zone_of(shared: Shared, place: str) -> tuple[tzinfo, str]:
     if not found.zone:
         raise Refusal("Name a town or a zone.")
     return zoneinfo.ZoneInfo(found.zone), found.label
+
+
+def lasting_zone(shared: Shared, place: str) -> tzinfo:
+    """One that can be the owner's all year."""
+    zone = zone_of(shared, place)[0]
+    if not isinstance(zone, zoneinfo.ZoneInfo) and zone is not UTC:
+        raise Refusal("An offset knows nothing of daylight saving. Name a city or a zone, like Europe/Berlin.")
+    return zone

@@ -3,9 +3,8 @@
 import re
 import time
 from collections.abc import Mapping
-from datetime import UTC, timedelta
+from datetime import timedelta
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from actors.common.runtime.clock import local, owners_zone, zone_key
 from actors.common.runtime.site import Site
@@ -18,7 +17,7 @@ from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNERS_WORD, Offer, tool
 from actors.messages import NO_EFFECTS, SCHEDULER, Changes, Effects, Plan, Reply, ZoneChanged
 from actors.tools import readers
-from actors.tools.places import zone_of
+from actors.tools.places import lasting_zone, zone_of
 
 _EXACT = r"(?:(?:current|exact|local|present|correct|right|full) )*"
 _TIME = (
@@ -160,9 +159,7 @@ def time_and_date(task: Task, *, place: str = "", days: int = 0, at: str = "", o
 )
 def timezone(task: Task, *, place: str = "") -> Reply:
     if place:
-        zone = zone_of(task.shared, place)[0]
-        if not isinstance(zone, ZoneInfo) and zone is not UTC:
-            raise Refusal("An offset knows nothing of daylight saving. Name a city or a zone, like Europe/Berlin.")
+        zone = lasting_zone(task.shared, place)
         task.undo_log.set_value("set your time zone", zone_key(task.shared), str(zone))
         task.actor.send(SCHEDULER, ZoneChanged())
     moment = local(task.shared, time.time())

@@ -16,6 +16,7 @@ from actors.common.runtime import clock
 from actors.common.runtime.actor import Shared
 from actors.common.runtime.events import script_event
 from actors.common.runtime.retry import backoff, retry
+from actors.common.runtime.upkeep import Upkeep
 from actors.common.settings import Settings
 from actors.common.storage.store import open_store
 from actors.common.text.redaction import Redactor
@@ -32,7 +33,7 @@ def alone(settings: Settings) -> Shared:
     """The shared parts, for a command that runs no actors."""
     store, redact = open_store(settings.data_dir), Redactor(settings.secrets())
     return Shared(
-        settings,
+        Upkeep(settings),
         store,
         Registry(()),
         (TelegramChannel(settings), WebhookChannel(settings)),

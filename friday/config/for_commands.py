@@ -9,7 +9,8 @@ if TYPE_CHECKING:
 
 
 def load_settings(exit_code: int = EXIT_SETTINGS, *, whole: bool = True) -> "Settings":
-    from friday.config.loading import SettingsError, load
+    from friday.config.faults import SettingsError
+    from friday.config.loading import load
 
     try:
         return load(whole=whole)

@@ -1,168 +1,187 @@
-"""Loading settings: the environment first, then .env, the saved secrets and config.yaml. No error repeats a value."""
+"""Loading settings: the environment first, then .env, the saved secrets and config.yaml."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from actors.common.runtime.extras import install_hint, is_installed
-from actors.common.runtime.lean_imports import import_libraries
-from actors.common.settings import SECRET_FIELDS, Settings, variable
-from actors.common.text.spelling import near_matches
+from actors.common.settings import Settings, variable
 from friday import paths
 from friday.config import secrets as vault
-from friday.config.values import KINDS, convert
+from friday.config.faults import WHO_MAY_ACT, Fault, SettingsError, meant_by, no_such_setting
+from friday.config.values import KINDS, Found, convert
 
 _ASKED_IN_SET_UP = ("timezone", "llm_provider", "llm_base_url", "telegram_chat_id", "telegram_token")
-
-# A setting's name, its text, and where it was found.
-Found = tuple[str, Any, str]
-
-
-class SettingsError(Exception):
-    pass
-
-
-def _unknown(name: str, where: str) -> SettingsError:
-    near = near_matches(name, KINDS)
-    return SettingsError(f"{where}: there is no such setting." + (f" Did you mean {near[0]}?" if near else ""))
+# Neither of a pair is used without the other. A provider without its address would get the key and the conversation.
+_PAIRS = (
+    {"llm_provider", "llm_base_url"},
+    {"llm_fallback_provider", "llm_fallback_base_url"},
+    {"telegram_api_id", "telegram_api_hash"},
+)
 
 
-def setting_name(prefix: str, key: str) -> str:
-    """A key of config.yaml may be nested, so `telegram: {chat_id: 1}` is telegram_chat_id."""
-    name = key.strip().lower().replace("-", "_").removeprefix("friday_")
-    return f"{prefix}_{name}" if prefix else name
+class Reading(NamedTuple):
+    """Every setting that is valid, and what is wrong with the rest. Nothing may run on a fault in who may act."""
+
+    settings: Settings
+    faults: tuple[Fault, ...]
 
 
-def _from_yaml(path: Path) -> Iterator[Found]:
-    import yaml
-
-    from friday.config.nodes import BadSetting
-
-    def walk(node: yaml.Node, prefix: str, line: int) -> Iterator[Found]:
-        where = f"{path}, line {line}"
-        if prefix == "triggers" and not node.tag.endswith(":null"):
-            import_libraries()
-            from friday.config.trigger_settings import read_triggers
-
-            try:
-                yield prefix, read_triggers(node), where
-            except BadSetting as error:
-                raise SettingsError(f"{path}, {error}") from None
-        elif prefix == "commands" and not node.tag.endswith(":null"):
-            from friday.config.command_settings import read_commands
-
-            try:
-                yield prefix, read_commands(node), where
-            except BadSetting as error:
-                raise SettingsError(f"{path}, {error}") from None
-        elif isinstance(node, yaml.MappingNode) and prefix not in KINDS and prefix.count("_") < 4:
-            for key, value in node.value:
-                yield from walk(value, setting_name(prefix, str(key.value)), key.start_mark.line + 1)
-        elif node.tag.endswith(":null"):
-            return
-        elif prefix in SECRET_FIELDS:
-            raise SettingsError(f"{where}: a secret does not belong in this file. Put {variable(prefix)} in .env.")
-        elif prefix not in KINDS:
-            raise _unknown(prefix, f"{where}, {prefix}") if prefix else SettingsError(f"{where}: expected name: value.")
-        else:
-            items = node.value if isinstance(node, yaml.SequenceNode) else [node]
-            if not all(isinstance(item, yaml.ScalarNode) for item in items):
-                raise SettingsError(f"{where}: {prefix} takes a plain value.")
-            yield prefix, ",".join(item.value for item in items), f"{where}, {prefix}"
-
-    try:
-        # Nodes, not values: they keep their line numbers, and "08:00" or "no" stay as they were typed.
-        root = yaml.compose(path.read_bytes(), yaml.SafeLoader)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise SettingsError(f"{path}, line {line}: {error.problem}.") from None
-    except yaml.YAMLError:
-        raise SettingsError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    if root:
-        yield from walk(root, "", 1)
+def _about(text: str, *settings: str) -> Fault:
+    return Fault(text, frozenset(settings))
 
 
-def _from_dotenv(path: Path) -> Iterator[Found]:
+def _read_dotenv(path: Path) -> Iterator[Found | Fault]:
     from dotenv.parser import parse_stream
 
     try:
         with path.open(encoding="utf-8-sig") as stream:
             entries = list(parse_stream(stream))
     except UnicodeError:
-        raise SettingsError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        yield Fault(f"{path} is not UTF-8 text. Save it as UTF-8.", WHO_MAY_ACT)
+        return
     for entry in entries:
         source = entry.original.string
         where = f"{path}, line {entry.original.line + source[: len(source) - len(source.lstrip())].count(chr(10))}"
         if entry.error or (entry.key and entry.value is None):
-            raise SettingsError(f"{where}: expected NAME=value.")
-        if entry.key and entry.value and entry.key.upper().startswith("FRIDAY_"):
-            name = entry.key.lower().removeprefix("friday_")
-            if name not in KINDS:
-                raise _unknown(name, f"{where}, {entry.key}")
-            yield name, entry.value, f"{where}, {entry.key}"
+            names = re.findall(r"(?m)^\W*(?:export )?(?:friday_)?(\w+)", source.lower())
+            yield Fault(f"{where}: expected NAME=value.", frozenset().union(*map(meant_by, names)))
+        elif entry.key and entry.value and entry.key.upper().startswith("FRIDAY_"):
+            name, where = entry.key.lower().removeprefix("friday_"), f"{where}, {entry.key}"
+            yield (
+                Found(name, entry.value, where)
+                if name in KINDS
+                else Fault(no_such_setting(name, where), meant_by(name))
+            )
+
+
+def _read_yaml(path: Path) -> list[Found | Fault]:
+    from friday.config.yaml_file import read_yaml
+
+    return read_yaml(path)
+
+
+def _read_vault(path: Path) -> list[Found | Fault]:
+    return [Found(name, text, f"The saved {name}") for name, text in vault.read_secrets().items()]
+
+
+def _from_file(path: Path, read: Callable[[Path], Any]) -> list[Found | Fault]:
+    try:
+        return list(read(path)) if path.exists() else []
+    except OSError as error:
+        return [Fault(f"{error.filename}: {error.strerror}.", WHO_MAY_ACT)]
+    except vault.Unopenable as error:
+        return [Fault(str(error), WHO_MAY_ACT)]
+
+
+def _from_environment() -> list[Found | Fault]:
+    return [Found(name, os.environ.get(variable(name), ""), variable(name)) for name in KINDS]
 
 
 def overriding(*, environment: bool = True) -> dict[str, tuple[str, str]]:
     """What .env and the environment set, and where."""
-    found = list(_from_dotenv(path)) if (path := paths.config_dir() / ".env").exists() else []
-    found += [(name, os.environ.get(variable(name), ""), variable(name)) for name in KINDS if environment]
-    return {name: (text, where) for name, text, where in found if text.strip()}
+    results = _from_file(paths.config_dir() / ".env", _read_dotenv) + (_from_environment() if environment else [])
+    return {each.name: (each.value, each.where) for each in results if isinstance(each, Found) and each.value.strip()}
+
+
+def _converted(found: list[Found], faults: list[Fault]) -> dict[str, Any]:
+    """For each setting, the last of its values that is valid."""
+    values: dict[str, Any] = {}
+    for name, given, where in reversed(found):
+        if name not in values and str(given).strip():
+            try:
+                values[name] = convert(name, given.strip()) if isinstance(given, str) else given
+            except ValueError as wanted:
+                faults.append(_about(f"{where} must be {wanted}.", name))
+    return values
+
+
+def _without_faulty(values: dict[str, Any], faults: list[Fault]) -> Settings:
+    faulty = {name for fault in faults for name in fault.settings}
+    unused = {name for pair in _PAIRS if pair & faulty for name in pair}
+    kept = {name: value for name, value in values.items() if name not in unused}
+    return Settings(paths.config_dir(), paths.data_dir(), **kept)
+
+
+def _read_each() -> tuple[dict[str, Any], list[Fault], list[Fault]]:
+    """The values; the faults of the files; and those of the values."""
+    results = _from_file(paths.config_dir() / "config.yaml", _read_yaml)
+    results += _from_file(vault.vault_path(), _read_vault)
+    results += _from_file(paths.config_dir() / ".env", _read_dotenv)
+    results += _from_environment()
+    of_values: list[Fault] = []
+    values = _converted([each for each in results if isinstance(each, Found)], of_values)
+    return values, [each for each in results if isinstance(each, Fault)], of_values[::-1]
+
+
+def read_settings() -> Reading:
+    values, of_files, of_values = _read_each()
+    faults = of_files + of_values
+    already_faulty = {name for fault in faults for name in fault.settings}
+    settings = _without_faulty(values, faults)
+    for fault in (*_check_together(settings), *_check_questions(settings)):
+        # What only follows from another fault is not worth telling.
+        if not fault.settings & already_faulty:
+            faults.append(fault)
+            values = {name: value for name, value in values.items() if name not in fault.settings - WHO_MAY_ACT}
+    return Reading(_without_faulty(values, faults), tuple(dict.fromkeys(faults)))
 
 
 def load(*, whole: bool = True) -> Settings:
-    """Set-up passes `whole=False`, since it is there to complete what is half set."""
-    folder = paths.config_dir()
-    try:
-        found = list(_from_yaml(path)) if (path := folder / "config.yaml").exists() else []
-        found += [(name, text, f"The saved {name}") for name, text in vault.read_secrets().items()]
-        found += [(name, text, where) for name, (text, where) in overriding().items()]
-    except OSError as error:
-        raise SettingsError(f"{error.filename}: {error.strerror}.") from None
-    except vault.Unopenable as error:
-        raise SettingsError(str(error)) from None
-    values = {}
-    for name, (given, where) in {name: (given, where) for name, given, where in found if str(given).strip()}.items():
-        try:
-            values[name] = convert(name, given.strip()) if isinstance(given, str) else given
-        except ValueError as wanted:
-            if whole or name not in _ASKED_IN_SET_UP:
-                raise SettingsError(f"{where} must be {wanted}.") from None
-    settings = Settings(folder, paths.data_dir(), **values)
+    """Raises on any fault. Set-up passes `whole=False`, since it is there to complete what is half set."""
     if whole:
-        _check_together(settings)
-        _check_questions(settings)
+        settings, faults = read_settings()
+    else:
+        values, of_files, of_values = _read_each()
+        settings = Settings(paths.config_dir(), paths.data_dir(), **values)
+        faults = (*of_files, *(fault for fault in of_values if fault.settings.isdisjoint(_ASKED_IN_SET_UP)))
+    if faults:
+        raise SettingsError("\n".join(fault.text for fault in faults))
     return settings
 
 
-def _check_together(settings: Settings) -> None:
+def _check_together(settings: Settings) -> Iterator[Fault]:
     only_asks = settings.remote_questions_channel in ("", "telegram") and settings.remote_questions_channel_id
     if bool(settings.telegram_token) != bool(settings.telegram_chat_id or only_asks):
-        raise SettingsError("Telegram needs both FRIDAY_TELEGRAM_TOKEN and FRIDAY_TELEGRAM_CHAT_ID; only one is set.")
+        yield _about(
+            "Telegram needs both FRIDAY_TELEGRAM_TOKEN and FRIDAY_TELEGRAM_CHAT_ID; only one is set.",
+            "telegram_chat_id" if settings.telegram_token else "telegram_token",
+        )
     if any(chat < 0 for chat in settings.telegram_chat_id) and not settings.telegram_user_id:
-        raise SettingsError("A group chat needs FRIDAY_TELEGRAM_USER_ID, or every member could run commands.")
+        yield _about(
+            "A group chat needs FRIDAY_TELEGRAM_USER_ID, or every member could run commands.", "telegram_user_id"
+        )
     if bool(settings.telegram_api_id) != bool(settings.telegram_api_hash):
-        raise SettingsError("MTProto needs both FRIDAY_TELEGRAM_API_ID and FRIDAY_TELEGRAM_API_HASH; only one is set.")
+        yield _about(
+            "MTProto needs both FRIDAY_TELEGRAM_API_ID and FRIDAY_TELEGRAM_API_HASH; only one is set.",
+            "telegram_api_id",
+        )
     if settings.uses_mtproto and not is_installed("mtproto"):
-        raise SettingsError(f"For MTProto, {install_hint('mtproto')}.")
+        yield _about(f"For MTProto, {install_hint('mtproto')}.", "telegram_api_id")
     if settings.llm_provider == "custom" and not settings.llm_base_url:
-        raise SettingsError("The custom provider needs FRIDAY_LLM_BASE_URL.")
+        yield _about("The custom provider needs FRIDAY_LLM_BASE_URL.", "llm_base_url")
     if not 1 <= settings.telegram_poll_seconds <= 50:
-        raise SettingsError("FRIDAY_TELEGRAM_POLL_SECONDS must be from 1 to 50.")
+        yield _about("FRIDAY_TELEGRAM_POLL_SECONDS must be from 1 to 50.", "telegram_poll_seconds")
 
 
-def _check_questions(settings: Settings) -> None:
+def _check_questions(settings: Settings) -> Iterator[Fault]:
     service, place = settings.remote_questions_channel or "telegram", settings.remote_questions_channel_id
+    where = ("remote_questions_channel", "remote_questions_channel_id")
     if service == "telegram" and place and not place.lstrip("-").isdecimal():
-        raise SettingsError("remote_questions: that channel_id is no Telegram chat. Set channel to slack or discord.")
+        yield _about("remote_questions: that channel_id is no Telegram chat. Set channel to slack or discord.", *where)
     if service != "telegram" and not (place and getattr(settings, f"{service}_token")):
-        raise SettingsError(
-            f"Questions on {service} need a channel_id and {variable(service)}_TOKEN. Run: friday remote {service}"
+        yield _about(
+            f"Questions on {service} need a channel_id and {variable(service)}_TOKEN. Run: friday remote {service}",
+            *where,
         )
     shared = service != "telegram" or (place.startswith("-") and not settings.telegram_user_id)
     if shared and not settings.remote_questions_user_ids:
-        raise SettingsError(
-            f"remote_questions needs user_ids, or anyone there could answer. Run: friday remote {service}"
+        yield _about(
+            f"remote_questions needs user_ids, or anyone there could answer. Run: friday remote {service}",
+            "remote_questions_user_ids",
         )
-    if not (settings.remote_questions_poll_interval_seconds > 0 and settings.remote_questions_timeout_minutes > 0):
-        raise SettingsError("remote_questions: the timeout and the poll interval must be above 0.")
+    for name in ("remote_questions_timeout_minutes", "remote_questions_poll_interval_seconds"):
+        if getattr(settings, name) <= 0:
+            yield _about("remote_questions: the timeout and the poll interval must be above 0.", name)

@@ -12,8 +12,8 @@ from actors.common.settings import SECRET_FIELDS, variable
 from actors.common.storage.files import write_private
 from friday import paths
 from friday.config import secrets as vault
-from friday.config.loading import overriding, setting_name
-from friday.config.values import convert
+from friday.config.loading import overriding
+from friday.config.values import convert, setting_name
 from friday.failure import EXIT_SETTINGS, Failure
 
 _GROUPS = ("remote_questions", "telegram", "llm")

@@ -5,7 +5,7 @@ import math
 import os
 import re
 from dataclasses import fields
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from actors.agent.providers import PROVIDERS
@@ -24,6 +24,36 @@ _CHOICES = {
     "llm_provider": tuple(PROVIDERS),
     "llm_fallback_provider": tuple(PROVIDERS),
 }
+
+
+class Found(NamedTuple):
+    """A setting as it was written, and where."""
+
+    name: str
+    value: Any
+    where: str
+
+
+def setting_name(prefix: str, key: str) -> str:
+    """A key of config.yaml may be nested, so `telegram: {chat_id: 1}` is telegram_chat_id."""
+    name = key.strip().lower().replace("-", "_").removeprefix("friday_")
+    return f"{prefix}_{name}" if prefix else name
+
+
+def _zone(text: str) -> str:
+    import zoneinfo
+
+    from actors.common.text.zones import known_zone
+
+    with contextlib.suppress(KeyError, ValueError, OSError):
+        return zoneinfo.ZoneInfo(text).key
+    spelled = [zone for zone in zoneinfo.available_timezones() if zone.lower() == text.lower().replace(" ", "_")]
+    if spelled:
+        return spelled[0]
+    known = known_zone(text)
+    if not (known and isinstance(known[0], zoneinfo.ZoneInfo)):
+        raise ValueError("a large city or an IANA time zone, like Berlin or Europe/Berlin")
+    return known[0].key
 
 
 def _times(text: str, wanted: int) -> str:
@@ -111,12 +141,5 @@ def convert(name: str, text: str) -> Any:
     if name in ("goals_morning", "goals_evening", "quiet_hours"):
         return _times(text, 2 if name == "quiet_hours" else 1)
     if name == "timezone":
-        import zoneinfo
-
-        with contextlib.suppress(KeyError, ValueError, OSError):
-            return zoneinfo.ZoneInfo(text).key
-        spelled = [zone for zone in zoneinfo.available_timezones() if zone.lower() == text.lower().replace(" ", "_")]
-        if not spelled:
-            raise ValueError("an IANA time zone, like Europe/Berlin")
-        return spelled[0]
+        return _zone(text)
     return text

@@ -41,10 +41,11 @@ from actors.mcp.server import STARTING, ask_worker
 from actors.tools import sandbox
 from friday.client import Connection, NotRunning
 from friday.config import secrets as vault
-from friday.config.loading import SettingsError, load
+from friday.config.loading import read_settings
 from friday.setup import probes, unit
 from friday.setup.dialogue import Mistake
 from friday.setup.pair_telegram import bot_with
+from supervisors.actor import describe
 from supervisors.timers import Timers
 from supervisors.worker import Worker
 
@@ -367,15 +368,22 @@ _CHECKS: tuple[Callable[[Settings], Findings], ...] = (
 )
 
 
-def examine() -> list[Finding]:
+def _findings_of(check: Callable[[Settings], Findings], settings: Settings) -> list[Finding]:
+    found: list[Finding] = []
     try:
-        settings = load()
-    except SettingsError as error:
-        return [Finding("settings", "fault", str(error), "Correct that, or run friday init.")]
+        found.extend(check(settings))
+    except Exception as error:  # noqa: BLE001 - reported, so that the other checks still show
+        subject = check.__name__.removesuffix("_findings").replace("_", " ").strip()
+        found.append(Finding(subject, "fault", f"I could not check this ({describe(error)})"))
+    return found
+
+
+def examine() -> list[Finding]:
+    settings, faults = read_settings()
+    if faults:
+        return [Finding("settings", "fault", fault.text, "Correct that, or run friday init.") for fault in faults]
     redact = Redactor(settings.secrets())
     with ThreadPoolExecutor(len(_CHECKS)) as threads:
-        found = [finding for group in threads.map(lambda check: list(check(settings)), _CHECKS) for finding in group]
-    return [
-        Finding("settings", "ok", f"read from {settings.config_dir}"),
-        *(replace(f, detail=redact(f.detail)) for f in found),
-    ]
+        groups = threads.map(lambda check: _findings_of(check, settings), _CHECKS)
+        found = [replace(finding, detail=redact(finding.detail)) for group in groups for finding in group]
+    return [Finding("settings", "ok", f"read from {settings.config_dir}"), *found]

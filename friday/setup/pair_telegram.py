@@ -80,3 +80,18 @@ def claim(bot: Bot, chat: int | None = None) -> tuple[int, int]:
         if updates:
             time.sleep(SAME_OFFSET_PAUSE)
     raise Failure("The code did not arrive in 10 minutes. Nothing was changed.", EXIT_TIMED_OUT)
+
+
+def refusal_by_telegram(settings: Settings) -> str:
+    """Why the token or the home chat cannot work. A network that is down is no such reason."""
+    if not settings.telegram_token:
+        return ""
+    api, home = BotApi(settings, new_client(settings.proxy)), next(iter(settings.telegram_chat_id), None)
+    try:
+        api.call("getChat" if home else "getMe", {"chat_id": home}, seconds=5)
+    except ApiError as error:
+        if error.code in (401, 404):
+            return cause_of(error)
+        if "chat not found" in str(error):
+            return f"Telegram knows no chat {home} with this bot. Check telegram_chat_id, or send the bot /start there."
+    return ""

@@ -11,11 +11,8 @@ from pathlib import Path
 import click
 import platformdirs
 
-from actors.channel.telegram.botapi import ApiError, BotApi
-from actors.channel.telegram.poller import cause_of
 from actors.common.machine.programs import output_of
-from actors.common.runtime.http import new_client
-from actors.common.settings import Settings, variable
+from actors.common.settings import variable
 from actors.common.storage.files import replacing
 from actors.common.toolkit.refusal import Refusal
 from friday import paths
@@ -24,6 +21,7 @@ from friday.config.for_commands import load_settings
 from friday.config.loading import overriding
 from friday.config.saving import save
 from friday.failure import EXIT_SETTINGS, Failure
+from friday.setup.pair_telegram import refusal_by_telegram
 from supervisors.keeper.relay import scope_of
 from supervisors.keeper.sockets import KEEPER_SOCKET
 
@@ -66,22 +64,14 @@ def lingers() -> bool:
         return False
 
 
-def _refuse_revoked_token(settings: Settings) -> None:
-    """The service would be ready, and fail a moment later. A network that is down is no reason to stop."""
-    if settings.telegram_token:
-        try:
-            BotApi(settings, new_client(settings.proxy)).call("getMe", {}, seconds=5)
-        except ApiError as error:
-            if error.code in (401, 404):
-                raise Failure(f"{cause_of(error)} The service was not installed.", EXIT_SETTINGS) from None
-
-
 def install() -> None:
     settings = load_settings()
     systemctl("show-environment")
     if is_running() and systemctl("show", "--property=MainPID", "--value", NAME).strip() in ("", "0"):
         raise Failure("FRIDAY is running outside systemd. Stop it (friday stop), and try again.")
-    _refuse_revoked_token(settings)
+    # The service would be ready, and fail a moment later.
+    if refusal := refusal_by_telegram(settings):
+        raise Failure(f"{refusal} The service was not installed.", EXIT_SETTINGS)
     if exported := [name for name, (_, where) in overriding().items() if where == variable(name)]:
         click.echo(
             f"The service cannot see this shell's variables, so I am saving: {', '.join(map(variable, exported))}"

@@ -1,8 +1,14 @@
 import os
 
+import hypothesis
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from friday.config.loading import SettingsError, load
+from friday.config.faults import Fault, SettingsError
+from friday.config.loading import load, read_settings
+from friday.config.values import Found
+from friday.config.yaml_file import read_yaml
 from tests.support.telegram import TOKEN
 
 
@@ -41,7 +47,7 @@ def test_the_token_is_picked_out_of_botfathers_message(settings):
 
 
 @pytest.mark.parametrize(
-    "given, message",
+    "written, message",
     [
         ({"telegram_token": "s3cr3t words", "telegram_chat_id": "5"}, "must be a bot token"),
         ({"telegram_token": TOKEN}, "needs both"),
@@ -55,7 +61,124 @@ def test_the_token_is_picked_out_of_botfathers_message(settings):
         ({"dotenv": "A=1\n\ns3cr3t"}, "line 3: expected NAME=value"),
     ],
 )
-def test_errors_name_the_cause_and_never_the_value(settings, given, message):
+def test_errors_name_the_cause_and_never_the_value(settings, written, message):
     with pytest.raises(SettingsError, match=message) as error:
-        settings(**given)
+        settings(**written)
     assert "s3cr3t" not in str(error.value)
+
+
+AROUND = "units: imperial\n{}\ngoals_morning: 07:15\n"
+TRIGGERS = "triggers:\n  - when: disk over 90%\n{}\n  - when: every day at 07:00\n    command: make\n"
+
+
+def reading(settings, yaml, dotenv=None):
+    with pytest.raises(SettingsError):
+        settings(yaml, dotenv, telegram_token=TOKEN, telegram_chat_id="5")
+    return read_settings()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "quiet_hour: 22:00-07:00",
+        "quiet_hours: late",
+        "quiet_hours:22:00-07:00",
+        "quiet_hours 22:00-07:00",
+        "quiet_hours: “22:00-07:00”",
+        'quiet_hours: "22:00-07:00',
+        "quiet_hours: [22:00",
+        "quiet_hours: a: b",
+        "llm_context_token: 4000",
+        "clock: 24h",
+        "llm_model deepseek-chat",
+        "telegram: {pol_seconds: 3}",
+        "telegram_poll_seconds: 900",
+    ],
+)
+def test_a_fault_costs_only_its_own_line(settings, line):
+    found, faults = reading(settings, AROUND.format(line))
+    assert (found.units, found.goals_morning, found.quiet_hours) == ("imperial", "07:15", "")
+    assert found.telegram_poll_seconds == 25
+    assert [fault.is_about_who_may_act for fault in faults] == [False]
+    assert "line 2" in faults[0].text or "900" in line
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "auto_lock_minutes: soon",
+        "auto_lock_minute: 5",
+        "autolock: 5",
+        "Auto lock minutes 5",
+        "auto_lock_minutes:5",
+        "  auto_lock_minutes: 5",
+        "\tauto_lock_minutes: 5",
+        "quiet_hours:\n  auto_lock_minutes: 5",
+        "lisen: 8787",
+        "listen: everywhere",
+        "user_id: 7",
+        "allowed_users: [7]",
+        "telegram:\n  user_id 7",
+        "telegram: {poll_seconds: 3, user_id: [7}",
+        "telegam:\n  user_id: 7",
+        "remote_questions:\n  user_ids: '@me'",
+        "telegram_api_url: localhost",
+        "triggers:\n  - when: disk over 90%\n auto_lock_minutes: 5",
+    ],
+)
+def test_a_fault_in_who_may_act_is_known_however_it_is_typed(settings, line):
+    assert any(fault.is_about_who_may_act for fault in reading(settings, AROUND.format(line)).faults)
+
+
+@pytest.mark.parametrize("line", ["FRIDAY_AUTO_LOCK_MINUTES 5", "FRIDAY_AUTOLOCK=5", "FRIDAY_AUTO_LOCK_MINUTES=five"])
+def test_nor_does_dotenv_fall_back_to_the_yaml(settings, line):
+    assert reading(settings, "auto_lock_minutes: 60", line).faults[0].is_about_who_may_act
+
+
+def test_a_file_that_cannot_be_cut_into_lines_stops_it(settings):
+    assert reading(settings, "auto_lock_minutes: 5\nunits imperial\n".encode("utf-16")).faults[0].is_about_who_may_act
+
+
+@pytest.mark.parametrize(
+    "line, kept",
+    [
+        ("  - when: pigs fly", 2),
+        ("  - when: [disk", 2),
+        ("    command: make\n   host: vps", 1),
+        ("    command: make\nhost: vps", 1),
+    ],
+)
+def test_a_faulty_trigger_goes_whole_and_alone(settings, line, kept):
+    found, faults = reading(settings, TRIGGERS.format(line))
+    assert [trigger.when for trigger in found.triggers] == ["disk over 90%", "every day at 07:00"][-kept:]
+    assert [fault.is_about_who_may_act for fault in faults] == [False]
+
+
+def test_a_saved_command_never_loses_its_confirmation(settings):
+    found, _ = reading(settings, "commands:\n  users: who\n  wipe:\n    run: rm -r cache\n confirm: true\n")
+    assert [command.name for command in found.commands] == ["users"]
+
+
+def test_a_provider_is_not_used_without_its_faulty_address(settings):
+    found, _ = reading(settings, "llm:\n  provider: openai\n  base_ulr: http://127.0.0.1:1/v1\n  model: m\n")
+    assert not found.has_model
+
+
+@hypothesis.settings(max_examples=1000)
+@given(st.data())
+def test_one_slip_in_a_good_file_never_drops_the_auto_lock_in_silence(tmp_path_factory, data):
+    good = "timezone: UTC\nllm:\n  model: m\nauto_lock_minutes: 5\nunits: metric\n"
+    at = data.draw(st.integers(0, len(good) - 1))
+    slip = data.draw(st.sampled_from(["", " ", "\t", ":", '"', "x", "\n", "[", "-", "é"]))
+    path = tmp_path_factory.mktemp("slip") / "config.yaml"
+    path.write_text(good[:at] + slip + good[at + data.draw(st.booleans()) :])
+    results = read_yaml(path)
+    kept = [each for each in results if isinstance(each, Found) and each.name == "auto_lock_minutes"]
+    is_refused = any(isinstance(each, Fault) and each.is_about_who_may_act for each in results)
+    is_emptied = "5" not in path.read_text()
+    assert kept or is_refused or is_emptied
+
+
+@pytest.mark.parametrize("typed, zone", [("london", "Europe/London"), ("New York", "America/New_York"), ("utc", "UTC")])
+def test_a_city_is_taken_for_its_zone(settings, typed, zone):
+    assert settings(timezone=typed).timezone == zone

@@ -44,10 +44,18 @@ def test_the_service_is_installed_restarted_watched_and_removed(manager, telegra
     assert manager.show("LoadState") == "not-found"
 
 
-def test_a_fault_in_the_settings_is_not_restarted(manager):
+def test_restart_keeps_the_unit_active(manager, telegram):
+    assert manager.cli("service", "install").returncode == 0
+    telegram.ask("!kept=yes", "[exit 0]")
+    telegram.ask("/restart", "Restarted.")
+    telegram.ask("!echo $kept", "yes")
+    assert [manager.show(name) for name in ("ActiveState", "NRestarts")] == ["active", "0"]
+
+
+def test_a_fault_in_who_may_act_is_not_restarted(manager):
     assert manager.cli("service", "install").returncode == 0
     with (manager.friday.data / "config.yaml").open("a") as config:
-        config.write("timezone: Nowhere/Land\n")
+        config.write("auto_lock_minutes: soon\n")
     assert manager.run("systemctl", "--user", "restart", "friday").returncode != 0
     assert [manager.show(name) for name in ("ExecMainStatus", "SubState")] == ["78", "failed"]
 

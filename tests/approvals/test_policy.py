@@ -27,7 +27,7 @@ def test_what_may_run_unasked(case):
     if tool.effects.changes is Changes.MACHINE:
         typed = ("shell", "background", "put_file", "answer_prompt", "add_host", "remove_host")
         into_programs = ("press_key", "type_instead", "type_in_pane", "press_in_pane")
-        assert tool.name in (*typed, *into_programs, "second_shell", "undo_edit", "run_approved")
+        assert tool.name in (*typed, *into_programs, "second_shell", "undo_edit", "run_approved", "restart_friday")
         assert origin not in (Origin.MODEL, Origin.VOICE)
         assert age < 120 or origin is not Origin.TYPED or tool.secret
     if locked and chat != TERMINAL and origin not in (Origin.SCHEDULE, Origin.PART, Origin.SCRIPT):

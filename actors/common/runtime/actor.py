@@ -14,7 +14,9 @@ from actors.common.machine.load import LoadRecord
 from actors.common.machine.machine import Machine
 from actors.common.machine.portable.visit import Visit
 from actors.common.runtime.channel import Channel
+from actors.common.runtime.health import part_name
 from actors.common.runtime.http import new_client
+from actors.common.runtime.upkeep import Upkeep
 from actors.common.settings import Settings
 from actors.common.storage.inbox import Inbox
 from actors.common.storage.store import Store
@@ -62,7 +64,7 @@ CURRENT_TURN: ContextVar[str | None] = ContextVar("turn", default=None)
 class Shared:
     """Parts that are safe to use from any thread, and outlive every actor."""
 
-    settings: Settings
+    upkeep: Upkeep
     store: Store
     registry: Registry
     channels: tuple[Channel, ...]
@@ -72,6 +74,10 @@ class Shared:
     hosts: Hosts
     mode: Mode = "full"
     load: LoadRecord = field(default_factory=LoadRecord)
+
+    @property
+    def settings(self) -> Settings:
+        return self.upkeep.settings
 
     def machine(self, host: str, cwd: str, check: Callable[[], None]) -> Machine:
         """`check` raises to give up on what the machine is doing."""
@@ -96,7 +102,7 @@ class Shared:
 
 
 def part_failed(lost: Undelivered) -> str:
-    return f"⚠️ The {lost.actor.partition('/')[0]} part failed: {lost.reason}."
+    return f"⚠️ The {part_name(lost.actor.partition('/')[0])} part failed: {lost.reason}."
 
 
 def _completed(suggestion: Suggestion, call: Call) -> Suggestion:
@@ -109,11 +115,14 @@ class FridayActor(Actor):
     def __init__(self, link: Link, shared: Shared) -> None:
         super().__init__(link)
         self.shared = shared
-        self.settings = shared.settings
         self.store = shared.store
         self.inbox = Inbox(shared.store)
         # The objects that have its tools as methods, by their classes.
         self.holders: dict[type, object] = {type(self): self}
+
+    @property
+    def settings(self) -> Settings:
+        return self.shared.settings
 
     def handle(self, message: object) -> None:
         turn = getattr(message, "turn", None)

@@ -62,7 +62,7 @@ def failure(tool_name: str, error: BaseException) -> Reply:
         case OSError():
             return fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
     structlog.get_logger().error("tool failed", tool=tool_name, exc_info=error)
-    return fail(f"⚠️ {tool_name} hit a bug ({describe(error)}). The log has the details.")
+    return fail(f"⚠️ That hit a bug in me ({describe(error)}). My log has the details.")
 
 
 class Task(Site):

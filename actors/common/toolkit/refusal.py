@@ -18,6 +18,10 @@ class Refusal(Exception):
         return Reply((str(self),), self.status)
 
 
+class HeldSecret(Refusal):
+    """Raised while a slash command is read. The owner's message is deleted."""
+
+
 class Stopped(Refusal):
     def __init__(self) -> None:
         super().__init__("🛑 Stopped.", Status.CANCELLED)

@@ -55,6 +55,8 @@ class Tool:
     # The slash command and a hint for its argument: "ls [path]". What follows it fills the first parameter.
     command: str = ""
     from_slash: Callable[[str], dict[str, Any]] | None = None
+    # From what follows its slash command: the plain request that this stands for instead, if any.
+    as_request: Callable[[str], str] = lambda rest: ""
     # What a model is told, where the summary says too little about the arguments.
     hint: str = ""
     # Buttons may call it; it takes `choice`.
@@ -122,6 +124,8 @@ class Tool:
     # Its example is among the first that /help suggests.
     first_step: bool = False
     in_help: bool = True
+    # The owner made it, with /save or in config.yaml.
+    is_owners_own: bool = False
     # These are set at registration. `holder` is the class that it is a method of, if any.
     holder: type | None = None
     group: str = ""

@@ -1,0 +1,66 @@
+"""`friday settings`, which /settings and /restart run too."""
+
+import click
+
+from friday.failure import EXIT_SETTINGS, EXIT_USAGE, Failure
+
+
+def _show_all() -> None:
+    from actors.common.settings import differences, shown
+    from actors.common.text.redaction import Redactor
+    from friday.config.loading import read_settings
+
+    found, faults = read_settings()
+    for name in differences(found):
+        click.echo(f"{name}: {Redactor().strictly(shown(found, name))}")
+    if faults:
+        raise Failure("\n".join(fault.text for fault in faults), EXIT_SETTINGS)
+
+
+def _check() -> None:
+    # After an upgrade that went wrong, this is what fails.
+    import friday.service  # noqa: F401
+    from friday.config.loading import read_settings
+    from friday.setup.pair_telegram import refusal_by_telegram
+
+    found, faults = read_settings()
+    if trouble := "\n".join(fault.text for fault in faults) or refusal_by_telegram(found):
+        raise Failure(trouble, EXIT_SETTINGS)
+    click.echo("The settings are fine.")
+
+
+def _change(name: str, text: str) -> None:
+    from actors.common.settings import SECRET_FIELDS
+    from friday.config.faults import no_such_setting
+    from friday.config.loading import overriding
+    from friday.config.saving import save
+    from friday.config.values import KINDS, convert
+
+    if name not in KINDS:
+        raise Failure(no_such_setting(name, name), EXIT_USAGE)
+    if name in SECRET_FIELDS:
+        raise Failure("Other users can see a command's words. Set a secret with friday init, or in .env.", EXIT_USAGE)
+    if name in overriding():
+        raise Failure(f"{overriding()[name][1]} sets that, and would win. Change it there.", EXIT_SETTINGS)
+    try:
+        value = convert(name, text.strip())
+    except ValueError as wanted:
+        raise Failure(f"{name} must be {wanted}.", EXIT_USAGE) from None
+    save({name: value})
+    click.echo(", ".join(map(str, value)) if isinstance(value, tuple) else value)
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.argument("value", required=False)
+@click.option("--check", is_flag=True, help="Say whether FRIDAY would start, and Telegram takes its token and chat.")
+def settings(name: str | None, value: str | None, check: bool) -> None:
+    """Show what is set, with secrets masked; or save NAME VALUE. Exit 78 on a fault."""
+    if name and value is not None:
+        _change(name, value)
+    elif name:
+        raise Failure("Give the new value too, like: friday settings units imperial", EXIT_USAGE)
+    elif check:
+        _check()
+    else:
+        _show_all()
