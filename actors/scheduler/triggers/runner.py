@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 
 from actors.common.runtime import clock
 from actors.common.runtime.actor import FridayActor
@@ -132,8 +133,17 @@ class TriggerRunner:
             if trigger.paused or self.is_running(trigger.id):
                 self._triggers.update(trigger.id, due=following)
                 self._tell_overrun(trigger.id, "I skip its turns until it has ended.")
+            elif trigger.setting.acts and (trigger.due or now) < float(self._store.get("rebuilt_at") or 0):
+                self._store.transact(partial(self._skip_doubtful, trigger, following))
             else:
                 self.fire(trigger, News(""), trigger.due or now, due=following)
+
+    def _skip_doubtful(self, trigger: Trigger, following: float | None) -> None:
+        why = "was due before my records were restored, so it may have run already. I did not run it."
+        self._triggers.update(trigger.id, due=following)
+        self._conclude(
+            trigger, lines(f"⏭ Trigger {trigger.id} ({self._title(trigger)}) {why}", trigger.then()), "skipped"
+        )
 
     def awaits(self, call_id: str) -> bool:
         return call_id in self._runs

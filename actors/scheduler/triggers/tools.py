@@ -14,6 +14,7 @@ from actors.common.runtime.site import Site
 from actors.common.runtime.task import Task
 from actors.common.settings import TriggerSetting
 from actors.common.text.formatting import addresses_in, bold, code, italic, lines, say
+from actors.common.text.quantities import count
 from actors.common.text.wording import worded
 from actors.common.toolkit.phrases import MY, SHOW, Arguments, phrase
 from actors.common.toolkit.refusal import Refusal
@@ -288,7 +289,7 @@ def add_trigger(
     READS_PRIVATE,
     "List your triggers; pause or delete one",
     line="plans",
-    command="triggers [pause|resume|delete N]",
+    command="triggers [pause|resume|delete N|all]",
     hint="List triggers",
     button=True,
     example="show my triggers",
@@ -296,8 +297,12 @@ def add_trigger(
 )
 def list_triggers(task: Task, *, choice: str = "") -> Reply:
     action, _, number = choice.lower().replace("cancel", "delete").replace("remove", "delete").partition(" ")
-    if number:
+    if action in ("pause", "resume", "delete") and number.strip() == "all":
+        return task.ask("change_all_triggers", {"action": action}, task.call.origin)
+    if action in ("pause", "resume", "delete") and number.strip().isdecimal():
         return task.ask("change_trigger", {"action": action, "number": number}, task.call.origin)
+    if number or action in ("pause", "resume", "delete"):
+        raise Refusal("Say what to do, and to which: /triggers pause 2, or /triggers resume all.")
     if not (triggers := Triggers(task.store).where()):
         return say("You have no triggers. ", *_USAGE)
     buttons = tuple(map(_buttons, triggers[:8]))
@@ -312,6 +317,22 @@ def _numbered(site: Site, number: int) -> Trigger:
     if not (found := Triggers(site.store).where("id = ?", str(number))):
         raise Refusal(f"There is no trigger {number}.")
     return found[0]
+
+
+def _change(task: Task, action: str, numbers: list[int], for_undo: str) -> None:
+    triggers = Triggers(task.store)
+
+    def write() -> None:
+        before = [row for number in numbers for row in triggers.rows(number)]
+        for number in numbers:
+            if action == "delete":
+                triggers.remove(number)
+            else:
+                triggers.update(number, paused=action == "pause")
+        task.undo_log.add_rows(for_undo, "triggers", before)
+
+    task.store.transact(write, keep=True)
+    task.actor.send(SCHEDULER, TriggersChanged())
 
 
 def _plan_change(site: Site, *, action: str, number: int) -> Plan:
@@ -332,20 +353,33 @@ def _plan_change(site: Site, *, action: str, number: int) -> Plan:
     ),
 )
 def change_trigger(task: Task, *, action: Literal["pause", "resume", "delete"], number: int) -> Reply:
-    triggers, trigger = Triggers(task.store), _numbered(task, number)
+    trigger = _numbered(task, number)
     if action == "delete" and trigger.from_config:
         raise Refusal("That one is in config.yaml. Pause it here, or remove it there and restart.")
-
-    def write() -> None:
-        before = triggers.rows(number)
-        if action == "delete":
-            triggers.remove(number)
-        else:
-            triggers.update(number, paused=action == "pause")
-        task.undo_log.add_rows(f"{action}d trigger {number}", "triggers", before)
-
-    task.store.transact(write, keep=True)
-    task.actor.send(SCHEDULER, TriggersChanged())
+    _change(task, action, [number], f"{action}d trigger {number}")
     return Reply(
         (f"{action.title()}d trigger {number}: {task.shared.redact.strictly(trigger.title)}",), source=trigger.source
     )
+
+
+@tool(
+    Effects(reads=Reads.PRIVATE, changes=Changes.RECORDS),
+    "Pause, resume or delete all triggers",
+    action=lambda action: f"{action.title()} all your triggers",
+    warning=lambda action="": "Your checks go too." if action == "delete" else "",
+    origins=BY_OWNERS_WORD,
+    phrases=(phrase(r"(?P<action>pause|resume|delete) all (?:of )?(?:my |the )?triggers"),),
+)
+def change_all_triggers(task: Task, *, action: Literal["pause", "resume", "delete"]) -> Reply:
+    known = Triggers(task.store).where()
+    if not known:
+        return say("You have no triggers.")
+    if action == "delete":
+        chosen = [trigger.id for trigger in known if not trigger.from_config]
+    else:
+        chosen = [trigger.id for trigger in known if trigger.paused == (action == "resume")]
+    done = f"{action}d {count(len(chosen), 'trigger')}"
+    if chosen:
+        _change(task, action, chosen, done)
+    kept = " Those in config.yaml stay; pause them, or remove them there."
+    return say(f"{done.capitalize()}.", kept if action == "delete" and len(chosen) < len(known) else "")
