@@ -20,7 +20,7 @@ from friday.failure import EXIT_USAGE, Failure
 @click.option("--token", help="The bot token. Prefer FRIDAY_TELEGRAM_TOKEN.")
 @click.option("--chat-id", help="The owner's chat, instead of the one-time code.")
 @click.option("--user-id", help="Who may act, if that chat is a group.")
-@click.option("--timezone", help="Like Europe/Berlin.")
+@click.option("--timezone", help="A city or a zone, like Berlin or Europe/Berlin.")
 @click.option("--pin", help="For /unlock. Prefer friday pin.")
 @click.option("--service/--no-service", default=None, help="Install the systemd user unit.")
 def init(**flags: Any) -> None:

@@ -10,9 +10,12 @@ import click
 
 from actors.agent.providers import PROVIDERS, Endpoint, endpoint
 from actors.common.runtime.clock import machines_zone
+from actors.common.runtime.http import new_client
 from actors.common.settings import Settings
 from actors.common.storage.lock import Lock, pin_fault
 from actors.common.storage.store import open_store
+from actors.common.toolkit.refusal import Refusal
+from actors.tools.places import find_place
 from friday import paths
 from friday.client import is_running
 from friday.config.saving import save
@@ -57,8 +60,11 @@ class Wizard:
             raise Failure("--model and --api-key need --provider or --base-url.", EXIT_USAGE)
         if flags.yes and flags.chat_id and not (flags.token or self._settings.telegram_token):
             raise Failure("--chat-id needs a token.", EXIT_USAGE)
-        for finding in machine_findings(self._settings):
-            click.echo(finding.line())
+        findings = list(machine_findings(self._settings))
+        for finding in findings:
+            if finding.state == "fault":
+                click.echo(finding.line())
+        click.echo("Setting up FRIDAY. Enter takes the answer in brackets, and each step is saved as you go.")
         for heading, step in (
             ("Model (optional)", self._model),
             ("Telegram", self._telegram),
@@ -67,6 +73,9 @@ class Wizard:
             click.secho(f"\n{heading}", bold=True)
             self._persist(step)
         self._service()
+        if optional := [finding.line() for finding in findings if finding.state == "note"]:
+            click.secho("\nOptional, for later", bold=True)
+            click.echo("\n".join(optional))
 
     def _persist(self, step: Callable[[], None]) -> None:
         while True:
@@ -180,7 +189,7 @@ class Wizard:
         chats, users = self._owner(bot)
         if any(chat < 0 for chat in chats) and not users:
             raise Mistake("A group needs --user-id, or every member could run commands.")
-        bot.send(chats[0], "✅ FRIDAY is set up. Once it is running, send /help.")
+        bot.send(chats[0], "✅ FRIDAY is set up. Once it is running, send /start.")
         self._save(telegram_token=bot.settings.telegram_token, telegram_chat_id=chats, telegram_user_id=users)
         click.echo("✓ A test message is in your chat.")
 
@@ -197,6 +206,17 @@ class Wizard:
         chat, user = claim(bot)
         return (chat,), (user,) if chat < 0 else ()
 
+    def _zone(self, text: str) -> str:
+        """A town that names no zone is looked up."""
+        with contextlib.suppress(Mistake):
+            return str(valid("timezone", text))
+        try:
+            place = find_place(new_client(self._proxy), self._settings.geocoding_url, text)
+        except Refusal as refusal:
+            raise Mistake(f"{refusal} Try a large city or a zone, like Berlin or Europe/Berlin.") from None
+        click.echo(f"That is {place.label}.")
+        return str(valid("timezone", place.zone))
+
     def _zone_and_pin(self) -> None:
         def long_enough(pin: str) -> str:
             if pin and (fault := pin_fault(pin)):
@@ -211,9 +231,7 @@ class Wizard:
                 or getattr(machines_zone(), "key", None)
                 or "UTC"
             )
-            self._save(
-                timezone=self._ask(self._flags.timezone, "Time zone", present, lambda text: valid("timezone", text))
-            )
+            self._save(timezone=self._ask(self._flags.timezone, "Your city or time zone", present, self._zone))
             store.forget("timezone:")
         question = f"PIN for /unlock (Enter {'keeps the present one' if lock.has_pin() else 'for none'})"
         if pin := self._ask(self._flags.pin, question, "", long_enough, secret=True):

@@ -10,6 +10,7 @@ import pytest
 
 from tests.support import slack
 from tests.support.discord import Discord
+from tests.support.loopback import Loopback
 from tests.support.model import KEY
 from tests.support.process import NOWHERE, eventually
 from tests.support.telegram import OWNER, TOKEN
@@ -192,3 +193,23 @@ def test_saving_keeps_what_the_owner_wrote_and_yields_to_dotenv(fresh, model):
     (fresh.data / ".env").write_text("FRIDAY_LLM_API_KEY=another-providers\n")
     done = fresh.cli("init", "--yes", "--base-url", f"{model.url}/v1", "--model", "small", "--api-key", KEY)
     assert ".env, line 1" in done.stderr and "llm" not in (fresh.data / "config.yaml").read_text()
+
+
+def test_a_check_that_raises_leaves_the_others(stopped, telegram):
+    telegram.api_getWebhookInfo = lambda request: ["no", "object"]
+    done = stopped.cli("doctor")
+    assert "✗ telegram: I could not check this" in done.stdout and "✓ database" in done.stdout
+    assert (done.returncode, done.stderr) == (1, "")
+
+
+def test_a_town_is_looked_up_for_its_zone_and_extras_come_last(local):
+    class Places(Loopback):
+        def serve(self, request):
+            request.answer(
+                {"results": [{"name": "Ghent", "latitude": 51, "longitude": 3, "timezone": "Europe/Brussels"}]}
+            )
+
+    with Places() as places:
+        local.env["FRIDAY_GEOCODING_URL"] = places.url
+        said = local.cli("init", "-y", "--timezone", "ghent").stdout
+    assert said.index("✓ Europe/Brussels") < said.index("Done.") < said.index("desktop programs")
