@@ -1,27 +1,74 @@
-"""The /help page and suggestions, from the catalogue."""
+"""/start, /help and its topics, and what is said when a request is not understood."""
 
-import functools
 import re
+from dataclasses import replace
 
-from actors.common.text.formatting import bold, code, italic, lines
+from actors.common.text.formatting import bold, code, fail, in_rows, italic, lines, paragraphs
+from actors.common.text.spelling import near_matches
 from actors.common.toolkit.catalogue import Catalogue
-from actors.messages import Body, Span
+from actors.common.toolkit.tool import Tool
+from actors.messages import Body, Button, Reply
+from actors.router.topics import TOPICS, Topic
 
-_PREFIXES: list[Body] = [
-    (code("!command"), " — run it in this chat's shell"),
-    (code("> text"), " — answer a command's prompt"),
-]
+MOST_EXAMPLES = 6
+_WAYS_IN = lines(
+    ("💬 Ask in plain words: ", italic("how's my system?")),
+    ("💻 Run a command: ", code("!df -h")),
+    "📎 Send a file, and ask about it",
+    "🎤 Send a voice note in place of typing",
+)
+_ALL_TOPICS = Button("📖 All topics", "help", "")
 
 
-@functools.lru_cache(1)
-def help_text(catalogue: Catalogue) -> Body:
-    groups: dict[str, list[Body | str | Span]] = {"Shell": [*_PREFIXES]}
-    for tool in catalogue.by_command.values():
-        if tool.in_help:
-            groups.setdefault(tool.group, []).append(f"/{tool.command} — {tool.summary}")
-    examples = ", ".join(f"“{tool.example}”" for tool in catalogue if tool.first_step)
-    sections = (row for group, rows in groups.items() for row in ("", bold(group), *rows))
-    return lines(("Ask in plain words: ", italic(examples)), *sections)
+def _button(topic: Topic) -> Button:
+    return Button(f"{topic.icon} {topic.name}", "help", topic.name.lower())
+
+
+WELCOME = Reply(
+    paragraphs("Hello, I am FRIDAY. I run this machine for you.", _WAYS_IN, "Try /health, or see /help."),
+    buttons=in_rows([*(_button(topic) for topic in TOPICS if topic.is_in_welcome), _ALL_TOPICS], 2),
+)
+OVERVIEW = Reply(
+    paragraphs(
+        _WAYS_IN,
+        "/jobs shows what is running, /cancel stops it, and /status is my own health.",
+        ("Pick a topic, or send one like ", code("/help shell"), "."),
+    ),
+    buttons=in_rows([_button(topic) for topic in TOPICS], 3),
+)
+
+
+def _usage(tool: Tool) -> Body:
+    return (f"/{tool.command} — {tool.summary}",)
+
+
+def _examples(tools: list[Tool]) -> Body:
+    # What has no slash command can be found in no other way.
+    with_examples = sorted((tool for tool in tools if tool.example), key=lambda tool: bool(tool.command))
+    rows = [italic(f"“{tool.example}”") for tool in with_examples[:MOST_EXAMPLES]]
+    return lines("In plain words:", *rows) if rows else ()
+
+
+def _page(catalogue: Catalogue, topic: Topic) -> Reply:
+    tools = [tool for tool in catalogue if tool.group == topic.name and tool.in_help]
+    commands = lines(*(_usage(tool) for tool in tools if tool.command))
+    body = paragraphs(lines(bold(f"{topic.icon} {topic.name}"), topic.about), commands, _examples(tools))
+    return Reply(body, buttons=((_ALL_TOPICS,),))
+
+
+def help_on(catalogue: Catalogue, asked: str) -> Reply:
+    """`asked` is a topic or a command, or empty."""
+    word = asked.lower().strip("?. ")
+    if not word:
+        return OVERVIEW
+    topics = {name: topic for topic in TOPICS for name in (topic.name.lower(), *topic.also.split())}
+    if word not in topics and (tool := catalogue.by_command.get(word.removeprefix("/"))):
+        buttons = tuple((_button(topic),) for topic in TOPICS if topic.name == tool.group)
+        return Reply(paragraphs(_usage(tool), _examples([tool])), buttons=buttons)
+    if near := near_matches(word, topics, 0.75):
+        return _page(catalogue, topics[near[0]])
+    known = ", ".join(topic.name.lower() for topic in TOPICS)
+    return replace(fail(f"I have no such topic. There are: {known}."), buttons=OVERVIEW.buttons)
 
 
 def small_talk(text: str) -> Body:

@@ -99,7 +99,8 @@ class SavedCommands:
             asks={name: f"Which {name}?" for name in arguments},
             keeps_words=True,
             holder=SavedCommands,
-            group="Saved",
+            is_owners_own=True,
+            group="Shell",
             actor=SHELL,
         )
 

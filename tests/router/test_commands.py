@@ -8,7 +8,10 @@ def test_a_missing_argument_gets_the_usage(friday, telegram):
 
 
 def test_status_shows_each_actor(friday, telegram):
-    text = telegram.ask("/status", "FRIDAY is well").text
+    short = telegram.ask("/status", "FRIDAY is well")
+    assert len(short.text) < 400 and short.text.count("\n") < 8
+    assert "documents, voice" in short.text and "rag" not in short.text
+    text = telegram.expect("mailbox", telegram.press(short, "Every part")).text
     assert all(f"🟢 {name}\n" in text for name in friday.status())
     assert all(fact in text for fact in ("memory", "0 restarts", "mailbox 0", "last poll"))
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from actors.channel.telegram.botapi import Api, ApiError, BotApi, deliver
 from actors.channel.telegram.intake import Intake
+from actors.channel.telegram.menu import menu_of
 from actors.channel.telegram.poller import Poller, Trouble
 from actors.channel.telegram.source import LongPoll
 from actors.common.runtime.actor import Shared
@@ -162,9 +163,7 @@ class TelegramActor(TaskActor):
         self.beside(lambda: self._try("answerCallbackQuery", {"callback_query_id": query_id}))
 
     def _set_menu(self) -> None:
-        tools = self.shared.catalogue.by_command
-        menu = [{"command": name, "description": tool.summary[:256]} for name, tool in tools.items()]
-        self._menu_set = self._try("setMyCommands", {"commands": menu})
+        self._menu_set = self._try("setMyCommands", {"commands": menu_of(self.shared.catalogue)})
 
     def _try(self, method: str, fields: dict[str, Any]) -> bool:
         with contextlib.suppress(ApiError):
