@@ -15,7 +15,7 @@ from actors.agent.failures import Kind, ModelError
 from actors.agent.providers import Endpoint
 from actors.common.storage.serialising import Json
 from actors.common.storage.store import Store
-from actors.messages.record import record
+from supervisors.record import record
 
 # Seconds. A server may be given another model, and a provider may mend a quirk.
 STATED_FOR, LEARNED_FOR = 900, 86400

@@ -8,7 +8,7 @@ from dataclasses import field
 import httpx
 
 from actors.common.runtime.http import Hangup, new_client, proxy_to_model
-from actors.messages.record import record
+from supervisors.record import record
 
 
 @record

@@ -9,7 +9,7 @@ from actors.agent.reasoning import visible_text
 from actors.agent.written_calls import as_object, calls_in
 from actors.common.storage.serialising import Json
 from actors.messages import new_id
-from actors.messages.record import record
+from supervisors.record import record
 
 _JSON_RULES = (
     'To use a tool, reply with only this JSON: {"tool": "name", "args": {...}}. '

@@ -6,7 +6,7 @@ import time
 from actors.common.storage.store import Store
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import Source
-from actors.messages.record import record
+from supervisors.record import record
 
 # Only a chat whose model is never asked, and so writes no summary, gets this far.
 KEPT_PER_CHAT = 400

@@ -18,7 +18,7 @@ from actors.common.storage.serialising import Json
 from actors.common.storage.store import Store
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import Status
-from actors.messages.record import record
+from supervisors.record import record
 
 ATTEMPTS, MOST_ADJUSTMENTS = 3, 6
 # Seconds. Free tiers count by the minute.

@@ -32,7 +32,7 @@ from actors.messages import (
     Status,
     Working,
 )
-from actors.messages.record import record
+from supervisors.record import record
 
 _RELIES = "An earlier command that this may rely on is still waiting for your answer."
 

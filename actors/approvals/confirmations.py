@@ -13,7 +13,7 @@ from actors.common.text.fences import fenced
 from actors.common.text.formatting import plain
 from actors.common.text.prompt_texts import LONGEST_SHOWN
 from actors.messages import NOTIFIER, Body, Call, Keyboard, OpenQuestion, Origin, Outcome, Query, Show, Turn, approval
-from actors.messages.record import record
+from supervisors.record import record
 
 
 @record

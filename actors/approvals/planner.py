@@ -11,7 +11,7 @@ from actors.common.text.formatting import fail
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Tool
 from actors.messages import Call, Plan, Reply
-from actors.messages.record import record
+from supervisors.record import record
 from supervisors.side_work import SideWork
 from supervisors.timers import Timer
 

@@ -7,7 +7,7 @@ from actors.common.runtime.actor import Mode
 from actors.common.text.quantities import duration
 from actors.common.toolkit.tool import Reach, Tool
 from actors.messages import TERMINAL, Call, Changes, Effects, Origin, Reads, Source
-from actors.messages.record import record
+from supervisors.record import record
 
 STALE_AFTER = 120
 GUESSED = "That is my reading of your words."

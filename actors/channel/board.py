@@ -19,7 +19,7 @@ from actors.common.text import prompt_texts
 from actors.common.text.answers import Hint, is_cancellation, read_answer, stands_alone
 from actors.common.text.redaction import Redactor
 from actors.messages import Choice, Outcome, Prompt, Span
-from actors.messages.record import record
+from supervisors.record import record
 
 T = TypeVar("T")
 

@@ -127,7 +127,6 @@ from actors.messages.questions import (
     SettledAtDesk,
     approval,
 )
-from actors.messages.record import record
 from actors.messages.requests import (
     Answered,
     CanSchedule,
@@ -145,6 +144,7 @@ from actors.messages.requests import (
     ScalePicture,
     Served,
 )
+from supervisors.record import record
 
 __all__ = [
     "AGENT",

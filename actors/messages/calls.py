@@ -11,7 +11,7 @@ from actors.messages.content import Attachment, Body, Bookmark, Keyboard
 from actors.messages.conversation import Step, Subject, Suggestion
 from actors.messages.effects import Plan, Source, Vouched
 from actors.messages.names import NOTIFIER, new_id
-from actors.messages.record import record
+from supervisors.record import record
 
 
 @record

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Literal
 
 from actors.messages.names import new_id
-from actors.messages.record import record
+from supervisors.record import record
 
 
 class Origin(StrEnum):

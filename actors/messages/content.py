@@ -1,6 +1,6 @@
 """What a message in a chat is made of."""
 
-from actors.messages.record import record
+from supervisors.record import record
 
 
 @record

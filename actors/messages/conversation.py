@@ -7,7 +7,7 @@ from typing import Any, Literal
 from actors.messages.arguments import frozen_arguments
 from actors.messages.content import Button
 from actors.messages.names import new_id
-from actors.messages.record import record
+from supervisors.record import record
 
 # In place of a tool's name, in the data of a suggestion's button.
 PICK = "pick"

@@ -6,7 +6,7 @@ from typing import Literal
 from actors.messages.chat import Turn
 from actors.messages.content import Attachment, Body, Bookmark, Keyboard, Span
 from actors.messages.names import new_id
-from actors.messages.record import record
+from supervisors.record import record
 
 PLACEHOLDER = "💭"
 # An edit makes no sound, and after this many seconds the owner has put the phone away.

@@ -7,7 +7,7 @@ from typing import Any
 
 from actors.messages.arguments import frozen_arguments
 from actors.messages.content import Body
-from actors.messages.record import record
+from supervisors.record import record
 
 
 class Source(IntFlag):

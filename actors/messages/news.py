@@ -6,7 +6,7 @@ from typing import Literal
 from actors.messages.calls import Call, Status
 from actors.messages.conversation import Subject, Suggestion
 from actors.messages.effects import Source
-from actors.messages.record import record
+from supervisors.record import record
 
 
 @record

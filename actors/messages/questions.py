@@ -5,7 +5,7 @@ from typing import Literal
 
 from actors.messages.chat import Turn
 from actors.messages.names import new_id
-from actors.messages.record import record
+from supervisors.record import record
 
 
 @record

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 from actors.messages.calls import Call, Reply
 from actors.messages.chat import Upload
-from actors.messages.record import record
+from supervisors.record import record
 
 T = TypeVar("T")
 

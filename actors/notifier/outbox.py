@@ -9,7 +9,7 @@ import msgspec
 from actors.common.storage.serialising import to_builtins
 from actors.common.storage.store import Store
 from actors.messages import Deliver
-from actors.messages.record import record
+from supervisors.record import record
 
 # Each chat's lanes run side by side, each in order: answers, files, and tidying up of earlier messages.
 Lane = Literal["main", "upload", "side"]

@@ -19,13 +19,13 @@ from actors.messages import (
     Superseded,
     Upload,
 )
-from actors.messages.record import record
 from actors.router import drafts
 from actors.router.chat_state import Chats, ChatState, PasswordWatch
 from actors.router.drafts import DirectReply, Draft
 from actors.router.elsewhere import after_host
 from actors.router.help import small_talk
 from actors.router.recipients import Route, Scene, To
+from supervisors.record import record
 
 EDITABLE_COMMANDS = 50
 _BEGIN_WITH: Body = ("begin with ", code("> "))

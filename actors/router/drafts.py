@@ -13,10 +13,10 @@ from actors.common.toolkit.catalogue import Catalogue
 from actors.common.toolkit.refusal import HeldSecret, Refusal
 from actors.common.toolkit.tool import Reach, Tool
 from actors.messages import TERMINAL, AskedFor, Incoming, Origin, Prompting, Reply, Source
-from actors.messages.record import record
 from actors.router import grammar
 from actors.router.elsewhere import split_off_host
 from actors.router.typography import Repair, repair, repair_command
+from supervisors.record import record
 
 # Telegram Desktop cuts a long text somewhere past this length, and the first piece looks complete.
 MAY_BE_CUT = 2048

@@ -8,7 +8,7 @@ from actors.common.machine.programs import is_program
 from actors.common.storage.lock import SHORTEST_PIN
 from actors.common.text.answers import Verdict, verdict_of
 from actors.messages import Incoming, Origin
-from actors.messages.record import record
+from supervisors.record import record
 
 _SLASH = re.compile(r"/(\w+)(?:@\w+)?(?:\s+|$)")
 _BUILTINS = (

@@ -5,9 +5,9 @@ from dataclasses import field, replace
 from actors.common.text.formatting import clip, one_line, visible
 from actors.common.toolkit.catalogue import Catalogue
 from actors.messages import Answer, Button, Incoming, Origin, Source, Step, Suggestion, Turn
-from actors.messages.record import record
 from actors.router import bare_commands
 from actors.router.meaning.guess import Guess
+from supervisors.record import record
 
 MOST_OFFERED = 3
 MOST_KEPT = 30

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from actors.common.runtime import prompts
 from actors.common.text.answers import Verdict, is_only_words, reason_for_denying, stands_alone
 from actors.messages import Incoming, OpenQuestion, Prompt, Turn
-from actors.messages.record import record
+from supervisors.record import record
 
 _PROMPT_OR_QUESTION = (
     "A command and an earlier question are both waiting, so nothing was decided. "

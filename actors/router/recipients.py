@@ -10,7 +10,6 @@ from functools import cached_property
 from actors.common.text.answers import Verdict
 from actors.common.text.prompt_texts import AGENTS_HEADING
 from actors.messages import AskedFor, Incoming, OpenQuestion, Origin, Prompting, Step, Suggestion
-from actors.messages.record import record
 from actors.router import bare_commands, grammar, named_files
 from actors.router.chat_state import ChatState, PasswordWatch
 from actors.router.meaning.guess import Guess
@@ -18,6 +17,7 @@ from actors.router.question_claims import Candidate, Claim, claim_on
 from actors.router.rules import Found, Rules, without_politeness
 from actors.router.several import Reading, readings_of
 from actors.router.talk import REMEMBERED_FOR, Talk, follow_on, place_meant
+from supervisors.record import record
 
 _AGENT_GONE = (
     "That agent is not waiting for an answer there, so this went nowhere. /attach reaches it if it is in tmux."

@@ -8,9 +8,9 @@ from actors.common.machine.hosts import Hosts
 from actors.common.toolkit.catalogue import Catalogue
 from actors.common.toolkit.tool import Reach, Tool
 from actors.messages import TERMINAL, Incoming, Step, Turn
-from actors.messages.record import record
 from actors.router import grammar
 from actors.router.elsewhere import split_off_host
+from supervisors.record import record
 
 # No phrasing is this long, apart from the text of a note.
 LONGEST_REQUEST = 300

@@ -24,11 +24,11 @@ from actors.messages import (
     Working,
     part_of,
 )
-from actors.messages.record import record
 from actors.router.calling import Calling
 from actors.router.chat_state import Chats
 from actors.router.drafts import DirectReply, Draft
 from actors.router.offers import Offer, in_words, suggestion_of
+from supervisors.record import record
 
 
 @record

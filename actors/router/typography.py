@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from actors.common.machine.programs import is_program
 from actors.messages import Entity
-from actors.messages.record import record
+from supervisors.record import record
 
 _MARKERS = {"bold": "**", "italic": "__", "strikethrough": "~~", "spoiler": "||", "code": "`"}
 _QUOTES = {"“": '"', "”": '"', "„": '"', "‟": '"', "‘": "'", "’": "'", "‚": "'", "‛": "'"}

@@ -6,9 +6,9 @@ from dataclasses import field
 from typing import TYPE_CHECKING
 
 from actors.common.text.redaction import Redactor
-from actors.messages.record import record
 from actors.shell.transcript import Transcript
 from supervisors.keeper.bash import COLUMNS
+from supervisors.record import record
 
 if TYPE_CHECKING:
     from actors.shell.screen import Screen

@@ -3,7 +3,7 @@
 from dataclasses import field
 
 from actors.messages import ForCall
-from actors.messages.record import record
+from supervisors.record import record
 
 # For an order that comes too late.
 NOT_LISTENING = "Nothing is waiting for that answer, so I deleted it and sent it nowhere."

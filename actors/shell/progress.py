@@ -4,8 +4,8 @@ import re
 from dataclasses import field
 from typing import Literal
 
-from actors.messages.record import record
 from supervisors.keeper.probe import Wait
+from supervisors.record import record
 
 # They read keys at all times, for a program on their far side that the kernel cannot be asked about.
 _RELAYS = (

@@ -3,7 +3,7 @@
 from dataclasses import astuple
 
 from actors.common.storage.store import Store
-from actors.messages.record import record
+from supervisors.record import record
 
 
 @record

@@ -7,7 +7,6 @@ from actors.common.runtime.actor import FridayActor
 from actors.common.text.formatting import fail, say
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import NOTIFIER, ROUTER, TERMINAL, Call, Origin, PasswordSettled, Reply, Working
-from actors.messages.record import record
 from actors.shell.command import Command
 from actors.shell.events import Paging, Typed
 from actors.shell.keys import as_the_program_wants, keys_of_buttons, named_keys
@@ -15,6 +14,7 @@ from actors.shell.orders import NOT_LISTENING, NOT_WAITING, PressKey, TypeAnswer
 from actors.shell.progress import wants_password, yes_and_no
 from actors.shell.session import Session
 from supervisors.keeper.probe import Wait
+from supervisors.record import record
 from supervisors.timers import Timer
 
 # A terminal cuts a longer line short.

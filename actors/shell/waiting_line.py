@@ -10,8 +10,8 @@ from actors.common.text.formatting import code, fail, one_line
 from actors.common.text.quantities import duration
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import GATE, Status
-from actors.messages.record import record
 from actors.shell.command import Command
+from supervisors.record import record
 
 MOST_QUEUED = 200
 # A command that has waited this long in the queue asks before it runs.

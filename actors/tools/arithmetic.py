@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from actors.common.text.numbers import with_digits
 from actors.common.toolkit.refusal import Refusal
-from actors.messages.record import record
+from supervisors.record import record
 
 LONGEST_EXPRESSION = 1000
 DEEPEST = 60

@@ -10,7 +10,7 @@ from actors.common.machine.systemd_units import find_unit, service_names
 from actors.common.runtime.site import Site
 from actors.common.text.spelling import near_matches
 from actors.common.toolkit.refusal import Refusal
-from actors.messages.record import record
+from supervisors.record import record
 
 MOST_PROCESSES = 500
 _FOR_CONTAINERS = {

@@ -10,7 +10,7 @@ from actors.common.runtime.actor import Shared
 from actors.common.runtime.http import get_json
 from actors.common.text.zones import known_zone, short_name
 from actors.common.toolkit.refusal import Refusal
-from actors.messages.record import record
+from supervisors.record import record
 
 _US_STATES = (
     "al alabama,ak alaska,az arizona,ar arkansas,ca california,co colorado,ct connecticut,de delaware,fl florida,"

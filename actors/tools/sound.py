@@ -12,8 +12,8 @@ from actors.common.toolkit.phrases import MY, NOW, SHOW, Arguments, phrase
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_ANYONE, BY_PARTS, Offer, Reach, tool
 from actors.messages import NO_EFFECTS, Changes, Effects, Origin, Plan, Reply, Step
-from actors.messages.record import record
 from actors.tools import readers
+from supervisors.record import record
 
 STEP = 10
 

@@ -9,8 +9,8 @@ from actors.common.runtime.http import Connector, Hangup, Unavailable, new_clien
 from actors.common.runtime.task import Task
 from actors.common.text.quantities import size
 from actors.common.toolkit.refusal import Refusal
-from actors.messages.record import record
 from actors.web.addresses import Reach, web_address
+from supervisors.record import record
 
 LARGEST_PAGE, LARGEST_PDF = 5 << 20, 30 << 20
 MOST_REDIRECTS = 8

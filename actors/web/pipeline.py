@@ -17,9 +17,9 @@ from actors.common.runtime.task import Task
 from actors.common.text.formatting import one_line
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import AGENT, RAG, Compose, RankPassages, Source, Span
-from actors.messages.record import record
 from actors.web.addresses import Reach, web_address
 from actors.web.fetching import fetch
+from supervisors.record import record
 from supervisors.worker import JobFailed, WorkerLost
 
 LONGEST_QUERY = 500

@@ -11,7 +11,7 @@ from http import HTTPStatus
 from urllib.parse import parse_qsl
 
 from actors.channel.inbound.tokens import PREFIX
-from actors.messages.record import record
+from supervisors.record import record
 
 MOST_OFFERED = 8
 

@@ -8,7 +8,7 @@ from actors.common.machine.machine import Machine
 from actors.common.machine.portable import programs
 from actors.common.text.formatting import one_line
 from actors.common.toolkit.refusal import Refusal
-from actors.messages.record import record
+from supervisors.record import record
 from supervisors.side_work import waiting
 
 ENGINES = ("docker", "podman")

@@ -13,8 +13,8 @@ from actors.common.storage.serialising import Json
 from actors.common.text.redaction import Redactor
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import Status
-from actors.messages.record import record
 from supervisors.keeper.wire import encoded
+from supervisors.record import record
 from supervisors.side_work import waiting
 
 # How often a waiting errand sees whether it was cancelled.

@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from actors.messages.record import record
+from supervisors.record import record
 
 SAMPLE_EVERY = 5
 

@@ -5,7 +5,7 @@ import re
 
 from actors.common.machine.machine import Machine
 from actors.common.toolkit.refusal import Refusal
-from actors.messages.record import record
+from supervisors.record import record
 
 _PROPERTIES = (
     "Id,Description,LoadState,ActiveState,SubState,StateChangeTimestamp,NRestarts,Result,ExecMainStatus,MainPID"

@@ -46,8 +46,8 @@ from actors.messages import (
     Suggested,
     Suggestion,
 )
-from actors.messages.record import record
 from supervisors.actor import Actor, Link
+from supervisors.record import record
 from supervisors.spec import Undelivered
 
 # "chat" lasts as long as one `friday chat`: it has no Telegram, and runs no trigger, which it might cut short.

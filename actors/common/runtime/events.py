@@ -21,7 +21,7 @@ from actors.common.text.notices import Notice, body_of
 from actors.common.text.quantities import size
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import Attachment, Body, Keyboard, Source, Subject, new_id
-from actors.messages.record import record
+from supervisors.record import record
 
 LATE_AFTER = 60
 

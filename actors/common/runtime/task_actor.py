@@ -12,8 +12,8 @@ from actors.common.text.formatting import fail
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import Tool
 from actors.messages import Answered, Call, Cancel, Reply, Request, Result, Served, Status
-from actors.messages.record import record
 from supervisors.actor import Link
+from supervisors.record import record
 from supervisors.side_work import SideWork, waiting
 from supervisors.spec import Undelivered
 

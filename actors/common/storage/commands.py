@@ -6,7 +6,7 @@ A shell records a command before it starts. The notifier moves its bookmark in t
 from actors.common.storage.serialising import from_json, to_json
 from actors.common.storage.store import Store
 from actors.messages import Bookmark, Origin, Turn
-from actors.messages.record import record
+from supervisors.record import record
 
 KEEP_ROWS = 2000
 

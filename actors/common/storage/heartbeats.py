@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Literal
 
 from actors.common.storage.store import Store
-from actors.messages.record import record
+from supervisors.record import record
 
 NAME = r"\w[\w.-]{0,63}"
 LONGEST_NOTE = 10_000

@@ -12,7 +12,7 @@ from pathlib import Path
 from actors.common.storage.files import write_private
 from actors.common.text.formatting import code
 from actors.messages import Body
-from actors.messages.record import record
+from supervisors.record import record
 
 SHORTEST_PIN = 4
 FIRST_WAIT, LONGEST_WAIT = 5, 86400

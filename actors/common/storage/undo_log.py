@@ -9,7 +9,7 @@ from typing import Any
 from actors.common.storage.serialising import from_json, to_json
 from actors.common.storage.store import Store
 from actors.messages import Step
-from actors.messages.record import record
+from supervisors.record import record
 
 KEPT_PER_CHAT, KEPT_SECONDS = 20, 86400
 Row = dict[str, Any]

@@ -6,7 +6,7 @@ from dataclasses import field
 from actors.common.text.formatting import bold, code, lines, pre
 from actors.common.text.priorities import USUAL
 from actors.messages import Attachment, Body, Span, markdown
-from actors.messages.record import record
+from supervisors.record import record
 
 _MARKS = {4: "❗ ", 5: "🚨 "}
 # Telegram would make this a link that sends the command.

@@ -12,7 +12,7 @@ from typing import Any, Literal, cast
 import msgspec
 
 from actors.common.toolkit.refusal import Refusal
-from actors.messages.record import record
+from supervisors.record import record
 
 _WANTED: dict[object, str] = {int: "a whole number", float: "a number", bool: "true or false", tuple: "a list of texts"}
 

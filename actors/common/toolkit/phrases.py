@@ -10,8 +10,8 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
-from actors.messages.record import record
 from supervisors.glance import glance
+from supervisors.record import record
 
 Arguments = dict[str, Any]
 

@@ -13,7 +13,7 @@ from actors.common.toolkit.phrases import Phrase
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.said import Reader
 from actors.messages import Effects, Origin, Plan, Reply, Step, Subject
-from actors.messages.record import record
+from supervisors.record import record
 
 # A function's keyword-only parameters are the tool's arguments. It returns None to answer later.
 Function = Callable[..., Reply | None]

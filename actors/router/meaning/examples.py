@@ -13,7 +13,7 @@ from pathlib import Path
 
 from actors.common.toolkit.catalogue import Catalogue
 from actors.common.toolkit.said import COMMON_WORDS, words_in
-from actors.messages.record import record
+from supervisors.record import record
 
 UNRELATED = "none"
 

@@ -1,7 +1,7 @@
 """What a request seems to mean."""
 
 from actors.messages import Step
-from actors.messages.record import record
+from supervisors.record import record
 
 
 @record

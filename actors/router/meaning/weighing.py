@@ -10,11 +10,11 @@ from actors.common.text.numbers import with_digits
 from actors.common.toolkit.said import GAP, NEGATION, Said, words_in
 from actors.common.toolkit.tool import Reach, Tool
 from actors.messages import Step
-from actors.messages.record import record
 from actors.router.meaning.examples import UNRELATED, Examples
 from actors.router.meaning.guess import Guess
 from actors.router.meaning.typos import as_typed, with_words_replaced
 from actors.router.rules import Rules
+from supervisors.record import record
 
 # The score from which a tool is taken to be meant, the lead that it needs, and the score from which it is offered.
 SURE, LEAD, LIKELY = 0.32, 0.14, 0.15

@@ -9,11 +9,11 @@ from actors.common.runtime.task import Task
 from actors.common.text.formatting import bold, in_rows, italic, lines, one_line, paragraphs
 from actors.common.text.quantities import duration
 from actors.messages import Attachment, Body, Button, Reply
-from actors.messages.record import record
 from actors.scheduler.checks.check import Check
 from actors.scheduler.checks.monitor import Monitor
 from actors.scheduler.checks.uptime import DAY, KEPT_DAYS, STRETCH, Stretch, Uptime
 from actors.scheduler.triggers.records import Trigger
+from supervisors.record import record
 
 ON_A_PAGE = 15
 MOST_DRAWN = 8

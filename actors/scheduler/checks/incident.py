@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from actors.messages.record import record
+from supervisors.record import record
 
 FAILURES_IN_A_ROW = 2
 RELAPSE_WITHIN = 3600

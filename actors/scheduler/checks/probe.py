@@ -4,10 +4,10 @@ from collections.abc import Hashable
 from dataclasses import field
 
 from actors.common.runtime.actor import Shared
-from actors.messages.record import record
 from actors.scheduler.checks.incident import Patience
 from actors.scheduler.triggers.condition import Condition
 from actors.scheduler.triggers.watchers import News, Readings, State
+from supervisors.record import record
 
 LONGEST_LOOK = 10
 # Two looks that hang then fit into one interval and a second.

@@ -10,7 +10,7 @@ from actors.common.storage.store import Store
 from actors.common.text.formatting import bold, clip, code, italic, lines, paragraphs
 from actors.common.text.quantities import bar, duration
 from actors.messages import Body, Button, Keyboard
-from actors.messages.record import record
+from supervisors.record import record
 
 DAY = 86400
 # Percentage points by which progress may trail the time used.

@@ -11,9 +11,9 @@ from actors.common.runtime.clock import on_the_wall, spelled
 from actors.common.text.formatting import clip
 from actors.common.text.zones import known_zone
 from actors.common.toolkit.refusal import Missing, Refusal
-from actors.messages.record import record
 from actors.scheduler.times import repeats
 from actors.scheduler.times.words import MONTHS, Clock, Parts, read_loosely
+from supervisors.record import record
 
 FURTHEST_YEARS = 50
 SHORTEST_REPEAT = 1

@@ -4,9 +4,9 @@ import re
 from typing import Literal
 
 from actors.common.text.quantities import duration
-from actors.messages.record import record
 from actors.scheduler.times import repeats
 from supervisors.keeper.masking import MASK
+from supervisors.record import record
 
 # A watcher tells what has happened.
 WatchedKind = Literal["change", "log", "process", "login"]

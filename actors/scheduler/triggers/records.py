@@ -19,7 +19,6 @@ from actors.common.toolkit.parameters import absolute
 from actors.common.toolkit.phrases import with_folders
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import Body, Source
-from actors.messages.record import record
 from actors.scheduler.times import repeats
 from actors.scheduler.times.when import resolve
 from actors.scheduler.triggers import conditions
@@ -27,6 +26,7 @@ from actors.scheduler.triggers.condition import ANY, Condition
 from actors.scheduler.triggers.file_watchers import ChangeWatcher, LogWatcher
 from actors.scheduler.triggers.watchers import LoginWatcher, ProcessWatcher, State, Watcher
 from supervisors.keeper.masking import MASK
+from supervisors.record import record
 
 MOST_TRIGGERS = 500
 SHORTEST_INTERVAL, LONGEST_INTERVAL = 1, 30 * 86400

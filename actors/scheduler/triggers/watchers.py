@@ -9,9 +9,9 @@ from actors.common.machine.machine import Machine
 from actors.common.machine.portable import reading
 from actors.common.text.formatting import one_line
 from actors.common.toolkit.refusal import Refusal
-from actors.messages.record import record
 from actors.scheduler.triggers.condition import Condition
 from actors.scheduler.triggers.damping import Cooldown
+from supervisors.record import record
 
 State = dict[str, Any]
 

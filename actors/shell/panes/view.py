@@ -9,11 +9,11 @@ from actors.common.machine.portable.tmux import SHELLS, Look, Pane
 from actors.common.text.formatting import bold, italic, lines, pre, visible
 from actors.common.text.redaction import Redactor
 from actors.messages import Body, Button, Keyboard, new_id
-from actors.messages.record import record
 from actors.shell.keys import KEYPAD, KEYS
 from actors.shell.progress import Progress
 from actors.shell.screen import Screen
 from supervisors.keeper.probe import Wait
+from supervisors.record import record
 
 LONGEST_SCREEN = 3400
 
