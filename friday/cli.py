@@ -8,6 +8,7 @@ import os
 import signal
 import stat
 import sys
+import threading
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, TextIO
 
@@ -44,6 +45,10 @@ def build_service(reading: "Reading", mode: "Mode", log_to: TextIO = sys.stderr,
     )
     gc.disable()
     import_libraries()
+    from actors.common.runtime.http import tls_context
+
+    if reading.settings.telegram_token and reading.settings.telegram_api_url.startswith("https:"):
+        threading.Thread(target=tls_context, name="certificates", daemon=True).start()
     from actors.common.storage.store import NewerDatabase
     from friday.service import AlreadyRunning, Service
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextvars
 import threading
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from typing import Protocol, TypeVar
 
 import pykka
 import structlog
 
+from supervisors.record import record
 from supervisors.side_work import SideWork
 from supervisors.slot import Letter, Slot
 from supervisors.spec import Health, Policy
@@ -20,7 +21,7 @@ from supervisors.timers import Timer, Timers
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@record
 class Child:
     """Mail for a failed child is returned, unless the child is essential: then the whole tree counts as unhealthy."""
 
@@ -45,7 +46,7 @@ class Tree(Protocol):
     def rename(self, old: str, new: str) -> None: ...
 
 
-@dataclass(frozen=True)
+@record
 class Link:
     """An actor's place in the tree."""
 

@@ -4,12 +4,12 @@ import os
 import signal
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from supervisors.keeper.endings import ending_of
+from supervisors.record import record
 
 
-@dataclass(frozen=True)
+@record
 class Ending:
     """`code` is what a shell would report: the exit status, or 128 plus the signal."""
 

@@ -1,12 +1,13 @@
 """What a supervisor is told about its children, and what it says about them."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from supervisors.record import record
 
 State = Literal["starting", "running", "restarting", "failed", "stopped"]
 
 
-@dataclass(frozen=True)
+@record
 class Policy:
     """More than `restarts` failures within `window` seconds escalate: the child is marked failed."""
 
@@ -19,7 +20,7 @@ class Policy:
     mailbox_limit: int = 10_000
 
 
-@dataclass(frozen=True)
+@record
 class Undelivered:
     """Tells a sender that its message was not handled to the end, and will not be retried."""
 
@@ -29,7 +30,7 @@ class Undelivered:
     begun: bool
 
 
-@dataclass(frozen=True)
+@record
 class ChildFailed:
     """Tells an actor that a child which it started keeps failing."""
 
@@ -37,7 +38,7 @@ class ChildFailed:
     reason: str
 
 
-@dataclass(frozen=True)
+@record
 class Health:
     """`restarts` includes those of its children, and `pid` is its own child process or else a child's."""
 

@@ -1,11 +1,12 @@
 """Model providers. Each speaks the OpenAI chat completions protocol, so a provider is one row."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from actors.common.settings import Settings
+from supervisors.record import record
 
 
-@dataclass(frozen=True)
+@record
 class Provider:
     base_url: str
     # Where to get a key; none is needed if this is empty.
@@ -33,7 +34,7 @@ PROVIDERS = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class Endpoint:
     provider: str
     base_url: str

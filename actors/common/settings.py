@@ -1,14 +1,15 @@
 """The settings that actors read. A field is also the variable FRIDAY_<NAME> and a key of config.yaml."""
 
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, field, fields
 from pathlib import Path
 
 from actors.messages import TERMINAL, telegram_chat
+from supervisors.record import record
 
 MTPROTO_HINT = "With FRIDAY_TELEGRAM_API_ID and FRIDAY_TELEGRAM_API_HASH set, I use MTProto, which takes 2 GB."
 
 
-@dataclass(frozen=True)
+@record
 class TriggerSetting:
     when: str
     name: str = ""
@@ -32,7 +33,7 @@ class TriggerSetting:
         return bool(self.message or not self.acts) if self.notify_remote is None else self.notify_remote
 
 
-@dataclass(frozen=True)
+@record
 class SavedCommand:
     name: str
     run: str
@@ -44,7 +45,7 @@ class SavedCommand:
     about: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class Settings:
     """A field that is left out of the repr is a secret."""
 

@@ -3,15 +3,15 @@
 import json
 import os
 import zlib
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 
 from actors.stt.audio import RATE, Samples
+from supervisors.record import record
 
 
-@dataclass(frozen=True)
+@record
 class Heard:
     text: str
     # False if the speech fits the language badly, so that the words are a guess.

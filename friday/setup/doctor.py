@@ -11,7 +11,7 @@ import stat
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -46,6 +46,7 @@ from friday.setup import probes, unit
 from friday.setup.dialogue import Mistake
 from friday.setup.pair_telegram import bot_with
 from supervisors.actor import describe
+from supervisors.record import record
 from supervisors.timers import Timers
 from supervisors.worker import Worker
 
@@ -58,7 +59,7 @@ _DESKTOP = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class Finding:
     """A note is something optional that is missing. Only a fault fails the check."""
 

@@ -3,7 +3,7 @@
 import contextlib
 import secrets
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -19,11 +19,12 @@ from actors.messages import Turn
 from friday.client import is_running
 from friday.failure import EXIT_TIMED_OUT, EXIT_UNREACHABLE, Failure
 from friday.setup.dialogue import Mistake, valid
+from supervisors.record import record
 
 CLAIM_WITHIN = 600
 
 
-@dataclass(frozen=True)
+@record
 class Bot:
     settings: Settings
     api: BotApi

@@ -3,7 +3,7 @@
 import contextlib
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
 
 import click
@@ -24,13 +24,14 @@ from friday.setup import probes, unit
 from friday.setup.dialogue import Mistake, pick, typed, until_right, valid
 from friday.setup.doctor import machine_findings
 from friday.setup.pair_telegram import Bot, bot_with, claim
+from supervisors.record import record
 
 T = TypeVar("T")
 
 _FREE = {"ollama": "free, on this machine", "groq": "free tier", "openrouter": "has free models", "gemini": "free tier"}
 
 
-@dataclass(frozen=True)
+@record
 class Flags:
     yes: bool
     provider: str | None

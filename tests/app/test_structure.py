@@ -60,7 +60,8 @@ def kinds_in(annotation):
 
 @pytest.mark.parametrize("message", MESSAGES, ids=lambda kind: kind.__name__)
 def test_a_message_is_frozen_and_typed_all_the_way_down(message):
-    assert message.__dataclass_params__.frozen
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        object.__new__(message).chat = "other"
     kinds = {kind for annotation in typing.get_type_hints(message).values() for kind in kinds_in(annotation)}
     assert not kinds & {list, dict, set, bytearray, object, typing.Any, collections.abc.Callable}
 
@@ -83,6 +84,12 @@ def test_records_are_equal_by_value_and_show_no_private_field():
     assert Plan(folder="/a", remark="one") == Plan(folder="/a", remark="other") != Plan(folder="/b")
     assert Cancel("a") != Reset("a")
     assert repr(Speak("terminal", "my password")) == "Speak(chat='terminal')"
+
+
+@pytest.mark.parametrize("given, named", [((), {}), (("a", "b"), {}), (("a",), {"other": 1})])
+def test_a_record_takes_exactly_its_fields(given, named):
+    with pytest.raises(TypeError):
+        Cancel(*given, **named)
 
 
 @tool(NO_EFFECTS, "Scale something", command="scale <by>")

@@ -5,7 +5,6 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
 
@@ -19,6 +18,7 @@ from actors.common.runtime import clock
 from actors.common.runtime.actor import FridayActor
 from actors.common.storage.heartbeats import LONGEST_NOTE, Heartbeats
 from actors.messages import SCHEDULER, HeardFrom, new_id
+from supervisors.record import record
 
 MOST_MADE_BY_PINGS = 50
 LOG_REFUSALS_EVERY = 60
@@ -29,7 +29,7 @@ _EXTRA_HEADERS = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class Answer:
     content: str | dict[str, object]
     status: HTTPStatus = HTTPStatus.OK

@@ -1,13 +1,14 @@
 """What the readers of webhooks share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
+
+from supervisors.record import record
 
 REMEMBERED_FOR = 7 * 86400
 
 
-@dataclass(frozen=True)
+@record
 class Sighting:
     """It is a repeat if its subject was last seen in the same state."""
 

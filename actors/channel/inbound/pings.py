@@ -1,16 +1,17 @@
 """Reading the ping URLs of Healthchecks, and the push URLs of Uptime Kuma."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from http import HTTPStatus
 
 from actors.channel.inbound.request import HttpRequest, Rejected
 from actors.common.storage.heartbeats import LONGEST_NOTE, NAME, Signal
+from supervisors.record import record
 
 _SIGNALS: dict[str, Signal] = {"start": "start", "fail": "failure", "log": "log"}
 
 
-@dataclass(frozen=True)
+@record
 class Ping:
     # Empty for the heartbeat that has its sender's name.
     name: str

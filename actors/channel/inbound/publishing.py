@@ -5,7 +5,7 @@ import email.policy
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import unquote_to_bytes
@@ -14,6 +14,7 @@ from actors.channel.inbound import ntfy, webhooks
 from actors.channel.inbound.payloads import IsNews, Sighting
 from actors.channel.inbound.request import HttpRequest, Rejected
 from actors.common.text.notices import Notice
+from supervisors.record import record
 
 LONGEST_TEXT, LONGEST_JSON, LONGEST_INDENTED = 1 << 20, 4 << 20, 2000
 _TOPIC = r"[-_A-Za-z0-9]{1,64}"
@@ -21,7 +22,7 @@ _BY_GET = ("publish", "send", "trigger")
 _HOOKS = ("hook", "hooks", "webhook", "webhooks")
 
 
-@dataclass(frozen=True)
+@record
 class Publication:
     topic: str
     # Gives None for a repeat.

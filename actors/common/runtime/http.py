@@ -4,6 +4,7 @@ import contextlib
 import functools
 import socket
 import ssl
+import threading
 import urllib.request
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -69,9 +70,14 @@ class Connector(httpcore.SyncBackend):
         raise failure
 
 
-@functools.cache
-def _tls() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
+_loading_certificates = threading.Lock()
+_trusting_context = functools.cache(httpx.create_ssl_context)
+
+
+def tls_context() -> ssl.SSLContext:
+    """The first call takes long, and lets other threads run meanwhile."""
+    with _loading_certificates:
+        return _trusting_context()
 
 
 class Transport(httpx.BaseTransport):
@@ -80,7 +86,7 @@ class Transport(httpx.BaseTransport):
     def __init__(self, proxy: str, connector: Connector) -> None:
         self._proxy, self._connector = proxy, connector
         self._from_environment = urllib.request.getproxies_environment()
-        self._routes: dict[str | None, httpx.HTTPTransport] = {}
+        self._routes: dict[tuple[str | None, bool], httpx.HTTPTransport] = {}
 
     def proxy_for(self, url: str) -> str | None:
         parts = urlsplit(url)
@@ -101,14 +107,17 @@ class Transport(httpx.BaseTransport):
             with contextlib.suppress(socket.gaierror):
                 for *_, address in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM):
                     self._connector.vet(host, str(address[0]), port)
-        if proxy not in self._routes:
+        needs_tls = bool(proxy) or request.url.scheme != "http"
+        if (proxy, needs_tls) not in self._routes:
+            # A new context trusts nobody.
+            context = tls_context() if needs_tls else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
             limits = httpx.Limits(max_connections=None, max_keepalive_connections=8, keepalive_expiry=50)
-            route = httpx.HTTPTransport(verify=_tls(), proxy=proxy, limits=limits)
+            route = httpx.HTTPTransport(verify=context, proxy=proxy, limits=limits)
             # httpx has no parameter for this.
             route._pool._network_backend = Connector() if proxy else self._connector
-            self._routes.setdefault(proxy, route)
+            self._routes.setdefault((proxy, needs_tls), route)
         with waiting():
-            return self._routes[proxy].handle_request(request)
+            return self._routes[proxy, needs_tls].handle_request(request)
 
     def close(self) -> None:
         for route in list(self._routes.values()):

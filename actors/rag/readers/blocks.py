@@ -7,6 +7,7 @@ from pathlib import Path
 from actors.common.runtime.extras import install_hint
 from actors.common.text.quantities import size
 from actors.rag.limits import LARGEST_UNPACKED, MOST_MEMBERS, MOST_OCR_PAGES
+from supervisors.record import record
 
 NEEDS_OCR = f"To read scans and photos, {install_hint('ocr')}"
 
@@ -15,7 +16,7 @@ class Unreadable(Exception):
     """The message says why, and follows the file's name."""
 
 
-@dataclass(frozen=True)
+@record
 class Text:
     """A paragraph. `place` is how it is cited."""
 
@@ -24,7 +25,7 @@ class Text:
     heading: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class Sheet:
     """Rows with their numbers, to be computed over as well as searched."""
 

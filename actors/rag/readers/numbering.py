@@ -2,13 +2,14 @@
 
 import re
 import string
-from dataclasses import dataclass
+
+from supervisors.record import record
 
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40, "x": 10, "ix": 9}
 _ROMAN |= {"v": 5, "iv": 4, "i": 1}
 
 
-@dataclass(frozen=True)
+@record
 class Level:
     # As in "%1.%2)", where %2 is the number at the second level.
     template: str

@@ -5,10 +5,10 @@ import io
 import re
 import string
 import zipfile
-from dataclasses import dataclass
 from pathlib import Path
 
 from actors.rag.readers.blocks import Unreadable
+from supervisors.record import record
 
 # A rectangle of fewer cells costs little, however empty it is.
 SMALL_AREA = 1_000_000
@@ -17,7 +17,7 @@ _CELL = re.compile(rb"""\br=["']([A-Z]{1,3})(\d{1,7})["']""")
 _PLACE = re.compile(rb"""\b(r|ref)=["']([A-Z\d:]{1,24})["']""")
 
 
-@dataclass(frozen=True)
+@record
 class Squeezed:
     workbook: io.BytesIO
     # The real number of each of its rows.

@@ -2,7 +2,7 @@
 
 import calendar
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, timedelta
 
 from dateutil.relativedelta import relativedelta
@@ -10,6 +10,7 @@ from dateutil.relativedelta import relativedelta
 from actors.rag.sheets.dates import Order, date_in
 from actors.rag.sheets.query import NotComputable
 from actors.rag.sheets.wording import NEGATION, Wording
+from supervisors.record import record
 
 _MONTHS = {
     name.lower(): number
@@ -33,7 +34,7 @@ ANY_PERIOD = (
 _DAY_LONG = timedelta(1)
 
 
-@dataclass(frozen=True)
+@record
 class Period:
     start: date = date.min
     # The day after its last.
@@ -70,7 +71,7 @@ class Period:
         return Period(self.start + years, self.end + years)
 
 
-@dataclass(frozen=True)
+@record
 class Calendar:
     today: date
     # The table's last date, which settles the year of "since March".

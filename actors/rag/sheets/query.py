@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from actors.rag.sheets.table import Column, Table
+from supervisors.record import record
 
 Operation = Literal["sum", "count", "distinct", "average", "median", "max", "min", "latest", "earliest", "list"]
 Span = Literal["day", "week", "month", "quarter", "year"]
@@ -17,7 +18,7 @@ class NotComputable(Exception):
     names_rows = False
 
 
-@dataclass(frozen=True)
+@record
 class Measure:
     """The figure of each row: a column, money in one direction or in either, or a quantity times a price."""
 
@@ -25,7 +26,7 @@ class Measure:
     columns: tuple[int, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class Condition:
     words: str
     # From a table and the SQL for the figure of its rows.
@@ -36,7 +37,7 @@ class Condition:
     is_yearly: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Grouping:
     # None groups by sheet.
     column: int | None

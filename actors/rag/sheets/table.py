@@ -8,6 +8,7 @@ import msgspec
 
 from actors.common.text.quantities import count
 from actors.rag.sheets.labels import Role, label_key, role_of
+from supervisors.record import record
 
 SCHEMA = """
 CREATE TABLE sheets (description BLOB NOT NULL);
@@ -131,7 +132,7 @@ class Table:
         return f"{self.name}, row {row}" if self.name else f"row {row}"
 
 
-@dataclass(frozen=True)
+@record
 class Part:
     """A table, with the database that holds it and how it is cited."""
 

@@ -11,7 +11,6 @@ from actors.common.text.redaction import Redactor
 from actors.messages import Body, Button, Keyboard, new_id
 from actors.shell.keys import KEYPAD, KEYS
 from actors.shell.progress import Progress
-from actors.shell.screen import Screen
 from supervisors.keeper.probe import Wait
 from supervisors.record import record
 
@@ -30,6 +29,8 @@ class Sight:
 
 
 def sight_of(look: Look, redact: Redactor) -> Sight:
+    from actors.shell.screen import Screen
+
     screen, (column, row) = Screen(look.columns, look.rows), look.cursor
     cursor = f"\x1b[{row + 1};{column + 1}H" + ("" if look.shows_cursor else "\x1b[?25l")
     screen.feed(look.screen.replace("\n", "\r\n") + cursor)
