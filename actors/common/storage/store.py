@@ -161,8 +161,10 @@ class Store:
             self.recover()
             if self.fault:
                 raise Refusal(f"I could not save that: {self.fault}.")
+        if reading:
+            return work()
         # Commands share the file. A transaction that began by reading could not wait its turn to write.
-        self._db.execute("BEGIN" if reading else "BEGIN IMMEDIATE")
+        self._db.execute("BEGIN IMMEDIATE")
         with self._db:
             result = work()
         if keep:
