@@ -3,6 +3,7 @@
 import json
 import os
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
 import numpy as np
@@ -25,7 +26,9 @@ class Engine(Protocol):
 class Whisper:
     """Whisper spends most time encoding 30 s, however short the speech. CTranslate2 encodes less if given less."""
 
-    SHORTEST_WINDOW, PADDING, FULL_WINDOW = 10, 1.5, 30
+    # In seconds. The English model copes with the hasty one nearly always.
+    HASTY_WINDOW, USUAL_WINDOW, FULL_WINDOW = 5, 10, 30
+    PADDING = 1.5
     # Mean log probability of the tokens.
     DOUBTFUL, UNSURE = -0.6, -0.8
 
@@ -36,16 +39,26 @@ class Whisper:
         from tokenizers import Tokenizer
 
         threads = min(max(psutil.cpu_count(logical=False) or 1, min(os.cpu_count() or 1, 2)), 8)
-        self._model = ctranslate2.models.Whisper(folder, compute_type="int8", intra_threads=threads)
+        self._model = ctranslate2.models.Whisper(folder, compute_type="int8", intra_threads=threads, inter_threads=2)
         self._view = ctranslate2.StorageView.from_array
         self._tokenizer = Tokenizer.from_file(f"{folder}/tokenizer.json")
         self._features = FeatureExtractor(feature_size=self._model.n_mels)
 
     def hear(self, pieces: list[Samples], language: str) -> list[Heard]:
         seconds = max(map(len, pieces)) / RATE
-        window = max(self.SHORTEST_WINDOW, seconds + self.PADDING)
+        if not self._model.is_multilingual and len(pieces) == 1 and seconds + self.PADDING < self.USUAL_WINDOW - 2:
+            ((text, score, _),) = self._decode(pieces, language, max(self.HASTY_WINDOW, seconds + self.PADDING), 1)
+            if text and score >= self.DOUBTFUL:
+                return [Heard(text)]
+        window = max(self.USUAL_WINDOW, seconds + self.PADDING)
         # The multilingual model gains from a beam on short speech; the English one does not.
-        first = self._decode(pieces, language, window, 5 if self._model.is_multilingual and len(pieces) <= 2 else 1)
+        beam = 5 if self._model.is_multilingual and len(pieces) <= 2 else 1
+        # Two halves side by side keep the cores busier than one batch does.
+        middle = (len(pieces) + 1) // 2
+        halves = [half for half in (pieces[:middle], pieces[middle:]) if half]
+        with ThreadPoolExecutor(2) as threads:
+            decoded = threads.map(lambda half: self._decode(half, language, window, beam), halves)
+            first = [result for half in decoded for result in half]
         heard = []
         for piece, (text, score, fits) in zip(pieces, first, strict=True):
             if score < self.DOUBTFUL or not fits:

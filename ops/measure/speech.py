@@ -1,6 +1,5 @@
-"""Speech beside faster-whisper `base` int8 at its defaults: interleaved, warm, from OGG bytes to text."""
+"""Voice notes through Telegram, beside faster-whisper with the same model at its defaults: interleaved and warm."""
 
-import functools
 import io
 import re
 import statistics
@@ -12,14 +11,15 @@ import numpy as np
 from faster_whisper import WhisperModel, decode_audio
 
 from actors.common.text.numbers import with_digits
-from actors.stt import jobs
-from actors.stt.jobs import Speech
 from ops.measure.documents import rows_of
 from ops.measure.phrases import samples
 from ops.measure.tools import report, running
 from tests.support.audio import ogg
 from tests.support.hub import converted_whisper
 from tests.support.process import eventually
+
+# The speakers that the windows and the length of pieces were chosen on.
+TUNED_ON = ("1688", "1998")
 
 
 def words(text):
@@ -49,76 +49,60 @@ def compare(clips, engines):
     return seconds, {name: 100 * wrong[name] / total for name in engines}
 
 
+def joined(clips, folder):
+    """Notes of about a minute, each of one speaker's clips and then the next's."""
+    notes, audio, said = [], [], []
+    for path, text in clips:
+        audio, said = [*audio, decode_audio(str(path))], [*said, text]
+        if sum(map(len, audio)) > 56 * 16000:
+            (long := Path(folder) / path.name).write_bytes(ogg(np.concatenate(audio)))
+            notes.append((long, " ".join(said)))
+            audio, said = [], []
+    return notes
+
+
+def measure(name, sets, goals):
+    peer = WhisperModel(str(converted_whisper(name)), compute_type="int8")
+    with running(speech_model=converted_whisper(name), embedding_model="off") as (_, telegram):
+
+        def ours(path):
+            # As an audio file, which is transcribed and not obeyed.
+            sent = telegram.upload("note.ogg", path.read_bytes(), field="audio")
+            reply = telegram.expect(re.compile(r"🎤 (?!\d+ (?:s|min)\b[\w ]*$)|no speech"), sent)
+            return reply.text.partition("\n\nI am not sure")[0]
+
+        def theirs(path):
+            return "".join(segment.text for segment in peer.transcribe(io.BytesIO(path.read_bytes()))[0])
+
+        engines = {"peer": theirs, "ours": ours}
+        compare(sets["commands"][:1], engines)
+        for label, clips in sets.items():
+            seconds, rates = compare(clips, engines)
+            ratio = statistics.median(peers / own for peers, own in zip(seconds["peer"], seconds["ours"], strict=True))
+            took = statistics.median(seconds["ours"])
+            report(f"{name}, {len(clips)} {label}: {took:.2f} s", ratio, "x", goals.get(label, ""))
+            report("  word errors", rates["ours"], "%", f"faster-whisper {rates['peer']:.1f}")
+
+
 def run():
     if not (folder := samples()):
         return
-
-    # Both models stay loaded.
-    jobs._engine = functools.cache(jobs._engine.__wrapped__)
-    job, baseline, unsure = (
-        Speech.__new__(Speech),
-        WhisperModel(str(converted_whisper("base")), compute_type="int8"),
-        [],
-    )
-    job.progress = lambda _: None
-
-    def ours(name):
-        def hear(path):
-            heard = job.transcribe(str(path), "whisper", str(converted_whisper(name)), "en")
-            unsure.append(not heard["sure"])
-            return heard["text"]
-
-        return hear
-
-    engines = {
-        "baseline": lambda path: "".join(
-            segment.text for segment in baseline.transcribe(io.BytesIO(path.read_bytes()))[0]
-        ),
-        "English": ours("base.en"),
-        "multilingual": ours("base"),
-    }
-    sets = {
-        name: [
+    commands, read = (
+        [
             (folder / "voice" / name / file, text)
             for file, text, *_ in rows_of(folder / "voice" / name / "transcripts.tsv")[1:]
         ]
         for name in ("commands", "read-speech")
-    }
-    compare(sets["commands"][:1], engines)
+    )
+    unheard = [clip for clip in read if not clip[0].name.startswith(TUNED_ON)]
     with tempfile.TemporaryDirectory() as scratch:
-        sets["60 s"], audio, said = [], [], []
-        for path, text in sets["read-speech"]:
-            audio, said = [*audio, decode_audio(str(path))], [*said, text]
-            if sum(map(len, audio)) > 56 * 16000:
-                (long := Path(scratch) / path.name).write_bytes(ogg(np.concatenate(audio)))
-                sets["60 s"].append((long, " ".join(said)))
-                audio, said = [], []
-        timed = []
-        for name, clips in sets.items():
-            seconds, rates = compare(clips, engines)
-            print(f"  word errors, {name}: " + ", ".join(f"{engine} {rate:.1f}%" for engine, rate in rates.items()))
-            timed += [
-                (len(decode_audio(str(path))) / 16000, {e: seconds[e][at] for e in engines})
-                for at, (path, _) in enumerate(clips)
-            ]
-    for label, low, high, goal in (("3 s", 2, 4, 4), ("10 s", 8, 13, 3), ("60 s", 50, 80, 3)):
-        group = [times for length, times in timed if low <= length <= high]
-        for engine in ("English", "multilingual"):
-            ratio, own = (
-                statistics.median(t["baseline"] / t[engine] for t in group),
-                statistics.median(t[engine] for t in group),
-            )
-            report(
-                f"{len(group)} notes of about {label}, {engine}: {own:.2f} s",
-                ratio,
-                "x",
-                f"goal {goal if engine == 'English' else 2}",
-            )
-    report("transcripts held back as unsure", sum(unsure), "", f"of {len(unsure)}")
+        sets = {"commands": commands, "read clips": unheard, "60 s notes": joined(unheard, scratch)}
+        measure("base.en", sets, {"commands": "goal 5", "read clips": "goal 5", "60 s notes": "goal 4"})
+        measure("base", {"commands": commands}, {})
     with running(speech_model=converted_whisper(), worker_idle_seconds=1) as (friday, telegram):
         firsts = []
         for _ in range(5):
-            sent = telegram.upload(None, sets["commands"][0][0].read_bytes(), field="voice")
+            sent = telegram.upload(None, commands[0][0].read_bytes(), field="voice")
             firsts.append(telegram.expect("🎤", sent).at - sent.at)
             eventually(lambda: not friday.status()["stt"]["pid"])
-        report("first note after idle, through Telegram", statistics.median(firsts), "s", "goal 2")
+        report("first note after idle", statistics.median(firsts), "s", "goal 2")
