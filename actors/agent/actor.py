@@ -3,18 +3,14 @@
 import contextlib
 import time
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from actors.agent import summarising
 from actors.agent.choosing import Choosing
-from actors.agent.conversation import REMEMBERED_OF_A_RESULT, Conversation
 from actors.agent.live_message import LiveMessage
-from actors.agent.memory import Entry, Memory, as_data, shorten
+from actors.agent.memory import REMEMBERED_OF_A_RESULT, Entry, Memory, as_data, shorten
 from actors.agent.model import Asking, Attempt, Models
 from actors.agent.pictures import MOST_PICTURES, Picture
-from actors.agent.prompt import Prompt
 from actors.agent.recent import Recent, may_hold_credentials, without_lines_from_stores
-from actors.agent.toolbox import Toolbox
 from actors.common.machine.whereabouts import Whereabouts
 from actors.common.runtime.actor import Shared
 from actors.common.runtime.task import Task
@@ -48,6 +44,9 @@ from actors.messages import (
     Told,
 )
 from supervisors.actor import Link
+
+if TYPE_CHECKING:
+    from actors.agent.toolbox import Toolbox
 
 # Seconds to wait for the classifier, which may be learning.
 _RANKING_PATIENCE = 2
@@ -167,7 +166,9 @@ class AgentActor(TaskActor):
                 new.append(Picture.at(task, str(path), one_line(upload.name, 80), READS_FILES.source))
         return [] if task.call.origin is Origin.SCHEDULE else self._recent.pictures_for_turn(task.call.chat, new)
 
-    def _toolbox(self, task: Task, text: str, needed: tuple[str, ...], host: str) -> Toolbox:
+    def _toolbox(self, task: Task, text: str, needed: tuple[str, ...], host: str) -> "Toolbox":
+        from actors.agent.toolbox import Toolbox
+
         if self.settings.mcp_file.exists() or any(each.json_schema for each in self.shared.catalogue):
             with contextlib.suppress(Refusal):
                 task.request(MCP, OfferServersTools())
@@ -180,6 +181,10 @@ class AgentActor(TaskActor):
         return toolbox
 
     def _run(self, task: Task, entries: list[Entry], guidance: str, needed: tuple[str, ...]) -> Reply:
+        from actors.agent import summarising
+        from actors.agent.conversation import Conversation
+        from actors.agent.prompt import Prompt
+
         call = task.call
         host = Whereabouts(self.store).host_of(call.chat) if call.host is None else call.host
         # Masked before anything is cut, since half a key is not recognised.

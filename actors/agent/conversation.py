@@ -11,7 +11,7 @@ from pathlib import Path
 from actors.agent import dialects
 from actors.agent.dialects import Request, Step
 from actors.agent.live_message import LiveMessage
-from actors.agent.memory import Entry, Memory, as_data, shorten
+from actors.agent.memory import REMEMBERED_OF_A_RESULT, Entry, Memory, as_data, shorten
 from actors.agent.model import Asking, Models
 from actors.agent.pictures import MOST_PICTURES, Picture
 from actors.agent.prompt import Prompt
@@ -42,7 +42,6 @@ from actors.messages import Step as Intended
 
 MOST_STEPS = 10
 MOST_CALLS_A_STEP = 8
-REMEMBERED_OF_A_RESULT = 1500
 _CUT_SHORT = "(Cut short at the model's length limit.)"
 
 

@@ -12,6 +12,8 @@ from supervisors.record import record
 KEPT_PER_CHAT = 400
 MOST_FACTS, LONGEST_FACT = 500, 1000
 
+REMEMBERED_OF_A_RESULT = 1500
+
 
 @record
 class Entry:

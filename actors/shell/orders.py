@@ -5,6 +5,9 @@ from dataclasses import field
 from actors.messages import ForCall
 from supervisors.record import record
 
+# A terminal cuts a longer line short.
+LONGEST_ANSWER = 4000
+STALE_ANSWER_AFTER = 120
 # For an order that comes too late.
 NOT_LISTENING = "Nothing is waiting for that answer, so I deleted it and sent it nowhere."
 NOT_WAITING = "That prompt is no longer waiting."

@@ -10,16 +10,13 @@ from actors.messages import NOTIFIER, ROUTER, TERMINAL, Call, Origin, PasswordSe
 from actors.shell.command import Command
 from actors.shell.events import Paging, Typed
 from actors.shell.keys import as_the_program_wants, keys_of_buttons, named_keys
-from actors.shell.orders import NOT_LISTENING, NOT_WAITING, PressKey, TypeAnswer
+from actors.shell.orders import LONGEST_ANSWER, NOT_LISTENING, NOT_WAITING, STALE_ANSWER_AFTER, PressKey, TypeAnswer
 from actors.shell.progress import wants_password, yes_and_no
 from actors.shell.session import Session
 from supervisors.keeper.probe import Wait
 from supervisors.record import record
 from supervisors.timers import Timer
 
-# A terminal cuts a longer line short.
-LONGEST_ANSWER = 4000
-STALE_ANSWER_AFTER = 120
 ECHO_WITHIN = 2
 # A narrow field shows only the end of a long text.
 LONGEST_COMPARED = 12

@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import httpx
 
@@ -20,12 +21,13 @@ from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.said import Said
 from actors.common.toolkit.tool import BY_OWNERS_WORD, Offer, tool
 from actors.messages import Attachment, Body, Effects, Origin, Plan, Reply, Subject
-from actors.web import research
 from actors.web.addresses import web_address
 from actors.web.citing import answer, source_lines
 from actors.web.crawling import Crawl
-from actors.web.pipeline import Pipeline
 from supervisors.actor import Link
+
+if TYPE_CHECKING:
+    from actors.web.pipeline import Pipeline
 
 JOB = "actors.web.jobs:Reader"
 WORKER_MEMORY_MB = 1500
@@ -63,7 +65,9 @@ class WebActor(TaskActor):
     def child_pid(self) -> int | None:
         return self._readers.pid or self._searchers.pid
 
-    def _pipeline(self, task: Task, url: httpx.URL | None = None) -> Pipeline:
+    def _pipeline(self, task: Task, url: httpx.URL | None = None) -> "Pipeline":
+        from actors.web.pipeline import Pipeline
+
         return Pipeline(task, self._readers, self._searchers, url if task.call.origin is Origin.TYPED else None)
 
     @tool(
@@ -165,6 +169,8 @@ class WebActor(TaskActor):
         asks=_TOPIC,
     )
     def deep(self, task: Task, *, topic: str) -> Reply:
+        from actors.web import research
+
         pipeline = self._pipeline(task)
         pipeline.warm()
         text, basis = research.brief(pipeline, topic)

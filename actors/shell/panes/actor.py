@@ -25,10 +25,10 @@ from actors.messages import (
     Show,
 )
 from actors.shell.keys import KEYS, as_the_program_wants, named_keys
+from actors.shell.orders import LONGEST_ANSWER, STALE_ANSWER_AFTER
 from actors.shell.panes import picking
 from actors.shell.panes.view import Sight, View, sight_of
 from actors.shell.progress import wants_password
-from actors.shell.typing_in import LONGEST_ANSWER, STALE_ANSWER_AFTER
 from supervisors.actor import Link
 from supervisors.side_work import waiting
 
