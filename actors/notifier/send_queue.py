@@ -17,6 +17,8 @@ from actors.notifier.outbox import Outbox, Row
 log = structlog.get_logger()
 
 LONGEST_BACKOFF = 15
+# Seconds. A file follows the text that announces it, without waiting a whole round trip for that.
+TEXT_HEAD_START = 0.05
 
 
 @dataclass
@@ -42,6 +44,8 @@ class SendQueue:
         self._previews: dict[str, _Preview] = {}
         self._previewing: dict[str, str | None] = {}
         self._next_preview: dict[str, float] = {}
+        # For each chat, the row that left last, and when.
+        self._latest_text: dict[str, tuple[int, float]] = {}
         self._muted_until: dict[str, float] = {}
         self._backoff: dict[tuple[str, str], tuple[int, float]] = {}
 
@@ -68,16 +72,20 @@ class SendQueue:
         busy_chats, busy_keys = set(), set(self._previewing.values()) - {None}
         for row in self.outbox.heads():
             chat, key = row.request.chat, row.request.key
-            # A file follows the text that announces it.
-            blocked = row.flying or key in busy_keys or (row.lane == "upload" and chat in busy_chats)
+            blocked = row.flying or key in busy_keys
             busy_keys |= {key} - {None}
+            ready_at = max(self._muted_until.get(self._room(chat), 0), self._backoff.get((chat, row.lane), (0, 0.0))[1])
             if row.lane == "main":
                 busy_chats.add(chat)
-            ready_at = max(self._muted_until.get(self._room(chat), 0), self._backoff.get((chat, row.lane), (0, 0.0))[1])
+            elif row.lane == "upload" and chat in busy_chats:
+                announcing, left_at = self._latest_text.get(chat, (0, 0.0))
+                ready_at = max(ready_at, left_at + TEXT_HEAD_START if announcing == row.id - 1 else math.inf)
             if not blocked and ready_at > now:
                 wake = min(wake, ready_at)
             elif not blocked and self._dispatch(row.request if row.ring else self._aimed(row.request)):
                 self.outbox.set_flying(row.id, True)
+                if row.lane == "main":
+                    self._latest_text[chat] = (row.id, now)
         for key, preview in list(self._previews.items()):
             room = self._room(preview.request.chat)
             if room in self._previewing or preview.request.chat in busy_chats or key in busy_keys:

@@ -23,7 +23,6 @@ from actors.common.toolkit.tool import BY_OWNERS_WORD, Offer, tool
 from actors.messages import Attachment, Body, Effects, Origin, Plan, Reply, Subject
 from actors.web.addresses import web_address
 from actors.web.citing import answer, source_lines
-from actors.web.crawling import Crawl
 from supervisors.actor import Link
 
 if TYPE_CHECKING:
@@ -208,6 +207,8 @@ class WebActor(TaskActor):
         asks={"url": "Which site?"},
     )
     def crawl(self, task: Task, *, url: str, wanted: str = "") -> Reply:
+        from actors.web.crawling import Crawl
+
         pipeline = self._pipeline(task, address := web_address(url))
         pipeline.warm(ranking=bool(wanted))
         report = italic(Crawl(pipeline, address, wanted).run())

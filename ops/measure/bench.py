@@ -5,6 +5,7 @@ import sys
 
 SECTIONS = (
     "core",
+    "round_trips",
     "machines",
     "phrases",
     "requests",

@@ -7,6 +7,7 @@ import json
 import socket
 import struct
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
@@ -19,6 +20,7 @@ class Request(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self):
+        time.sleep(self.server.owner.handshake)
         with contextlib.suppress(OSError):
             super().handle()
 
@@ -73,6 +75,9 @@ class Server(ThreadingHTTPServer):
 
 class Loopback:
     """Subclasses write `serve(request)`, change their state under `changed`, and notify it."""
+
+    # Seconds that a new connection takes.
+    handshake = 0
 
     def __init__(self):
         self.changed = threading.Condition()

@@ -77,8 +77,8 @@ class Telegram(Loopback):
         self.closed_topics = set()
         # With one, it answers as a server run with --local does.
         self.local_folder = None
-        # Seconds that each answer takes to arrive.
-        self.delay = 0
+        # Seconds that each request takes to arrive, and each answer.
+        self.delay_before = self.delay = 0
         # The bot's messages, in the order of their last change.
         self._recent = {}
         super().__init__()
@@ -175,8 +175,10 @@ class Telegram(Loopback):
     # The API
 
     def serve(self, request):
+        time.sleep(self.delay_before)
         if download := re.fullmatch(rf"/file/bot{TOKEN}/files/(\w+)", request.route):
             content = self.files[download[1]]
+            time.sleep(self.delay)
             return content(request) if callable(content) else request.answer(content)
         token, _, method = request.route.removeprefix("/bot").partition("/")
         fields = request.fields()

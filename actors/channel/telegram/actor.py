@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from actors.channel.telegram.botapi import Api, ApiError, BotApi, deliver
+from actors.channel.telegram.botapi import KEEP_CONNECTION_EVERY, Api, ApiError, BotApi, deliver
 from actors.channel.telegram.intake import Intake
 from actors.channel.telegram.menu import menu_of
 from actors.channel.telegram.poller import Poller, Trouble
@@ -63,6 +63,7 @@ class TelegramActor(TaskActor):
     def open(self) -> None:
         if not self.settings.uses_mtproto:
             self._threads.append(self.beside(self._poller.run))
+            self.later(KEEP_CONNECTION_EVERY, self._keep_connections)
             return
         from actors.channel.telegram.mtproto import Mtproto
 
@@ -76,6 +77,13 @@ class TelegramActor(TaskActor):
             self._poller.run()
 
         self._threads.append(self.beside(run))
+
+    def _keep_connections(self) -> None:
+        """Two, since a tap is acknowledged while its answer is sent."""
+        if isinstance(self._api, BotApi):
+            self.beside(self._api.keep_connection)
+            self.beside(self._api.keep_connection)
+            self.later(KEEP_CONNECTION_EVERY, self._keep_connections)
 
     def close(self) -> None:
         super().close()

@@ -1,5 +1,6 @@
 """Calls to Telegram's Bot API, and what their failures mean."""
 
+import contextlib
 import json
 import time
 from collections.abc import Callable, Iterator
@@ -15,6 +16,9 @@ from actors.messages import Deliver, Delivered, Keyboard
 
 UPLOAD_SECONDS = 120
 TYPING_SECONDS = 4
+# An idle connection is dropped after 50 s. That matters only if a call takes longer than FAR_SECONDS.
+KEEP_CONNECTION_EVERY = 30
+FAR_SECONDS = 0.03
 # A local server answers getFile only once it has the whole file.
 LOCAL_DOWNLOAD_SECONDS = 1800
 _NO_TOPIC = ("thread not found", "TOPIC_CLOSED", "TOPIC_DELETED")
@@ -54,6 +58,7 @@ class BotApi:
         self._client = client
         self._is_local = httpx.URL(settings.telegram_api_url).host in ("localhost", "127.0.0.1", "::1")
         self._answered = ("", 0.0)
+        self._is_far = False
 
     def call(self, method: str, fields: dict[str, Any], *, seconds: float = 15, **options: Any) -> Any:
         fields = {name: value for name, value in fields.items() if value is not None}
@@ -66,6 +71,7 @@ class BotApi:
         except httpx.HTTPError as error:
             raise ApiError(0, trouble(error)) from None
         self._answered = (response.headers.get("date", ""), time.time())
+        self._is_far = response.elapsed.total_seconds() > FAR_SECONDS
         try:
             answer = response.json()
             if answer["ok"]:
@@ -74,6 +80,12 @@ class BotApi:
         except (ValueError, KeyError, TypeError):
             # A proxy or a captive portal spoke, not Telegram. Only "too large" says anything about the request.
             raise ApiError(413 if response.status_code == 413 else 0, f"HTTP {response.status_code}") from None
+
+    def keep_connection(self) -> None:
+        """A new one would make the next reply wait two more round trips."""
+        if self._is_far and time.time() - self._answered[1] > KEEP_CONNECTION_EVERY / 2:
+            with contextlib.suppress(ApiError):
+                self.call("getMe", {})
 
     def upload(self, kind: str, fields: dict[str, Any], path: str, name: str, progress: Callable[[int], None]) -> Any:
         with open(path, "rb") as content:
