@@ -4,6 +4,7 @@ import platform
 import sys
 
 SECTIONS = (
+    "peers",
     "core",
     "round_trips",
     "machines",

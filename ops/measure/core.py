@@ -1,4 +1,4 @@
-"""Replies, start-up, idling and the shell."""
+"""Replies, idling and the shell."""
 
 import os
 import signal
@@ -6,7 +6,6 @@ import time
 
 from ops.measure.tools import (
     cli_seconds,
-    doit_fm,
     idle_cpu_percent,
     keeper_pss_mb,
     median_ms,
@@ -16,19 +15,6 @@ from ops.measure.tools import (
     running,
     tree_pss_mb,
 )
-
-
-def first_reply():
-    with running(start=False) as (friday, telegram):
-        sent = telegram.say("/help")
-        friday.launch(entry="friday")
-        return telegram.expect("/status", sent).at - sent.at
-
-
-def peers_first_reply():
-    with doit_fm() as (_, telegram):
-        sent = telegram.say("/help")
-        return telegram.expect("Commands", sent).at - sent.at
 
 
 def replaced(friday, telegram, number):
@@ -45,17 +31,14 @@ def prompt(telegram):
 
 
 def run():
-    report("start to first reply", median_ms(first_reply, 9), "ms", "goal 450")
-    report("  doit-fm", median_ms(peers_first_reply, 9), "ms")
     with running() as (friday, telegram):
         trip = round_trip_ms(telegram)
         report("one API round trip", trip, "ms")
         for text, expected in (("/help", "/status"), ("!true", "[exit 0]"), ("/status", "FRIDAY is")):
             beyond = median_ms(lambda: reply_seconds(telegram, text, expected), 100) - trip
-            report(f"{text}, beyond that", beyond, "ms", "" if text == "/status" else "goal 5")
-        whole, keeper = tree_pss_mb(friday.process.pid), keeper_pss_mb(friday)
-        report("idle memory, with a shell and without its keeper (PSS)", whole - keeper, "MB", "goal 40")
-        report("  the keeper", keeper, "MB", "goal 8")
+            report(f"{text}, beyond that", beyond, "ms", "" if text == "/status" else "goal 2.5")
+        report("idle memory, with a shell and its keeper (PSS)", tree_pss_mb(friday.process.pid), "MB", "goal 44")
+        report("  the keeper", keeper_pss_mb(friday), "MB", "goal 8")
         report("idle CPU", idle_cpu_percent(friday.process.pid), "%", "goal 0.2")
         report("password prompt relayed", median_ms(lambda: prompt(telegram), 15), "ms", "goal 300")
         for name, number, goal in (("killed", signal.SIGKILL, 200), ("frozen", signal.SIGSTOP, 3000)):
@@ -70,7 +53,3 @@ def run():
                 "ms",
                 "" if arguments[1:] else "goal 150",
             )
-    with doit_fm() as (process, telegram):
-        beyond = median_ms(lambda: reply_seconds(telegram, "/help", "Commands"), 100) - round_trip_ms(telegram)
-        report("doit-fm: /help, beyond a round trip", beyond, "ms")
-        report("doit-fm: idle memory (PSS)", tree_pss_mb(process.pid), "MB")

@@ -87,16 +87,17 @@ def idle_cpu_percent(pid, seconds=30):
     return 100 * (used() - before) / seconds
 
 
-def peer_python(requirement):
+def peer_python(requirement, *others):
     """The interpreter of an environment that holds one peer and nothing of ours."""
     venv = ROOT / f".venv-{requirement.split('=')[0].split('[')[0]}"
     if not (venv / ".ready").exists():
         subprocess.run([sys.executable, "-m", "venv", venv], check=True)
-        subprocess.run([venv / "bin/pip", "install", "-qq", requirement], check=True)
+        subprocess.run([venv / "bin/pip", "install", "-qq", requirement, *others], check=True)
         (venv / ".ready").touch()
     return venv / "bin/python"
 
 
+DOIT_FM = "doit-fm==3.0.6"
 DOIT_LAUNCHER = """
 import sys
 import doit_fm.bot, doit_fm.cli, doit_fm.store
@@ -124,7 +125,7 @@ class LenientTelegram(Telegram):
 
 @contextlib.contextmanager
 def doit_fm(model_url="http://127.0.0.1:9"):
-    python = peer_python("doit-fm==3.0.6")
+    python = peer_python(DOIT_FM)
     with tempfile.TemporaryDirectory() as home, LenientTelegram() as telegram:
         command = [python, "-c", DOIT_LAUNCHER, telegram.url, model_url, TOKEN, str(OWNER)]
         quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
