@@ -29,6 +29,8 @@ SAME_OFFSET_PAUSE = 0.7
 SAME_OFFSET_HOLD = 3
 # After working through a backlog for this long, look whether /cancel or /lock has come meanwhile.
 LOOK_AGAIN_AFTER = 0.5
+# Only one thread runs at a time, so the next poll lets a quick answer leave first.
+ANSWER_FIRST = 0.008
 # A backlog is answered in order, so each message waits for the one before it, but not for a slow command.
 PATIENCE, PATIENCE_ONCE_SLOW = 1.5, 0.35
 
@@ -146,7 +148,8 @@ class Poller:
         while len(updates) > seen and _album(updates[-1]) and not self._closed.wait(SAME_OFFSET_PAUSE):
             seen = len(updates)
             updates = max(updates, self._fetch(0), key=len)
-        self._take(updates)
+        if self._take(updates):
+            self._closed.wait(ANSWER_FIRST)
 
     def _take(self, updates: list[Json]) -> bool:
         groups = [list(group) for _, group in itertools.groupby(updates, lambda u: _album(u) or u["update_id"])]
