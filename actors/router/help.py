@@ -10,7 +10,7 @@ from actors.common.toolkit.tool import Tool
 from actors.messages import Body, Button, Reply
 from actors.router.topics import TOPICS, Topic
 
-MOST_EXAMPLES = 6
+MOST_EXAMPLES = 12
 _WAYS_IN = lines(
     ("💬 Ask in plain words: ", italic("how's my system?")),
     ("💻 Run a command: ", code("!df -h")),
