@@ -83,7 +83,21 @@ def from_slash(catalogue: Catalogue, hosts: Hosts, incoming: Incoming, parsed: g
             )
     except Refusal as refusal:
         return DirectReply(refusal.as_reply(), secret=isinstance(refusal, HeldSecret))
-    return Draft(wanted, args, host=host)
+    return _misuse(wanted, args) or Draft(wanted, args, host=host)
+
+
+def _misuse(wanted: Tool, args: dict[str, Any]) -> DirectReply | None:
+    """The gate would refuse this too, but by the argument's name, which the owner has never seen."""
+    for name, parameter in wanted.parameters.items():
+        if name in args and not wanted.is_owners_own and (parameter.choices or parameter.kind in (int, float)):
+            try:
+                parameter.checked(args[name], "", is_here=True)
+            except Refusal:
+                given = clip(str(args[name]), 40)
+                return DirectReply(
+                    fail(f"“{given}” must be {parameter.wanted}. Like this: ", code(f"/{wanted.command}"))
+                )
+    return None
 
 
 def _may_be_host(wanted: Tool, rest: str, hosts: Hosts) -> bool:

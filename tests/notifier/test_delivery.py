@@ -1,6 +1,11 @@
 import time
 
-from tests.support.telegram import OWNER, Refused, bad
+import pytest
+
+from actors.channel.telegram import botapi
+from actors.common.runtime.http import new_client
+from actors.common.settings import Settings
+from tests.support.telegram import OWNER, TOKEN, Refused, bad
 
 
 def calls_since(telegram, sent):
@@ -109,3 +114,23 @@ def test_what_is_queued_for_a_chat_that_was_removed_is_not_sent(stopped, telegra
     telegram.meddle = lambda method, fields: None
     stopped.start(telegram_chat_id=OWNER).settle()
     assert telegram.sent(77) == []
+
+
+def test_a_file_does_not_wait_for_its_text_to_be_confirmed(friday, telegram):
+    (friday.home / "a.txt").write_text("hello")
+    friday.settle()
+    telegram.fail("sendMessage", "hang")
+    sent = telegram.say("/get ~/a.txt")
+    assert telegram.expect_file(sent).file == ("a.txt", b"hello")
+    assert calls_since(telegram, sent).count("sendMessage") == 1
+
+
+@pytest.mark.parametrize("far_from, calls", [(0, 2), (1000, 1)])
+def test_only_the_connection_to_a_distant_telegram_is_kept_open(telegram, tmp_path, monkeypatch, far_from, calls):
+    monkeypatch.setattr(botapi, "KEEP_CONNECTION_EVERY", 0)
+    monkeypatch.setattr(botapi, "FAR_SECONDS", far_from)
+    with new_client("") as client:
+        api = botapi.BotApi(Settings(tmp_path, tmp_path, TOKEN, telegram_api_url=telegram.url), client)
+        api.call("getMe", {})
+        api.keep_connection()
+    assert telegram.counts["getMe"] == calls

@@ -4,7 +4,7 @@ def test_a_typo_gets_a_suggestion(friday, telegram):
 
 def test_a_missing_argument_gets_the_usage(friday, telegram):
     telegram.ask("!", "!df -h")
-    telegram.ask("/audit many", "must be a whole number")
+    telegram.ask("/audit many", "“many” must be a whole number. Like this: /audit [count]")
 
 
 def test_status_shows_each_actor(friday, telegram):

@@ -48,6 +48,10 @@ class Parameter:
     def kind(self) -> type:
         return str if self.choices else cast(type, typing.get_origin(self.annotation) or self.annotation)
 
+    @property
+    def wanted(self) -> str:
+        return f"one of: {', '.join(self.choices)}" if self.choices else _WANTED.get(self.kind, "text")
+
     def schema(self) -> dict[str, Any]:
         if self.choices:
             # Some providers refuse an enum that has no type.
@@ -58,8 +62,7 @@ class Parameter:
         try:
             converted = msgspec.convert(self._tidied(value), self._as_sent, strict=False)
         except (msgspec.ValidationError, UnicodeError):
-            wanted = f"one of: {', '.join(self.choices)}" if self.choices else _WANTED.get(self.kind, "text")
-            raise Refusal(f"{self.name} must be {wanted}.") from None
+            raise Refusal(f"{self.name} must be {self.wanted}.") from None
         if isinstance(converted, str) and "\0" in converted:
             raise Refusal(f"{self.name} cannot hold a NUL character.")
         return absolute(converted, cwd, is_here=is_here) if self.kind is Path else converted
