@@ -8,6 +8,7 @@ from actors.common.settings import SavedCommand
 from actors.common.toolkit.refusal import Refusal
 from actors.shell.saved_syntax import MOST_SAVED, checked
 from friday.config.nodes import TRUTHS, BadSetting, text_of
+from friday.config.values import KINDS
 
 _KEYS = ("run", "args", "host", "confirm", "about")
 
@@ -48,6 +49,8 @@ def read_commands(node: yaml.Node) -> tuple[SavedCommand, ...]:
     for key, value in node.value:
         name = text_of(key).lower().removeprefix("/")
         details = _details(value) if isinstance(value, yaml.MappingNode) else {"run": text_of(value)}
+        if "_" in name and name in KINDS:
+            raise BadSetting(key, f"{name} is a setting, and is indented as if it were a command.")
         if name in commands:
             raise BadSetting(key, f"there are two commands named {name}.")
         try:

@@ -4,14 +4,18 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from actors.common.runtime.extras import install_hint, is_installed
 from actors.common.settings import Settings, variable
+from actors.common.text.spelling import near_matches
 from friday import paths
 from friday.config import secrets as vault
 from friday.config.faults import WHO_MAY_ACT, Fault, SettingsError, meant_by, no_such_setting
 from friday.config.values import KINDS, Found, convert
+
+if TYPE_CHECKING:
+    from dotenv.parser import Binding
 
 _ASKED_IN_SET_UP = ("timezone", "llm_provider", "llm_base_url", "telegram_chat_id", "telegram_token")
 # Neither of a pair is used without the other. A provider without its address would get the key and the conversation.
@@ -45,16 +49,28 @@ def _read_dotenv(path: Path) -> Iterator[Found | Fault]:
     for entry in entries:
         source = entry.original.string
         where = f"{path}, line {entry.original.line + source[: len(source) - len(source.lstrip())].count(chr(10))}"
-        if entry.error or (entry.key and entry.value is None):
-            names = re.findall(r"(?m)^\W*(?:export )?(?:friday_)?(\w+)", source.lower())
-            yield Fault(f"{where}: expected NAME=value.", frozenset().union(*map(meant_by, names)))
-        elif entry.key and entry.value and entry.key.upper().startswith("FRIDAY_"):
-            name, where = entry.key.lower().removeprefix("friday_"), f"{where}, {entry.key}"
-            yield (
-                Found(name, entry.value, where)
-                if name in KINDS
-                else Fault(no_such_setting(name, where), meant_by(name))
-            )
+        if found := _dotenv_entry(entry, where):
+            yield found
+
+
+def _dotenv_entry(entry: "Binding", where: str) -> Found | Fault | None:
+    key, value = entry.key or "", entry.value
+    has_two_settings = re.search(r"\sFRIDAY_\w+=", value or "")
+    if entry.error or (key and value is None) or has_two_settings:
+        text = entry.original.string.strip()
+        typed = [re.split(r"[=:\d]", text)[0], *re.findall(r"FRIDAY_[A-Z_]{1,50}", text)]
+        names = (re.sub(r"^(?:export_)?(?:friday_)?", "", "_".join(each[:100].lower().split())) for each in typed)
+        return Fault(f"{where}: expected NAME=value, one to a line.", meant_by(*names))
+    prefix, _, name = key.lower().partition("_")
+    if not value:
+        return None
+    if prefix != "friday":
+        # Other programs' variables may be here too.
+        is_ours = (name in KINDS and near_matches(prefix, ["friday"], 0.8)) or key.lower() == "auto_lock_minutes"
+        return Fault(f"{where}: a setting's name begins with FRIDAY_.", meant_by(name)) if is_ours else None
+    if name in KINDS:
+        return Found(name, value, f"{where}, {key}")
+    return Fault(no_such_setting(name, where, key), meant_by(name.partition(":")[0]))
 
 
 def _read_yaml(path: Path) -> list[Found | Fault]:
@@ -121,11 +137,9 @@ def read_settings() -> Reading:
     faults = of_files + of_values
     already_faulty = {name for fault in faults for name in fault.settings}
     settings = _without_faulty(values, faults)
-    for fault in (*_check_together(settings), *_check_questions(settings)):
-        # What only follows from another fault is not worth telling.
-        if not fault.settings & already_faulty:
-            faults.append(fault)
-            values = {name: value for name, value in values.items() if name not in fault.settings - WHO_MAY_ACT}
+    mismatches = (*_check_together(settings), *_check_questions(settings))
+    # What only follows from another fault is not worth telling.
+    faults += [fault for fault in mismatches if not fault.settings & already_faulty]
     return Reading(_without_faulty(values, faults), tuple(dict.fromkeys(faults)))
 
 
@@ -145,9 +159,9 @@ def load(*, whole: bool = True) -> Settings:
 def _check_together(settings: Settings) -> Iterator[Fault]:
     only_asks = settings.remote_questions_channel in ("", "telegram") and settings.remote_questions_channel_id
     if bool(settings.telegram_token) != bool(settings.telegram_chat_id or only_asks):
+        missing = "telegram_chat_id" if settings.telegram_token else "telegram_token"
         yield _about(
-            "Telegram needs both FRIDAY_TELEGRAM_TOKEN and FRIDAY_TELEGRAM_CHAT_ID; only one is set.",
-            "telegram_chat_id" if settings.telegram_token else "telegram_token",
+            f"Telegram needs both a token and a chat, and {missing} ({variable(missing)}) is not set.", missing
         )
     if any(chat < 0 for chat in settings.telegram_chat_id) and not settings.telegram_user_id:
         yield _about(
@@ -162,8 +176,6 @@ def _check_together(settings: Settings) -> Iterator[Fault]:
         yield _about(f"For MTProto, {install_hint('mtproto')}.", "telegram_api_id")
     if settings.llm_provider == "custom" and not settings.llm_base_url:
         yield _about("The custom provider needs FRIDAY_LLM_BASE_URL.", "llm_base_url")
-    if not 1 <= settings.telegram_poll_seconds <= 50:
-        yield _about("FRIDAY_TELEGRAM_POLL_SECONDS must be from 1 to 50.", "telegram_poll_seconds")
 
 
 def _check_questions(settings: Settings) -> Iterator[Fault]:
@@ -182,6 +194,3 @@ def _check_questions(settings: Settings) -> Iterator[Fault]:
             f"remote_questions needs user_ids, or anyone there could answer. Run: friday remote {service}",
             "remote_questions_user_ids",
         )
-    for name in ("remote_questions_timeout_minutes", "remote_questions_poll_interval_seconds"):
-        if getattr(settings, name) <= 0:
-            yield _about("remote_questions: the timeout and the poll interval must be above 0.", name)

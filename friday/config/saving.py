@@ -75,6 +75,8 @@ def save(values: dict[str, Any]) -> None:
     text = io.BytesIO()
     text.write(before.rstrip() + b"\n" if config is None and before.strip() else b"")
     config = {} if config is None else config
+    if not isinstance(config, dict) or any(not isinstance(config.get(group) or {}, dict) for group in _GROUPS):
+        raise Failure(f"I cannot update {path} until its mistake is mended. Nothing was changed.", EXIT_SETTINGS)
     stored = vault.read_secrets()
     secrets = {name: value for name, value in (stored | values).items() if name in SECRET_FIELDS and value}
     if secrets != stored:

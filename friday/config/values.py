@@ -40,6 +40,14 @@ def setting_name(prefix: str, key: str) -> str:
     return f"{prefix}_{name}" if prefix else name
 
 
+def _host_in(address: str) -> str | None:
+    try:
+        return urlsplit(address).hostname
+    except ValueError:
+        # Its message would repeat a password.
+        return None
+
+
 def _zone(text: str) -> str:
     import zoneinfo
 
@@ -59,15 +67,19 @@ def _zone(text: str) -> str:
 def _times(text: str, wanted: int) -> str:
     if text.lower() in ("off", "no", "false", "none"):
         return "off" if wanted == 1 else ""
-    found = [
-        re.fullmatch(r"([01]?\d|2[0-4])(?:[:.]([0-5]\d))?", part)
-        for part in map(str.strip, re.split(r"[-–—,]|to", text))
-    ]
+    found = [_time(part.strip()) for part in re.split(r"[-–—,]|to|and|until", text.lower())]
     if len(found) != wanted or not all(found):
-        raise ValueError(
-            f"{'a time like 08:00' if wanted == 1 else 'two times like 22:00-07:00'} on the 24-hour clock, or off"
-        )
-    return "-".join(f"{int(time[1]) % 24:02}:{time[2] or '00'}" for time in found if time)
+        raise ValueError(f"{'a time like 08:00' if wanted == 1 else 'two times like 22:00-07:00 or 10pm-7am'}, or off")
+    return "-".join(found)
+
+
+def _time(text: str) -> str:
+    """On the 24-hour clock; empty if it is no time."""
+    found = re.fullmatch(r"(\d\d?)(?:[:.]([0-5]\d))? ?([ap]m)?", text)
+    if not found or int(found[1]) > (12 if found[3] else 24):
+        return ""
+    hour = int(found[1]) % 12 + (12 if found[3] == "pm" else 0) if found[3] else int(found[1]) % 24
+    return f"{hour:02}:{found[2] or '00'}"
 
 
 def _hosts(text: str) -> tuple[str, ...]:
@@ -129,10 +141,14 @@ def convert(name: str, text: str) -> Any:
     if kind is float or kind is int:
         if not re.fullmatch(r"\d+(\.\d+)?" if kind is float else r"\d+", text) or not math.isfinite(float(text)):
             raise ValueError("a number")
+        if name == "telegram_poll_seconds" and not 1 <= float(text) <= 50:
+            raise ValueError("from 1 to 50")
+        if name.startswith("remote_questions") and not float(text):
+            raise ValueError("above 0")
         return float(text) if kind is float else int(text)
     if name.endswith("_url") or name == "proxy":
         schemes = ("http", "https", "socks5", "socks5h") if name == "proxy" else ("http", "https")
-        if not re.match(rf"({'|'.join(schemes)})://[^/\s]\S*$", text) or not urlsplit(text).hostname:
+        if not re.match(rf"({'|'.join(schemes)})://[^/\s]\S*$", text) or not _host_in(text):
             raise ValueError(f"an address that begins with {':// or '.join(schemes)}://")
     if name in _CHOICES and (text := text.lower()) not in _CHOICES[name]:
         raise ValueError(f"one of {', '.join(_CHOICES[name])}")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
 
@@ -15,41 +15,13 @@ from friday.config.faults import (
     SettingsError,
     meant_by,
     no_such_setting,
-    spelled_like,
 )
 from friday.config.nodes import BadSetting
 from friday.config.values import KINDS, Found, setting_name
+from friday.config.yaml_pieces import LISTS, Line, Piece, lines_of, pieces_of, settings_meant_in
 
-_LISTS = ("triggers", "commands")
-# Cut off from the trigger or command above them, these would let it run on another host, or unasked.
-_SAFEGUARDS = ("host", "confirm")
-
-
-class _Line(NamedTuple):
-    number: int
-    text: bytes
-
-    @property
-    def is_blank(self) -> bool:
-        return self.text.strip()[:1] in (b"", b"#")
-
-    @property
-    def indent(self) -> int:
-        return len(self.text) - len(self.text.lstrip())
-
-    @property
-    def is_item(self) -> bool:
-        return self.text.lstrip().startswith(b"-")
-
-    def keys(self, group: str = "") -> list[str]:
-        """The names that it seems to set, even if it is no YAML."""
-        text = "" if self.is_blank else self.text.decode(errors="replace").lower().replace("-", "_")
-        words = re.findall(r"[a-z][a-z_]*", text.partition(": ")[0])
-        if words and {words[0], f"{group}_{words[0]}"} & KINDS.keys():
-            words = words[:1]
-        # Two lines may have been joined, or written in braces.
-        others = re.findall(r"([a-z_]{1,50}):(?!//)", text.partition(": ")[2])
-        return [setting_name("", "_".join(words)[:100]), *others] if words else others
+_NO_YAML = "I cannot read this. Check its colon, quotes and indentation"
+_NO_ENTRY = "expected name: value, with a space after the colon, and indented like its neighbours."
 
 
 def _list_setting(name: str, node: yaml.Node) -> tuple[Any, ...]:
@@ -67,22 +39,26 @@ def _walk(path: Path, node: yaml.Node, prefix: str, line: int) -> Iterator[Found
     where = f"{path}, line {line}"
     if node.tag.endswith(":null"):
         return
-    if prefix in _LISTS:
+    if prefix in LISTS:
         yield Found(prefix, _list_setting(prefix, node), where)
     elif isinstance(node, yaml.MappingNode) and prefix not in KINDS and prefix.count("_") < 4:
         for key, value in node.value:
             yield from _walk(path, value, setting_name(prefix, str(key.value)), key.start_mark.line + 1)
     elif prefix in SECRET_FIELDS:
         raise SettingsError(f"{where}: a secret does not belong in this file. Put {variable(prefix)} in .env.")
-    elif not prefix:
-        raise SettingsError(f"{where}: expected name: value, with a space after the colon.")
+    elif prefix not in KINDS and isinstance(node, yaml.ScalarNode) and (node.start_mark.line >= line or not prefix):
+        raise SettingsError(f"{path}, line {node.start_mark.line + 1}: {_NO_ENTRY}")
     elif prefix not in KINDS:
-        raise SettingsError(no_such_setting(prefix, f"{where}, {prefix}"))
+        raise SettingsError(no_such_setting(prefix, where))
     else:
         items = node.value if isinstance(node, yaml.SequenceNode) else [node]
         if not all(isinstance(item, yaml.ScalarNode) for item in items):
             raise SettingsError(f"{where}: {prefix} takes a plain value.")
-        yield Found(prefix, ",".join(item.value for item in items), f"{where}, {prefix}")
+        text = ",".join(item.value for item in items)
+        # YAML takes an indented line for more of the value above it.
+        if meant_by(*re.findall(r"\s([a-z_]{1,50}):", text), loosely=False) & WHO_MAY_ACT:
+            raise SettingsError(f"{path}, line {node.end_mark.line + 1}: {_NO_ENTRY}")
+        yield Found(prefix, text, f"{where}, {prefix}")
 
 
 def _settings_in(path: Path, content: bytes, last_line: int) -> list[Found]:
@@ -92,76 +68,62 @@ def _settings_in(path: Path, content: bytes, last_line: int) -> list[Found]:
         return list(_walk(path, root, "", root.start_mark.line + 1)) if root else []
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise SettingsError(f"{path}, line {min(line, last_line)}: {error.problem}.") from None
+        raise SettingsError(f"{path}, line {min(line, last_line)}: {_NO_YAML} ({error.problem}).") from None
     except yaml.YAMLError:
         raise SettingsError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (OverflowError, RecursionError, ValueError):
+        raise SettingsError(f"{path}, line {last_line} or above: I cannot read this as YAML.") from None
     except BadSetting as error:
         raise SettingsError(f"{path}, {error}") from None
 
 
-def _pieces(lines: list[_Line], *, is_top: bool) -> list[list[_Line]]:
-    """Each entry of a mapping or list, with the lines that belong to it."""
-    first = next((line for line in lines if not line.is_blank), None)
-    if first is None:
-        return []
-    indent, are_items = (0, False) if is_top else (first.indent, first.is_item)
-    pieces: list[list[_Line]] = []
-    for line in lines[lines.index(first) :]:
-        has_own_name = any(key not in _SAFEGUARDS for key in line.keys()[:1])
-        begins_entry = line.indent <= indent and line.is_item == are_items and (line.is_item or has_own_name)
-        if begins_entry or not pieces:
-            pieces.append([])
-        pieces[-1].append(line)
-    return pieces
-
-
-def _meant_in(lines: list[_Line], group: str) -> frozenset[str]:
-    keys = [key for line in lines for key in line.keys(group)]
-    if group in _LISTS:
-        # A saved command may be called "users".
-        return spelled_like(keys)
-    names = [*keys, *(f"{group}_{key}" for key in keys if key != group)]
-    return frozenset().union(*map(meant_by, names))
-
-
-def _read_piece(path: Path, lines: list[_Line], heading: _Line | None = None) -> list[Found | Fault]:
-    """`heading` is the line that the piece is nested under."""
-    by_number = {line.number: line.text for line in (heading, *lines) if line}
-    content = b"\n".join(by_number.get(number, b"") for number in range(1, lines[-1].number + 1)) + b"\n"
+def _read_piece(path: Path, lines: list[Line], piece: Piece, heading: Line | None = None) -> list[Found | Fault]:
+    """`heading` is the line that the piece is nested under. The file's other lines are read as empty."""
+    first, last = piece[0].number, piece[-1].number
+    # Within a command of several lines, what looks like a comment is part of it.
+    own = [line for line in lines[first - 1 : last] if line.indent or not line.is_blank]
+    by_number = {line.number: line.text for line in (heading, *own) if line}
+    content = b"".join(by_number.get(number, b"") + b"\n" for number in range(1, last + 1))
+    group = (heading or piece[0]).key()
     try:
-        return list(_settings_in(path, content, max(line.number for line in lines if not line.is_blank)))
+        return list(_settings_in(path, content, last))
     except SettingsError as error:
-        group = next(iter((heading or lines[0]).keys()), "")
-        fault = Fault(str(error), _meant_in(lines, group))
-    is_heading = re.fullmatch(rb"[\w-]+:\s*(?:#.*)?", lines[0].text)
-    if heading or not is_heading or group in KINDS:
+        fault = Fault(str(error), settings_meant_in(piece, group))
+    if heading or not piece[0].is_heading or group in KINDS:
         return [fault]
-    inner = [found for piece in _pieces(lines[1:], is_top=False) for found in _read_piece(path, piece, lines[0])]
-    return inner if any(isinstance(found, Fault) for found in inner) else [fault]
+    inner = [found for each in pieces_of(piece[1:], group) for found in _read_piece(path, lines, each, piece[0])]
+    if _has_fault(inner):
+        return inner
+    # Each is fine by itself: two commands have one name, or there are too many triggers.
+    return [fault] if group == "triggers" else [*inner, fault]
+
+
+def _has_fault(results: list[Found | Fault]) -> bool:
+    return any(isinstance(found, Fault) for found in results)
 
 
 def _with_lists_joined(results: list[Found | Fault]) -> list[Found | Fault]:
-    joined: list[Found | Fault] = []
-    lists: dict[str, Found] = {}
-    for found in results:
-        if isinstance(found, Found) and found.name in _LISTS:
-            earlier = lists[found.name].value if found.name in lists else ()
-            lists[found.name] = found._replace(value=(*earlier, *found.value))
-        else:
-            joined.append(found)
-    return [*joined, *lists.values()]
+    parts = [found for found in results if isinstance(found, Found) and found.name in LISTS]
+    triggers = tuple(trigger for part in parts if part.name == "triggers" for trigger in part.value)
+    commands = [command for part in parts if part.name == "commands" for command in part.value]
+    names = [command.name for command in commands]
+    unambiguous = tuple(command for command in commands if names.count(command.name) == 1)
+    others = [found for found in results if found not in parts]
+    return [*others, Found("triggers", triggers, ""), Found("commands", unambiguous, "")]
 
 
 def read_yaml(path: Path) -> list[Found | Fault]:
     content = path.read_bytes()
-    lines = [_Line(*numbered) for numbered in enumerate(content.removeprefix(b"\xef\xbb\xbf").splitlines(), 1)]
+    lines = lines_of(content)
     try:
         return list(_settings_in(path, content, len(lines)))
     except SettingsError as error:
-        unreadable = Fault(str(error), WHO_MAY_ACT)
-    # UTF-16 cannot be cut into lines as bytes.
-    pieces = [] if b"\0" in content else _pieces(lines, is_top=True)
-    results = [found for piece in pieces for found in _read_piece(path, piece)]
-    if not any(isinstance(found, Fault) for found in results):
-        results.append(unreadable._replace(settings=frozenset()) if pieces else unreadable)
+        of_the_whole = str(error)
+    if b"\0" in content:
+        # UTF-16 cannot be cut into lines as bytes, so any setting may be the faulty one.
+        return [Fault(of_the_whole, WHO_MAY_ACT)]
+    results = [found for piece in pieces_of(lines) for found in _read_piece(path, lines, piece)]
+    if not _has_fault(results):
+        # It was in a comment or between the pieces, and cost no setting.
+        results.append(Fault(of_the_whole, frozenset()))
     return _with_lists_joined(results)

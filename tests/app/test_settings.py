@@ -54,6 +54,8 @@ def test_the_token_is_picked_out_of_botfathers_message(settings):
         ({"telegram_token": TOKEN, "telegram_chat_id": "@me"}, "numeric ids"),
         ({"telegram_token": TOKEN, "telegram_chat_id": "-100"}, "needs FRIDAY_TELEGRAM_USER_ID"),
         ({"proxy": "socks4://me:s3cr3t@127.0.0.1"}, "socks5"),
+        ({"proxy": "http://me:[s3cr3t]@127.0.0.1"}, "socks5"),
+        ({"dotenv": "FRIDAY_LLM_API_KEY:s3cr3t=="}, "Did you mean llm_api_key"),
         ({"timezone": "Mars/Base"}, "IANA"),
         ({"yaml": "\ntelegram:\n  token: s3cr3t"}, "line 3: a secret does not belong"),
         ({"yaml": "log_level: info\ntimezon: UTC"}, "line 2.*Did you mean timezone"),
@@ -90,6 +92,8 @@ def reading(settings, yaml, dotenv=None):
         "quiet_hours: a: b",
         "llm_context_token: 4000",
         "clock: 24h",
+        "llm: {max_tokens: 500}",
+        'log_level: "\\U99999999"',
         "llm_model deepseek-chat",
         "telegram: {pol_seconds: 3}",
         "telegram_poll_seconds: 900",
@@ -100,7 +104,7 @@ def test_a_fault_costs_only_its_own_line(settings, line):
     assert (found.units, found.goals_morning, found.quiet_hours) == ("imperial", "07:15", "")
     assert found.telegram_poll_seconds == 25
     assert [fault.is_about_who_may_act for fault in faults] == [False]
-    assert "line 2" in faults[0].text or "900" in line
+    assert "line 2" in faults[0].text
 
 
 @pytest.mark.parametrize(
@@ -114,6 +118,13 @@ def test_a_fault_costs_only_its_own_line(settings, line):
         "  auto_lock_minutes: 5",
         "\tauto_lock_minutes: 5",
         "quiet_hours:\n  auto_lock_minutes: 5",
+        "  auto_lock_minutes:5",
+        "research_folder: notes\n  auto_lock_minutes:5",
+        "autolok: 7",
+        "commands:\n  up: uptime\n  auto_lock_minutes: 5",
+        "idle_minutes: 7",
+        "commands:\n  up:\n    run: uptime\n    autolock: 5",
+        "triggers:\n  - when: disk over 90%\nuser_id: 5",
         "lisen: 8787",
         "listen: everywhere",
         "user_id: 7",
@@ -130,7 +141,19 @@ def test_a_fault_in_who_may_act_is_known_however_it_is_typed(settings, line):
     assert any(fault.is_about_who_may_act for fault in reading(settings, AROUND.format(line)).faults)
 
 
-@pytest.mark.parametrize("line", ["FRIDAY_AUTO_LOCK_MINUTES 5", "FRIDAY_AUTOLOCK=5", "FRIDAY_AUTO_LOCK_MINUTES=five"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "FRIDAY_AUTO_LOCK_MINUTES 5",
+        "FRIDAY_AUTOLOCK=5",
+        "AUTO_LOCK_MINUTES=5",
+        "FRIDAY_AUTO_LOCK_MINUTES=five",
+        "FRIDAY AUTO_LOCK_MINUTES=5",
+        "FRIDAY_AUTO LOCK_MINUTES=5",
+        "FRIDY_AUTO_LOCK_MINUTES=5",
+        "FRIDAY_UNITS=metric FRIDAY_AUTO_LOCK_MINUTES=5",
+    ],
+)
 def test_nor_does_dotenv_fall_back_to_the_yaml(settings, line):
     assert reading(settings, "auto_lock_minutes: 60", line).faults[0].is_about_who_may_act
 
@@ -146,6 +169,8 @@ def test_a_file_that_cannot_be_cut_into_lines_stops_it(settings):
         ("  - when: [disk", 2),
         ("    command: make\n   host: vps", 1),
         ("    command: make\nhost: vps", 1),
+        ("    command: make\nhots: vps", 1),
+        ("    command: make\nmesage: hi\n    host: vps", 1),
     ],
 )
 def test_a_faulty_trigger_goes_whole_and_alone(settings, line, kept):
@@ -154,13 +179,32 @@ def test_a_faulty_trigger_goes_whole_and_alone(settings, line, kept):
     assert [fault.is_about_who_may_act for fault in faults] == [False]
 
 
-def test_a_saved_command_never_loses_its_confirmation(settings):
-    found, _ = reading(settings, "commands:\n  users: who\n  wipe:\n    run: rm -r cache\n confirm: true\n")
+@pytest.mark.parametrize(
+    "rest",
+    [
+        " confirm: true",
+        "confrim: true",
+        "  about: wipe it\n    confirm: true",
+        "  wipe: ls",
+        "    confirm: [\n  listen: 'ss",
+    ],
+)
+def test_a_faulty_saved_command_goes_whole_and_alone(settings, rest):
+    found, faults = reading(settings, f"commands:\n  users: who\n  wipe:\n    run: rm -r cache\n{rest}\n")
     assert [command.name for command in found.commands] == ["users"]
+    assert not any(fault.is_about_who_may_act for fault in faults)
 
 
-def test_a_provider_is_not_used_without_its_faulty_address(settings):
-    found, _ = reading(settings, "llm:\n  provider: openai\n  base_ulr: http://127.0.0.1:1/v1\n  model: m\n")
+@pytest.mark.parametrize("between", [b"# caf\xe9", b"---", b"  upload_mb 5"])
+def test_a_fault_beside_the_chat_does_not_cost_it(settings, between):
+    found, faults = reading(settings, b"telegram:\n  user_id: 7\n" + between + b"\nunits: imperial\n")
+    assert (found.telegram_user_id, found.units) == ((7,), "imperial")
+    assert [fault.is_about_who_may_act for fault in faults] == [False]
+
+
+@pytest.mark.parametrize("key", ["base_ulr", "url", "endpoint"])
+def test_a_provider_is_not_used_without_its_faulty_address(settings, key):
+    found, _ = reading(settings, f"llm:\n  provider: openai\n  {key}: http://127.0.0.1:1/v1\n  model: m\n")
     assert not found.has_model
 
 
