@@ -18,9 +18,11 @@ from typing import Any
 
 from actors.common.storage.files import replacing
 from actors.common.storage.store import NewerDatabase, open_store
+from actors.common.text.redaction import Redactor
 from actors.rag.folder import SOURCE_FILE
 from friday import __version__, paths
 from friday.failure import EXIT_USAGE, Failure
+from friday.restored import RESTORED
 
 FORMAT = 1
 MANIFEST = "friday-backup.json"
@@ -32,7 +34,8 @@ _DAMAGE = (tarfile.TarError, gzip.BadGzipFile, EOFError, zlib.error, ValueError,
 
 def _place_of(name: str) -> Path:
     folder, _, rest = name.partition("/")
-    return (paths.config_dir() if folder == "config" else paths.data_dir()) / rest
+    # A file of settings may be a link into a repository of dotfiles.
+    return (paths.config_dir() / rest).resolve() if folder == "config" else paths.data_dir() / rest
 
 
 def _files(parts: tuple[str, ...]) -> Iterator[str]:
@@ -76,12 +79,24 @@ def is_backup(path: Path) -> bool:
     return False
 
 
+def _line_with_credential() -> int | None:
+    path = _place_of("config/config.yaml")
+    lines = path.read_text("utf-8", "replace").splitlines() if path.exists() else []
+    return next((number for number, line in enumerate(lines, 1) if Redactor().strictly(line) != line), None)
+
+
 def write_backup(target: Path, *, with_secrets: bool) -> bool:
     """Whether it holds secrets."""
     plain, secret = list(_files(_PLAIN)), list(_files(_SECRET)) if with_secrets else []
     if not (plain or secret):
         raise Failure(f"There is nothing to back up in {paths.data_dir()}.", EXIT_USAGE)
-    manifest = {"format": FORMAT, "friday": __version__, "made_at": time.time(), "holds_secrets": bool(secret)}
+    line = _line_with_credential()
+    if line and not with_secrets:
+        raise Failure(
+            f"Line {line} of config.yaml seems to hold a secret. Move it, or keep the secrets in.", EXIT_USAGE
+        )
+    holds_secrets = bool(secret or line)
+    manifest = {"format": FORMAT, "friday": __version__, "made_at": time.time(), "holds_secrets": holds_secrets}
     heading = tarfile.TarInfo(MANIFEST)
     heading.size, heading.mtime = len(json.dumps(manifest)), int(time.time())
     with (
@@ -94,7 +109,7 @@ def write_backup(target: Path, *, with_secrets: bool) -> bool:
             # A document may have been forgotten meanwhile.
             with contextlib.suppress(FileNotFoundError):
                 _add(archive, name, Path(scratch, "copy"))
-    return bool(secret)
+    return holds_secrets
 
 
 def _unpack(source: Path, into: Path) -> dict[str, Any]:
@@ -114,8 +129,7 @@ def _unpack(source: Path, into: Path) -> dict[str, Any]:
         # Only reading to the end checks gzip's checksum.
         archive.fileobj.read()  # type: ignore[call-arg]
     with contextlib.closing(open_store(into / "data")) as store:
-        # What came in or fell due since the backup may have been done already.
-        store.set("rebuilt_at", str(time.time()), keep=True)
+        store.set(RESTORED, "yes", keep=True)
     return manifest
 
 

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import tarfile
 
 import pytest
@@ -75,6 +76,24 @@ def test_without_secrets_it_says_so_and_keeps_those_that_are_there(stopped, tele
     friday.stop()
     assert friday.cli("restore", str(tmp_path / "saved")).returncode == 0
     friday.start()
+
+
+def test_what_was_open_at_the_backup_is_not_reported_after_a_restore(friday, telegram, tmp_path):
+    telegram.ask("/run touch later", "Shall I")
+    telegram.ask(f"!FRIDAY_HOME={friday.data} friday backup {tmp_path}/saved", "[exit 0]")
+    friday.close()
+    assert friday.cli("restore", str(tmp_path / "saved")).returncode == 0
+    known = {message.id: message.text for message in telegram.sent()}
+    friday.start()
+    telegram.ask("!echo back", "back")
+    assert [m.text for m in telegram.sent() if m.text != known.get(m.id) and re.search("Interr|was run", m.text)] == []
+
+
+def test_a_secret_in_the_yaml_is_not_passed_off_as_none(local, tmp_path):
+    local.data.mkdir()
+    (local.data / "config.yaml").write_text("units: metric\nsearch_url: http://me:hunter2pw@127.0.0.1:9\n")
+    assert "Line 2" in local.cli("backup", "--no-secrets", str(tmp_path / "saved")).stderr
+    assert "It holds secrets" in local.cli("backup", str(tmp_path / "saved")).stdout
 
 
 def packed(files):
