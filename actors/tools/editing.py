@@ -205,6 +205,7 @@ def _plan_undoing(site: Site, *, choice: str) -> Plan:
     "Change a text file from the chat",
     reach=Reach.ANY_HOST,
     action="Edit {path}",
+    edits_config=True,
     prepare=_plan_sending,
     always_prepared=True,
     command="edit <path>",
@@ -230,6 +231,7 @@ def edit(task: Task, *, path: Path) -> Reply:
     "Take back a file that /edit sent",
     reach=Reach.ANY_HOST,
     action="Take a change to {path}",
+    edits_config=True,
     origins=BY_TYPING,
 )
 def take_edit(task: Task, *, path: Path, text: str) -> Reply:
@@ -257,6 +259,7 @@ def take_edit(task: Task, *, path: Path, text: str) -> Reply:
     prepare=_plan_applying,
     yes="Apply",
     origins=BY_PARTS,
+    edits_config=True,
 )
 def apply_edit(task: Task, *, path: Path, change: str) -> Reply:
     reply = _save_undoably(task, path, _content_of(task, str(path)), _change(task, change).content)
@@ -269,6 +272,7 @@ def apply_edit(task: Task, *, path: Path, change: str) -> Reply:
     "Undo a change to a file",
     reach=Reach.ANY_HOST,
     action="Undo the last change to a file",
+    edits_config=True,
     prepare=_plan_undoing,
     always_prepared=True,
     origins=BY_OWNER,

@@ -79,11 +79,12 @@ class Shared:
     def settings(self) -> Settings:
         return self.upkeep.settings
 
-    def machine(self, host: str, cwd: str, check: Callable[[], None]) -> Machine:
+    def machine(self, host: str, cwd: str, check: Callable[[], None], *, with_config: bool = False) -> Machine:
         """`check` raises to give up on what the machine is doing."""
         own_folders = [str(self.settings.config_dir), str(self.settings.data_dir)]
         if not host:
-            return Machine(Visit(cwd, own_folders, check), self.load)
+            open_file = str(self.settings.config_file) if with_config else ""
+            return Machine(Visit(cwd, own_folders, check, open_file), self.load)
         from actors.common.machine.remote import RemoteMachine
 
         return RemoteMachine(self.hosts.link(host), cwd, own_folders, check)

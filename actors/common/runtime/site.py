@@ -26,7 +26,9 @@ class Site:
 
     @cached_property
     def machine(self) -> Machine:
-        return self.shared.machine(self.call.host or "", self.call.cwd, self.check)
+        tool = self.shared.catalogue.by_name.get(self.call.tool)
+        with_config = bool(tool and tool.edits_config and not self.call.source)
+        return self.shared.machine(self.call.host or "", self.call.cwd, self.check, with_config=with_config)
 
     @property
     def undo_log(self) -> UndoLog:

@@ -55,8 +55,8 @@ class Tool:
     # The slash command and a hint for its argument: "ls [path]". What follows it fills the first parameter.
     command: str = ""
     from_slash: Callable[[str], dict[str, Any]] | None = None
-    # From what follows its slash command: the plain request that this stands for instead, if any.
-    as_request: Callable[[str], str] = lambda rest: ""
+    # With the name of a service or container after its slash command, this tool is meant instead.
+    for_services: str = ""
     # What a model is told, where the summary says too little about the arguments.
     hint: str = ""
     # Buttons may call it; it takes `choice`.
@@ -108,6 +108,8 @@ class Tool:
     follows_shell: bool = False
     # From the arguments: whether later calls in its line may rely on it, as on a `cd`.
     sets_scene: Callable[..., bool] | None = None
+    # In the owner's own hands it may touch config.yaml, which is closed to all other tools.
+    edits_config: bool = False
     # Someone who may only answer questions may call it.
     for_guests: bool = False
     # It is served by `friday run --questions-only` too.

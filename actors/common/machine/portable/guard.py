@@ -25,6 +25,8 @@ class Guard:
 
     def is_own(self, path: Path | str) -> bool:
         real = os.path.realpath(path)
+        if self._visit.open_file and real == os.path.realpath(self._visit.open_file):
+            return False
         if _PROCESS_SECRETS.fullmatch(real) or any(is_within(real, folder) for folder in self._folders):
             return True
         return os.path.isfile(real) and self.is_own_file(os.stat(real))

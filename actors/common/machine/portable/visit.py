@@ -15,8 +15,9 @@ class Refused(Exception):
 
 
 class Visit:
-    def __init__(self, cwd: str, own_folders: list[str], check: Callable[[], None]) -> None:
-        """`own_folders` are FRIDAY's. `check` raises once the errand is cancelled."""
+    def __init__(self, cwd: str, own_folders: list[str], check: Callable[[], None], open_file: str = "") -> None:
+        """`own_folders` are FRIDAY's, and closed but for `open_file`. `check` raises once the errand is cancelled."""
+        self.open_file = open_file
         self.own_folders = own_folders
         self.check = check
         self._cwd = cwd
