@@ -17,8 +17,8 @@ from actors.notifier.outbox import Outbox, Row
 log = structlog.get_logger()
 
 LONGEST_BACKOFF = 15
-# Seconds. A file follows the text that announces it, without waiting a whole round trip for that.
-TEXT_HEAD_START = 0.05
+# Seconds. Where a round trip takes longer than this, a file leaves this long after the text that announces it.
+TEXT_HEAD_START = 0.1
 
 
 @dataclass
@@ -46,6 +46,7 @@ class SendQueue:
         self._next_preview: dict[str, float] = {}
         # For each chat, the row that left last, and when.
         self._latest_text: dict[str, tuple[int, float]] = {}
+        self._quickest_trip: dict[str, float] = {}
         self._muted_until: dict[str, float] = {}
         self._backoff: dict[tuple[str, str], tuple[int, float]] = {}
 
@@ -78,8 +79,7 @@ class SendQueue:
             if row.lane == "main":
                 busy_chats.add(chat)
             elif row.lane == "upload" and chat in busy_chats:
-                announcing, left_at = self._latest_text.get(chat, (0, 0.0))
-                ready_at = max(ready_at, left_at + TEXT_HEAD_START if announcing == row.id - 1 else math.inf)
+                ready_at = max(ready_at, self._may_follow_text_at(row))
             if not blocked and ready_at > now:
                 wake = min(wake, ready_at)
             elif not blocked and self._dispatch(row.request if row.ring else self._aimed(row.request)):
@@ -97,8 +97,17 @@ class SendQueue:
                 self._previewing[room] = key
         return wake
 
+    def _may_follow_text_at(self, file: Row) -> float:
+        """A reply's rows are queued together, so the one before a file is its own last text."""
+        text_id, left_at = self._latest_text.get(file.request.chat, (0, 0.0))
+        is_far = self._quickest_trip.get(file.request.chat, 0) > TEXT_HEAD_START
+        return left_at + TEXT_HEAD_START if is_far and text_id == file.id - 1 else math.inf
+
     def settle(self, report: Delivered, now: float, still_open: Callable[[str], bool]) -> None:
         request = report.request
+        text_id, left_at = self._latest_text.get(request.chat, (0, 0.0))
+        if request.row == text_id and report.outcome == "done":
+            self._quickest_trip[request.chat] = min(now - left_at, self._quickest_trip.get(request.chat, math.inf))
         if report.seconds:
             self._muted_until[self._room(request.chat)] = now + report.seconds
         if request.row is not None:

@@ -69,16 +69,22 @@ def wait_of(telegram, act):
     return answer.at - sent.at
 
 
+def shortest_wait(telegram, act):
+    return min(wait_of(telegram, act) for _ in range(2))
+
+
 def run():
     note = ogg(spoken("What time is it?"))
     with Model() as model, running(speech_model=converted_whisper(), timezone="UTC", **model.settings()) as started:
-        _, telegram = started
+        friday, telegram = started
+        near = {name: shortest_wait(telegram, act) for name, act in kinds(telegram, note).items()}
+        telegram.delay = telegram.delay_before = TRIP / 2
+        # It has learned that Telegram is near.
+        friday.stop()
+        friday.start(entry="friday")
         for name, act in kinds(telegram, note).items():
-            telegram.delay = telegram.delay_before = 0
-            near = min(wait_of(telegram, act) for _ in range(2))
-            telegram.delay = telegram.delay_before = TRIP / 2
-            far = min(wait_of(telegram, act) for _ in range(2))
-            report(f"{name}: {far:.2f} s", (far - near) / TRIP, "round trips")
+            far = shortest_wait(telegram, act)
+            report(f"{name}: {far:.2f} s", (far - near[name]) / TRIP, "round trips")
         # TCP and TLS take a round trip each.
         telegram.handshake, menu = 2 * TRIP, quietly(telegram, "/help", "/status", pause=65)
         wait = wait_of(telegram, lambda: (telegram.press(menu, "Shell"), "/bg"))

@@ -116,7 +116,9 @@ def test_what_is_queued_for_a_chat_that_was_removed_is_not_sent(stopped, telegra
     assert telegram.sent(77) == []
 
 
-def test_a_file_does_not_wait_for_its_text_to_be_confirmed(friday, telegram):
+def test_far_away_a_file_does_not_wait_for_its_text_to_be_confirmed(stopped, telegram):
+    telegram.delay = 0.15
+    friday = stopped.start()
     (friday.home / "a.txt").write_text("hello")
     friday.settle()
     telegram.fail("sendMessage", "hang")
