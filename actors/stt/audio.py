@@ -11,7 +11,7 @@ from actors.stt import LONGEST_SECONDS
 
 RATE = 16_000
 # Whisper could hear 30 s at a time, but the cost of that grows faster than its length.
-LONGEST_PIECE = 16 * RATE
+LONGEST_PIECE = 14 * RATE
 _VOICE = VadOptions(min_speech_duration_ms=100, min_silence_duration_ms=150, speech_pad_ms=200)
 # A longer silence is cut out, since Whisper fills it with invented words.
 _LONGEST_PAUSE = 2 * RATE

@@ -28,7 +28,7 @@ class Whisper:
 
     # In seconds. The English model copes with the hasty one nearly always.
     HASTY_WINDOW, USUAL_WINDOW, FULL_WINDOW = 5, 10, 30
-    PADDING = 1.5
+    LONGEST_HASTY_NOTE, PADDING = 6.5, 1.5
     # Mean log probability of the tokens.
     DOUBTFUL, UNSURE = -0.6, -0.8
 
@@ -46,7 +46,7 @@ class Whisper:
 
     def hear(self, pieces: list[Samples], language: str) -> list[Heard]:
         seconds = max(map(len, pieces)) / RATE
-        if not self._model.is_multilingual and len(pieces) == 1 and seconds + self.PADDING < self.USUAL_WINDOW - 2:
+        if not self._model.is_multilingual and len(pieces) == 1 and seconds < self.LONGEST_HASTY_NOTE:
             ((text, score, _),) = self._decode(pieces, language, max(self.HASTY_WINDOW, seconds + self.PADDING), 1)
             if text and score >= self.DOUBTFUL:
                 return [Heard(text)]
