@@ -41,8 +41,9 @@ def _with_turn(logger: object, method: str, event: Any) -> Any:
 def _in_a_line(event: Any) -> str:
     # Of a traceback, the last line.
     cause = event.get("reason") or event.get("exception", "").strip().rpartition("\n")[2]
-    text = str(event["event"]).replace("actor ", "")
-    return text[:1].upper() + text[1:] + (f": {cause}" if cause else "")
+    what = str(event["event"]).removeprefix("actor ").removeprefix("child process replaced")
+    text = ": ".join(filter(None, (what, cause)))
+    return text[:1].upper() + text[1:]
 
 
 def configure(stream: TextIO, level: str, redact: Redactor, faults: FaultLog) -> None:

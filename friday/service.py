@@ -18,6 +18,7 @@ import structlog
 
 from actors.common.machine.hosts import Hosts
 from actors.common.machine.load import LoadRecord
+from actors.common.machine.whereabouts import Whereabouts
 from actors.common.runtime import clock
 from actors.common.runtime.actor import Mode, Shared
 from actors.common.runtime.health import part_name
@@ -28,11 +29,12 @@ from actors.common.storage.store import open_store
 from actors.common.text.formatting import code, lines, paragraphs
 from actors.common.text.redaction import Redactor
 from actors.common.toolkit.catalogue import Registry
-from actors.messages import NOTIFIER, TELEGRAM, TERMINAL, CatalogueChanged, Show
+from actors.messages import NOTIFIER, TELEGRAM, TERMINAL, Body, CatalogueChanged, Show
 from actors.notifier.recovery import interrupted_turns
 from actors.router.chat_state import stored_password_watch
 from friday import logs, paths, tree
 from friday.config.loading import Reading
+from friday.restored import take_over_if_restored
 from friday.starting import LAST_HOME_CHAT, run_settings_command, start_again
 from supervisors.spec import Health
 from supervisors.supervisor import Supervisor
@@ -106,6 +108,7 @@ class Service:
         registry.on_change = lambda: self.supervisor.send(TELEGRAM, CatalogueChanged())
 
     def __enter__(self) -> "Service":
+        take_over_if_restored(self.shared)
         reports = list(interrupted_turns(self.shared.store, partial(stored_password_watch, self.shared.store)))
         for message in (*self._greetings(), *reports):
             self.supervisor.send(NOTIFIER, message)
@@ -133,7 +136,10 @@ class Service:
         elif self.shared.mode == "full":
             yield Show(settings.home_chat, ("FRIDAY is online and ready.",), "boot")
         if faults:
-            mend = ("Send ", code(f"/edit {settings.config_file}"), " to mend that, and then /restart.")
+            mend: Body = ("Mend that, and then send /restart.",)
+            if any(fault.startswith(str(settings.config_file)) for fault in faults):
+                here = "/on here " if Whereabouts(store).host_of(settings.home_chat) else ""
+                mend = ("Send ", code(f"{here}/edit {settings.config_file}"), " to mend that, and then /restart.")
             listed = lines(*faults[:MOST_FAULTS_TOLD])
             yield Show(settings.home_chat, paragraphs("⚠️ I started without these settings:", listed, mend), "faults")
 
@@ -161,7 +167,8 @@ class Service:
             while not select.select([self._stopping], [], [], self._systemd.ping_every)[0]:
                 if self.supervisor.healthy():
                     self._systemd.tell("WATCHDOG=1")
-            self._is_restarting = set(os.read(self._stopping, 64)) == set(_RESTART)
+            other_reasons = os.read(self._stopping, 64).replace(_RESTART, b"")
+            self._is_restarting = not other_reasons
         was_stopped_meanwhile = select.select([self._stopping], [], [], 0)[0]
         if self._is_restarting and not was_stopped_meanwhile:
             start_again(self._environment)

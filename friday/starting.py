@@ -12,7 +12,7 @@ from actors.common.storage.fault_log import FaultLog
 from actors.common.toolkit.refusal import Refusal
 from friday.config.faults import WAY_TO_TELEGRAM, Fault
 from friday.config.loading import Reading, read_settings
-from friday.failure import EXIT_SETTINGS, Failure
+from friday.failure import EXIT_SETTINGS, EXIT_USAGE, Failure
 from supervisors.side_work import waiting
 
 LAST_HOME_CHAT = "last_home_chat"
@@ -63,7 +63,7 @@ def run_settings_command(environment: Mapping[str, str], *words: str) -> str:
             )
     except subprocess.TimeoutExpired:
         raise Refusal(f"Reading the settings took over {CHECK_SECONDS} s.") from None
-    if ran.returncode == 1:
+    if ran.returncode not in (0, EXIT_USAGE, EXIT_SETTINGS):
         raise Refusal(f"The installed FRIDAY cannot start: {ran.stderr.strip().rpartition(chr(10))[2]}")
     if ran.returncode:
         raise Refusal(ran.stderr.strip().removeprefix("Error: "))

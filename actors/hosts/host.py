@@ -19,6 +19,7 @@ class HostActor(FridayActor):
 
     def close(self) -> None:
         if connection := self._connection:
+            self._connection = None
             if self.shared.hosts.is_ending and self._link.is_open:
                 connection.end_shells()
                 connection.has_ended.wait(ENDING_SECONDS)
@@ -42,7 +43,8 @@ class HostActor(FridayActor):
             self.beside(self._connection.serve, self._ended)
 
     def _ended(self, down: Down) -> None:
+        was_closed_here = self._connection is None
         self._connection = None
-        if down.fault is Fault.DROPPED:
+        if down.fault is Fault.DROPPED and not was_closed_here:
             self.child_failed("the link was lost")
         self._link.closed(down)

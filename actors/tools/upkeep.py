@@ -1,6 +1,5 @@
 """Looking after FRIDAY from the chat: /restart and /logs."""
 
-import re
 from collections import Counter
 
 from actors.common.runtime import clock
@@ -11,10 +10,9 @@ from actors.common.text.formatting import bold, fail, paragraphs, say
 from actors.common.toolkit.phrases import SHOW, phrase
 from actors.common.toolkit.refusal import Refusal
 from actors.common.toolkit.tool import BY_OWNER, BY_OWNERS_WORD, tool
-from actors.messages import CHANGES_MACHINE, READS_FILES, Body, Reply
+from actors.messages import CHANGES_MACHINE, READS_FILES, TERMINAL, Body, Reply
 
 MOST_FAULTS = 10
-_MYSELF = r"(?i)|friday|yourself|now"
 
 
 @tool(
@@ -22,7 +20,8 @@ _MYSELF = r"(?i)|friday|yourself|now"
     "Check my settings, then restart me; jobs go on",
     command="restart [service]",
     from_slash=lambda rest: {},
-    as_request=lambda rest: "" if re.fullmatch(_MYSELF, rest) else f"restart {rest}",
+    for_services="restart_service",
+    line="settings",
     action="Restart FRIDAY",
     yes="Restart",
     origins=BY_OWNERS_WORD,
@@ -31,12 +30,16 @@ _MYSELF = r"(?i)|friday|yourself|now"
     phrases=(phrase(r"(?:restart|reboot|reload) (?:yourself|friday)"),),
 )
 def restart_friday(task: Task, *, choice: str = "") -> Reply:
+    if task.shared.upkeep.is_restarting:
+        return say("I am restarting already.")
+    flags = [] if task.call.chat == TERMINAL else ["--keeps-telegram"]
     try:
-        task.shared.upkeep.settings_command("--check")
+        task.shared.upkeep.settings_command("--check", *flags)
     except Refusal as refusal:
         return fail(*paragraphs("⚠️ I did not restart, and am running as before.", str(refusal)))
     task.check()
     task.shared.upkeep.restart(task.call.chat)
+    task.shared.upkeep.is_restarting = True
     return Reply(("🔄 The settings are fine. Restarting.",), removes_buttons=True)
 
 
@@ -54,7 +57,7 @@ def _entry(task: Task, fault: LoggedFault, times: int) -> Body:
     "My own recent faults, or a service's log",
     command="logs [service]",
     from_slash=lambda rest: {},
-    as_request=lambda rest: "" if re.fullmatch(_MYSELF, rest) else f"show the logs of {rest}",
+    for_services="service_logs",
     origins=BY_OWNERS_WORD,
     button=True,
     phrases=(phrase(rf"{SHOW}your (?:own |recent )?(?:logs?|errors|faults)"),),

@@ -17,15 +17,22 @@ def _show_all() -> None:
         raise Failure("\n".join(fault.text for fault in faults), EXIT_SETTINGS)
 
 
-def _check() -> None:
+def _check(*, keeps_telegram: bool) -> None:
     # After an upgrade that went wrong, this is what fails.
     import friday.service  # noqa: F401
+    from actors.common.storage.store import is_from_newer_friday
     from friday.config.loading import read_settings
     from friday.setup.pair_telegram import refusal_by_telegram
 
     found, faults = read_settings()
-    if trouble := "\n".join(fault.text for fault in faults) or refusal_by_telegram(found):
-        raise Failure(trouble, EXIT_SETTINGS)
+    if faults:
+        raise Failure("\n".join(fault.text for fault in faults), EXIT_SETTINGS)
+    if keeps_telegram and not found.telegram_chat_id:
+        raise Failure("The settings no longer name a bot token and a chat, so you could not reach me.", EXIT_SETTINGS)
+    if refusal := refusal_by_telegram(found, must_answer=keeps_telegram and not found.uses_mtproto):
+        raise Failure(refusal, EXIT_SETTINGS)
+    if is_from_newer_friday(found.data_dir):
+        raise Failure("The database was written by a newer FRIDAY than the one that is installed.", EXIT_SETTINGS)
     click.echo("The settings are fine.")
 
 
@@ -37,7 +44,7 @@ def _change(name: str, text: str) -> None:
     from friday.config.values import KINDS, convert
 
     if name not in KINDS:
-        raise Failure(no_such_setting(name, name), EXIT_USAGE)
+        raise Failure(no_such_setting(name, "friday settings"), EXIT_USAGE)
     if name in SECRET_FIELDS:
         raise Failure("Other users can see a command's words. Set a secret with friday init, or in .env.", EXIT_USAGE)
     if name in overriding():
@@ -54,13 +61,14 @@ def _change(name: str, text: str) -> None:
 @click.argument("name", required=False)
 @click.argument("value", required=False)
 @click.option("--check", is_flag=True, help="Say whether FRIDAY would start, and Telegram takes its token and chat.")
-def settings(name: str | None, value: str | None, check: bool) -> None:
+@click.option("--keeps-telegram", is_flag=True, hidden=True, help="With --check: Telegram must be set, and answer.")
+def settings(name: str | None, value: str | None, check: bool, keeps_telegram: bool) -> None:
     """Show what is set, with secrets masked; or save NAME VALUE. Exit 78 on a fault."""
     if name and value is not None:
         _change(name, value)
     elif name:
         raise Failure("Give the new value too, like: friday settings units imperial", EXIT_USAGE)
     elif check:
-        _check()
+        _check(keeps_telegram=keeps_telegram)
     else:
         _show_all()

@@ -31,7 +31,7 @@ from actors.common.runtime.http import get_json, new_client, trouble
 from actors.common.runtime.models import revision_of
 from actors.common.settings import Settings
 from actors.common.storage.lock import Lock
-from actors.common.storage.schema import MIGRATIONS
+from actors.common.storage.store import is_from_newer_friday
 from actors.common.text.quantities import count, duration, size
 from actors.common.text.redaction import Redactor
 from actors.common.toolkit.refusal import Refusal
@@ -290,9 +290,9 @@ def _storage(settings: Settings) -> Findings:
     try:
         with contextlib.closing(sqlite3.connect(f"{database.as_uri()}?mode=rw", uri=True)) as db:
             verdict = db.execute("PRAGMA quick_check(1)").fetchone()[0]
-            newer = db.execute("PRAGMA user_version").fetchone()[0] > len(MIGRATIONS)
     except sqlite3.Error as error:
-        verdict, newer = str(error), False
+        verdict = str(error)
+    newer = is_from_newer_friday(settings.data_dir)
     fix = "Upgrade FRIDAY." if newer else f"Restart FRIDAY, which salvages what it can; or move {database} away."
     yield _judged(
         "database",

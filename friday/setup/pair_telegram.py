@@ -83,8 +83,8 @@ def claim(bot: Bot, chat: int | None = None) -> tuple[int, int]:
     raise Failure("The code did not arrive in 10 minutes. Nothing was changed.", EXIT_TIMED_OUT)
 
 
-def refusal_by_telegram(settings: Settings) -> str:
-    """Why the token or the home chat cannot work. A network that is down is no such reason."""
+def refusal_by_telegram(settings: Settings, *, must_answer: bool = False) -> str:
+    """Why the token or the home chat cannot work. Silence counts only where the network is known to be up."""
     if not settings.telegram_token:
         return ""
     api, home = BotApi(settings, new_client(settings.proxy)), next(iter(settings.telegram_chat_id), None)
@@ -93,6 +93,8 @@ def refusal_by_telegram(settings: Settings) -> str:
     except ApiError as error:
         if error.code in (401, 404):
             return cause_of(error)
+        if must_answer and not error.code:
+            return f"{cause_of(error)} Check proxy and telegram_api_url, or try again."
         if "chat not found" in str(error):
             return f"Telegram knows no chat {home} with this bot. Check telegram_chat_id, or send the bot /start there."
     return ""

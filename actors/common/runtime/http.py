@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 import socket
 import ssl
 import threading
@@ -139,7 +140,9 @@ def proxy_to_model(proxy: str, base_url: str) -> str:
 
 def trouble(error: Exception) -> str:
     """A network error in a few words."""
-    return "timed out" if isinstance(error, httpx.TimeoutException) else str(error) or type(error).__name__
+    if isinstance(error, httpx.TimeoutException):
+        return "timed out"
+    return re.sub(r"^\[Errno -?\d+\] ", "", str(error)) or type(error).__name__
 
 
 def get(client: httpx.Client, service: str, url: str, *, seconds: float = 10, **query: Any) -> httpx.Response:

@@ -22,3 +22,4 @@ class Upkeep:
     settings_command: Callable[..., str] = _not_a_service
     # Given the chat to report back to.
     restart: Callable[[str], None] = _not_a_service
+    is_restarting: bool = False

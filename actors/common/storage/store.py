@@ -293,6 +293,14 @@ class Store:
                         insert(self._db, table, dict(row))
 
 
+def is_from_newer_friday(data_dir: Path) -> bool:
+    """Unlike opening the store, this upgrades nothing."""
+    address = f"{(data_dir / 'friday.db').as_uri()}?mode=rw"
+    with contextlib.suppress(sqlite3.Error), contextlib.closing(sqlite3.connect(address, uri=True)) as db:
+        return bool(db.execute("PRAGMA user_version").fetchone()[0] > len(MIGRATIONS))
+    return False
+
+
 def open_store(data_dir: Path) -> Store:
     data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
     return Store(data_dir / "friday.db")
