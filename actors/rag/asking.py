@@ -25,6 +25,7 @@ LONGEST_COMPARISON = 3000
 _RESERVED = 6000
 _LEAST_ROOM = 1200
 _ROW_BYTES = 100
+_IF_UNRELATED = "If you did not mean this sheet, /help shows what else I can do."
 _GUIDANCE = (
     "If the owner is asking about their documents, answer from these passages alone and cite each fact as in its "
     "brackets; if they do not say, say so. For totals, counts or extremes of a sheet use query_sheet."
@@ -83,7 +84,7 @@ class Asking:
             return Reply(cited(found["quotes"]), buttons=((Button("More", "more_passages", token),),))
         closest = ((Button("Show the closest passages", "more_passages", token),),) if found["has_close"] else ()
         if found["doubts"]:
-            return Reply(cited(found["doubts"]), buttons=closest)
+            return Reply(paragraphs(cited(found["doubts"]), _IF_UNRELATED), buttons=closest)
         subject = f"{documents[0][1]} does" if len(documents) == 1 else "Your documents do"
         return Reply((f"{subject} not say, as far as I can find. /help shows what else I can do.",), buttons=closest)
 

@@ -9,6 +9,8 @@ from actors.messages import NO_EFFECTS, Call, Reply
 from actors.router.help import WELCOME, help_on
 from actors.router.status import status_of_parts
 
+_FEATURE = r"(?P<choice>(?:reminder|timer|trigger|alert|goal|voice note|setting)s?|time ?zone|quiet hours)"
+
 
 class About:
     def __init__(self, router: FridayActor) -> None:
@@ -22,7 +24,12 @@ class About:
         button=True,
         origins=BY_OWNERS_WORD,
         audited=False,
-        phrases=(phrase(r"help|what can you do|(?:show |list )?(?:your |the )?commands"),),
+        phrases=(
+            phrase(r"help|what can you do|(?:show |list )?(?:your |the )?commands|i(?: am|'?m) confused"),
+            phrase(rf"how (?:do|can) i (?:set|make|add|create|change|use|send)(?: up)? (?:an? |the |my )?{_FEATURE}"),
+            phrase(rf"how (?:do|does) (?:an? |the )?{_FEATURE} work"),
+            phrase(rf"help (?:with|on) {_FEATURE}"),
+        ),
     )
     def help(self, call: Call, *, choice: str = "") -> Reply:
         return replace(help_on(self._router.shared.catalogue, choice), replaces_pressed=True)
@@ -37,11 +44,11 @@ class About:
         while_locked=True,
         without_remote_control=True,
         command="status [all]",
-        as_request=lambda rest: "" if rest.lower() in ("", "all") else f"status of {rest}",
+        for_services="service_status",
         button=True,
         origins=BY_OWNERS_WORD,
         audited=False,
         phrases=(phrase(r"(?:what is )?your status|status"),),
     )
     def status(self, call: Call, *, choice: str = "") -> Reply:
-        return status_of_parts(self._router, call.chat, in_full=bool(choice))
+        return status_of_parts(self._router, call.chat, in_full=choice.lower() == "all")

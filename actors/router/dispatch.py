@@ -124,8 +124,10 @@ class Dispatch:
             self._carry_out(
                 outcome.scene,
                 Route(To.SHELL) if decided.to is To.EDITED_COMMAND else route(outcome.scene),
-                host if outcome.host is None else outcome.host,
+                outcome.host,
             )
+        elif isinstance(outcome, Step):
+            self.steps.start(Errand(incoming, (outcome if host is None else replace(outcome, host=host),)))
         elif outcome is None:
             self._take_steps(scene, decided.to, host)
         else:

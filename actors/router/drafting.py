@@ -7,14 +7,13 @@ from actors.common.runtime.actor import FridayActor
 from actors.common.storage.commands import Commands
 from actors.common.storage.lock import Lock
 from actors.common.text.formatting import code, fail, say
-from actors.common.toolkit.catalogue import Catalogue
 from actors.common.toolkit.refusal import Refusal
 from actors.messages import (
     GATE,
     PICTURE_SUFFIXES,
     Body,
-    Incoming,
     Reply,
+    Step,
     StoppedEarly,
     Superseded,
     Upload,
@@ -33,21 +32,10 @@ _BEGIN_WITH: Body = ("begin with ", code("> "))
 
 @record
 class Aside:
-    """A request that a slash command holds or stands for, and the host that /on named."""
+    """A request that /on has taken out of its message, and the host that was named."""
 
     scene: Scene
-    host: str | None = None
-
-
-def _by_itself(scene: Scene, request: Incoming) -> Scene:
-    """As if nothing else were going on in the chat."""
-    return replace(scene, incoming=request, chat=ChatState(), questions=(), locked=False)
-
-
-def _as_request(scene: Scene, catalogue: Catalogue) -> Aside | None:
-    wanted, incoming = catalogue.by_command.get(scene.parsed.command), scene.incoming
-    request = wanted and wanted.as_request(incoming.text[scene.parsed.start :].strip())
-    return Aside(_by_itself(scene, replace(incoming, text=request, entities=()))) if request else None
+    host: str
 
 
 class Drafting:
@@ -56,7 +44,7 @@ class Drafting:
         self._chats = chats
         self._lock = lock
 
-    def draft(self, scene: Scene, decided: Route) -> Draft | DirectReply | Aside | None:
+    def draft(self, scene: Scene, decided: Route) -> Draft | DirectReply | Aside | Step | None:
         """None if it takes steps or buttons."""
         incoming, chat, text = scene.incoming, scene.chat, scene.incoming.text.strip()
         catalogue = self._router.shared.catalogue
@@ -79,8 +67,8 @@ class Drafting:
             case To.SLASH:
                 if scene.follow_up and scene.parsed.command == "cancel":
                     self._router.send(GATE, StoppedEarly(incoming.chat))
-                aside = self._for_named_host(scene) or _as_request(scene, catalogue)
-                return aside or drafts.from_slash(catalogue, hosts, incoming, scene.parsed)
+                other = self._for_named_host(scene) or drafts.for_service(catalogue, hosts, incoming, scene.parsed)
+                return other or drafts.from_slash(catalogue, hosts, incoming, scene.parsed)
             case To.SHELL:
                 return drafts.from_bang(catalogue, incoming, scene.parsed.start)
             case To.EDITED_COMMAND:
@@ -162,7 +150,7 @@ class Drafting:
         return replace(draft, host=host) if isinstance(draft, Draft) else draft
 
     def _for_named_host(self, scene: Scene) -> DirectReply | Aside | None:
-        """/on with a request."""
+        """/on with a request: that is routed as if nothing else were going on in the chat."""
         name, request = after_host(scene.incoming, scene.parsed.start) if scene.parsed.command == "on" else ("", None)
         if request is None:
             return None
@@ -170,7 +158,14 @@ class Drafting:
             host = ALL if name.lower() == ALL else self._router.shared.hosts.known(name)
         except Refusal as refusal:
             return DirectReply(refusal.as_reply())
-        inner = replace(_by_itself(scene, request), has_model=scene.has_model and host != ALL)
+        inner = replace(
+            scene,
+            incoming=request,
+            chat=ChatState(),
+            questions=(),
+            locked=False,
+            has_model=scene.has_model and host != ALL,
+        )
         second = request.text.removeprefix("and ").split()[0].strip(",")
         if inner.parsed.command == "on" or second.lower() in self._router.shared.hosts.destinations:
             return DirectReply(fail("Name one host, or all."))

@@ -12,7 +12,7 @@ from actors.common.text.spelling import near_matches
 from actors.common.toolkit.catalogue import Catalogue
 from actors.common.toolkit.refusal import HeldSecret, Refusal
 from actors.common.toolkit.tool import Reach, Tool
-from actors.messages import TERMINAL, AskedFor, Incoming, Origin, Prompting, Reply, Source
+from actors.messages import TERMINAL, AskedFor, Incoming, Origin, Prompting, Reply, Source, Step
 from actors.router import grammar
 from actors.router.elsewhere import split_off_host
 from actors.router.typography import Repair, repair, repair_command
@@ -20,6 +20,7 @@ from supervisors.record import record
 
 # Telegram Desktop cuts a long text somewhere past this length, and the first piece looks complete.
 MAY_BE_CUT = 2048
+_ABOUT_FRIDAY = ("", "friday", "yourself", "now", "all")
 EDITED = "You edited this message. An edit never runs by itself."
 
 
@@ -84,6 +85,19 @@ def from_slash(catalogue: Catalogue, hosts: Hosts, incoming: Incoming, parsed: g
     except Refusal as refusal:
         return DirectReply(refusal.as_reply(), secret=isinstance(refusal, HeldSecret))
     return _misuse(wanted, args) or Draft(wanted, args, host=host)
+
+
+def for_service(catalogue: Catalogue, hosts: Hosts, incoming: Incoming, parsed: grammar.Parsed) -> Step | None:
+    """As in "/restart nginx", where the command alone is about FRIDAY."""
+    wanted, rest = catalogue.by_command.get(parsed.command), incoming.text[parsed.start :].strip()
+    if not (wanted and wanted.for_services) or rest.lower() in _ABOUT_FRIDAY:
+        return None
+    name, host = split_off_host(rest, hosts) or (rest, None)
+    if wanted.slash == "status" and (not name or hosts.named(name) is not None):
+        return Step("system_health", host=hosts.named(name) if name else host)
+    if not name:
+        return Step(wanted.for_services, host=host)
+    return Step(wanted.for_services, {"name": name}, host, is_guess=incoming.edited, names=(("name", "service"),))
 
 
 def _misuse(wanted: Tool, args: dict[str, Any]) -> DirectReply | None:

@@ -12,11 +12,20 @@ from actors.router.topics import TOPICS, Topic
 
 MOST_EXAMPLES = 12
 _WAYS_IN = lines(
-    ("💬 Ask in plain words: ", italic("how's my system?")),
+    ("💬 Ask in plain words: ", italic("how's my system?"), " or ", italic("remind me to call Sam at 5pm")),
     ("💻 Run a command: ", code("!df -h")),
     "📎 Send a file, and ask about it",
     "🎤 Send a voice note in place of typing",
 )
+_COMMANDS_FOR = {"time zone": "timezone", "quiet hours": "settings", "setting": "settings"}
+_SMALL_TALK = {
+    "(?:hi|hello|hey)(?: there)?|good (?:morning|afternoon|evening)": "Hello. /help shows what I can do.",
+    "good ?night|bye|goodbye|see you": "Goodbye. I will keep watch.",
+    "how are you(?: doing)?": "I am here. /status shows my health.",
+    "who are you|what are you": "I am FRIDAY, and I run this machine for you. /help shows what I can do.",
+    "ok|okay|👍": "If that answers a question of mine, say yes or no.",
+    "thanks|thank you|thanks a lot|cheers": "You are welcome.",
+}
 _ALL_TOPICS = Button("📖 All topics", "help", "")
 
 
@@ -59,9 +68,10 @@ def _page(catalogue: Catalogue, topic: Topic) -> Reply:
 def help_on(catalogue: Catalogue, asked: str) -> Reply:
     """`asked` is a topic or a command, or empty."""
     word = asked.lower().strip("?. ")
+    word = _COMMANDS_FOR.get(word, word)
     if not word:
         return OVERVIEW
-    topics = {name: topic for topic in TOPICS for name in (topic.name.lower(), *topic.also.split())}
+    topics = {name: topic for topic in TOPICS for name in (topic.name.lower(), *topic.also)}
     if word not in topics and (tool := catalogue.by_command.get(word.removeprefix("/"))):
         buttons = tuple((_button(topic),) for topic in TOPICS if topic.name == tool.group)
         return Reply(paragraphs(_usage(tool), _examples([tool])), buttons=buttons)
@@ -73,12 +83,8 @@ def help_on(catalogue: Catalogue, asked: str) -> Reply:
 
 def small_talk(text: str) -> Body:
     """For when there is no model to be polite."""
-    said = re.sub(r"\W+|\bfriday\b", " ", text.lower()).strip()
-    if said in ("hi", "hello", "hey"):
-        return ("Hello. /help shows what I can do.",)
-    if said in ("ok", "okay"):
-        return ("If that answers a question of mine, say yes or no.",)
-    return ("You are welcome.",) if said in ("thanks", "thank you") else ()
+    said = " ".join(re.sub(r"\W+|\bfriday\b", " ", text[:100].lower()).split())
+    return next(((answer,) for words, answer in _SMALL_TALK.items() if re.fullmatch(words, said or text.strip())), ())
 
 
 def not_understood(catalogue: Catalogue, left_out: tuple[str, ...], *, has_buttons: bool) -> Body:

@@ -9,6 +9,8 @@ from actors.router import bare_commands
 from actors.router.meaning.guess import Guess
 from supervisors.record import record
 
+# In words. A voice note this long may be no request at all.
+SHORTEST_DICTATION = 15
 MOST_OFFERED = 3
 MOST_KEPT = 30
 OFFERED_FOR = 3600
@@ -55,6 +57,9 @@ class Offers:
 def in_words(catalogue: Catalogue, step: Step) -> str:
     tool = catalogue.by_name[step.tool]
     action = tool.summary if tool.missing(step.args) else tool.recorded(step.args)
+    if action == tool.summary:
+        # What follows is for /help.
+        action = action.partition("; ")[0]
     return visible(one_line(f"{action} on {step.host}" if step.host else action, 300))
 
 
@@ -69,4 +74,6 @@ def unsure_readings(incoming: Incoming, guess: Guess) -> tuple[tuple[Step, ...],
     if incoming.origin is Origin.TYPED and bare_commands.may_be_command(incoming.text):
         program, *rest = incoming.text.split()
         steps.insert(0, Step("run_bare", {"command": " ".join([program.lower(), *rest])}))
+    if incoming.origin is Origin.VOICE and len(incoming.text.split()) >= SHORTEST_DICTATION:
+        steps.insert(0, Step("add_note", {"text": incoming.text}))
     return tuple((step,) for step in steps[:MOST_OFFERED])

@@ -12,6 +12,7 @@ from actors.common.text.prompt_texts import AGENTS_HEADING
 from actors.messages import AskedFor, Incoming, OpenQuestion, Origin, Prompting, Step, Suggestion
 from actors.router import bare_commands, grammar, named_files
 from actors.router.chat_state import ChatState, PasswordWatch
+from actors.router.help import small_talk
 from actors.router.meaning.guess import Guess
 from actors.router.question_claims import Candidate, Claim, claim_on
 from actors.router.rules import Found, Rules, without_politeness
@@ -19,6 +20,7 @@ from actors.router.several import Reading, readings_of
 from actors.router.talk import REMEMBERED_FOR, Talk, follow_on, place_meant
 from supervisors.record import record
 
+_FAILED_REMINDER = re.compile(r"(?i)remind me (?!wh|how|of|about|again|if)")
 _AGENT_GONE = (
     "That agent is not waiting for an answer there, so this went nowhere. /attach reaches it if it is in tmux."
 )
@@ -245,7 +247,9 @@ def _route_unmatched(scene: Scene) -> Route:
         return Route(To.QUOTED_FILES)
     if scene.named_files:
         return Route(To.NAMED_FILES)
-    if chat.has_documents or chat.just_uploaded:
+    # Without a model, a document would be searched for a greeting, or quoted in place of a reminder.
+    is_for_friday = not scene.has_model and (small_talk(text) or _FAILED_REMINDER.match(without_politeness(text[:300])))
+    if (chat.has_documents or chat.just_uploaded) and not is_for_friday:
         return Route(To.DOCUMENTS)
     return Route(To.MODEL if scene.has_model else To.SUGGESTIONS)
 

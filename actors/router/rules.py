@@ -20,7 +20,7 @@ _POLITE = re.compile(
     r"(?:(?:hey|hi|hello|ok|okay|so|um|uh|and|now|well|friday(?! (?:at|\d))"
     r"|please|pls|kindly|just|quickly|go ahead and|let's|lets"
     r"|(?:can|could|would|will) (?:you|u)(?: mind)?|i(?: need| want| would like|'d like) you to"
-    r"|you (?:must|need to|should|have to)|help me(?: to)?)[ ,]+)*",
+    r"|you (?:must|need to|should|have to)|help me(?: to)?)(?:[.!](?= ))?[ ,]+)*",
     re.IGNORECASE,
 )
 _CURIOUS = re.compile(

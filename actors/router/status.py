@@ -41,9 +41,12 @@ def status_of_parts(router: FridayActor, chat: str, *, in_full: bool) -> Reply:
     if in_full:
         return Reply(paragraphs(heading, lines(*(describe_actor(vars(health)) for health in healths))))
     ailing = [_news_of(health, chat) for health in healths if not _is_well(health)]
-    # A child that is well is counted in its parent.
-    well = [health for health in healths if _is_well(health) and "/" not in health.name]
-    names = "🟢 " + ", ".join(part_name(health.name) for health in well)
-    news = (_news_of(health, chat) for health in well)
+    well = [health for health in healths if _is_well(health)]
+    names = "🟢 " + ", ".join(part_name(health.name) for health in well if "/" not in health.name)
+    # A shell or a connection is named only once it has had trouble.
+    news = (_news_of(health, chat) for health in well if "/" not in health.name or health.last_error)
     buttons = (Button("Every part", "status", "all"), Button("Recent faults", "own_faults", ""))
-    return Reply(paragraphs(heading, lines(*ailing), names, lines(*news)), buttons=(buttons,))
+    return Reply(
+        paragraphs(heading, lines(*ailing), names, lines(*news), "For your machines, see /health and /checks."),
+        buttons=(buttons,),
+    )

@@ -88,9 +88,9 @@ def split_bill(task: Task, *, amount: float, people: int, tip: float = 0) -> Rep
     cents = round(round(amount * 100) * (100 + tip) / 100)
     share, paying_more = divmod(cents, people)
     total = f"{cents / 100:.2f}" + (f" with a {tip:g}% tip" if tip else "")
-    uneven = f" {paying_more} of you pay {(share + 1) / 100:.2f}, so that it adds up." if paying_more else ""
+    uneven = f", except for {paying_more} of you at {(share + 1) / 100:.2f}" if paying_more else ""
     each = f"{share / 100:.2f}"
-    return Reply((f"{total}, between {people}: ", code(each), f" each.{uneven}"), subjects=(Subject("number", each),))
+    return Reply((f"{total}, between {people}: ", code(each), f" each{uneven}."), subjects=(Subject("number", each),))
 
 
 def _if_units(args: Arguments) -> Arguments | None:

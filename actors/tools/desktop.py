@@ -81,7 +81,6 @@ def _wayland_picture(task: Task, session: dict[str, str]) -> Attachment:
     READS_SECRETS,
     "A picture of the screen",
     reach=Reach.THIS_MACHINE,
-    first_step=True,
     action="Take a picture of the screen",
     command="screenshot",
     example="take a screenshot",

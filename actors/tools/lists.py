@@ -122,7 +122,9 @@ def _plan_adding(site: Site, *, items: str, name: str = "") -> Plan:
     prepare=_plan_adding,
     example="add milk and eggs to the shopping list",
     asks={"items": "What shall I add?"},
-    phrases=(phrase(rf"(?:add|put) (?P<items>.+?) (?:to|on|onto) {_LIST % (1, 2)}(?:,? please)?[.!]?", verbatim=True),),
+    phrases=(
+        phrase(rf"(?:add|put) (?P<items>.+?) (?:to|on|onto) {_LIST % (1, 2)}(?:,? please)?[.!?]?", verbatim=True),
+    ),
     continues=_more_items,
     quoted_fills="items",
     reader=readers.list_items,

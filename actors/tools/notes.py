@@ -67,7 +67,7 @@ def add_note(task: Task, *, text: str) -> Reply:
 
 
 def _row(task: Task, note: sqlite3.Row) -> Body:
-    return (bold(f"{note['id']}."), f" {note['text']} ", italic(f"{local(task.shared, note['at']):%d %b}"))
+    return (bold(f"{note['id']}."), f" {note['text']} · ", italic(f"{local(task.shared, note['at']):%d %b}"))
 
 
 @tool(

@@ -163,5 +163,5 @@ def timezone(task: Task, *, place: str = "") -> Reply:
         task.undo_log.set_value("set your time zone", zone_key(task.shared), str(zone))
         task.actor.send(SCHEDULER, ZoneChanged())
     moment = local(task.shared, time.time())
-    note = "Repeats follow it; reminders for one moment keep that moment." if place else "/timezone <city> changes it."
+    note = "Repeating reminders now follow this clock." if place else "/timezone <city> changes it."
     return say("Your time zone is ", bold(str(moment.tzinfo)), f", where it is {moment:%H:%M}. {note}")

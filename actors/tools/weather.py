@@ -167,7 +167,9 @@ def _describe(now: dict[str, Any], daily: dict[str, Any], degrees: str, speed: s
         name = ("Today", "Tomorrow")[index] if index < 2 else f"{date.fromisoformat(day):%a %d}"
         low, high = (_whole(daily[f"temperature_2m_{end}"][index]) for end in ("min", "max"))
         rain = _whole(daily["precipitation_probability_max"][index])
-        rows.append(f"{name}: {_sky(daily['weather_code'][index])}, {low} to {high}°, 💧{rain}%")
+        rows.append(
+            f"{name}: {_sky(daily['weather_code'][index])}, {low} to {high}°" + ("" if rain == "?" else f", 💧{rain}%")
+        )
     return rows
 
 

@@ -186,7 +186,7 @@ def test_lists_units_bills_and_dates(friday, telegram):
     telegram.ask("/list", "✅ milk\n▫️ eggs\n▫️ tea\n▫️ jam")
     telegram.ask("5 miles in km", "8.0467")
     telegram.ask("100 f in c", "37.77")
-    telegram.ask("split 100 between 3", "33.33 each. 1 of you pay 33.34")
+    telegram.ask("split 100 between 3", "33.33 each, except for 1 of you at 33.34")
     telegram.ask("how many days until tomorrow", "1 day")
     telegram.ask("9am UTC in Tokyo", "18:00")
     telegram.ask("set a goal to run", "run")

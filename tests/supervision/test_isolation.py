@@ -26,7 +26,7 @@ def test_each_shell_is_an_actor_with_its_own_restarts(two_chats, telegram):
     telegram.ask("!cd /usr; D=safe", "[exit 0]")
     two_chats.crash(f"shell/telegram:{OWNER}")
     telegram.ask("!echo $PWD/$D.", "/usr/safe.")
-    assert f"shell/telegram:{OWNER}" in telegram.ask("/status", "shell/telegram:77").text
+    assert f"shell/telegram:{OWNER}" in telegram.ask("/status all", "shell/telegram:77").text
 
 
 def test_a_second_shell_is_an_actor_until_its_command_ends(friday, telegram):

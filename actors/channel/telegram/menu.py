@@ -5,7 +5,20 @@ from actors.common.toolkit.tool import Tool
 
 MOST_COMMANDS = 100
 # A phone shows about five without scrolling. The owner's saved commands come right after these.
-LEADING = ("help", "health", "jobs", "cancel", "checks", "reminders", "list", "history", "hosts", "docs", "status")
+LEADING = (
+    "help",
+    "health",
+    "jobs",
+    "cancel",
+    "checks",
+    "reminders",
+    "list",
+    "history",
+    "hosts",
+    "docs",
+    "status",
+    "settings",
+)
 
 
 def _rank(tool: Tool) -> int:
@@ -15,5 +28,5 @@ def _rank(tool: Tool) -> int:
 
 
 def menu_of(catalogue: Catalogue) -> list[dict[str, str]]:
-    tools = sorted((tool for tool in catalogue.by_command.values() if tool.in_help), key=_rank)
+    tools = sorted(catalogue.by_command.values(), key=_rank)
     return [{"command": tool.slash, "description": tool.summary[:256]} for tool in tools[:MOST_COMMANDS]]

@@ -21,8 +21,10 @@ def _take_subject(said: Said) -> str:
         f"(?i){_SUBJECT}", said.rest
     )
     if found and not all(map(said.is_wording, found[1].strip(" ,.?!").split())):
-        said.rest = said.rest[: found.start(1)] + GAP + said.rest[found.end(1) :]
-        return found[1].strip(" ,.?!")
+        # In "call Sam at 9 and buy milk", the subject goes on after the time.
+        more = re.compile(rf"(?i)[{GAP} ,]++(and \w+ [^{GAP}]+)").match(said.rest, found.end(1))
+        said.rest = said.rest[: found.start(1)] + GAP + said.rest[(more or found).end(1) :]
+        return " ".join(part[1].strip(" ,.?!") for part in (found, more) if part)
     return said.take_own_words()
 
 

@@ -110,6 +110,7 @@ def _plan_reminding(site: Site, *, text: str = "", when: str = "", kind: Kind = 
     prepare=_plan_reminding,
     hint='Set a reminder. when: "in 30 minutes", "tomorrow 09:00", "every weekday at 8am"',
     example="remind me to call John in 30 minutes",
+    first_step=True,
     phrases=phrases.REMIND,
     continues=phrases.another,
     quoted_fills="text",
