@@ -39,11 +39,13 @@ from friday.starting import LAST_HOME_CHAT, run_settings_command, start_again
 from supervisors.spec import Health
 from supervisors.supervisor import Supervisor
 from supervisors.systemd import Systemd
+from supervisors.timers import Timers
 
 log = structlog.get_logger()
 
 # Seconds after the start, by when the router has compiled its rules.
 TIDY_AFTER = 1
+TIDY_EVERY = 60
 # Seconds for the answer to /restart to reach the outbox.
 ANSWER_FIRST = 0.2
 MOST_FAULTS_TOLD = 10
@@ -63,13 +65,18 @@ def _share_one_heap() -> None:
         ctypes.CDLL(None).mallopt(m_arena_max, 1)
 
 
-def _give_back_memory() -> None:
-    """Start-up leaves garbage, and holes in the heap."""
-    gc.unfreeze()
+def _give_back_memory(timers: Timers) -> None:
+    """Work leaves garbage, and holes in the heap."""
     gc.collect()
-    gc.freeze()
     with contextlib.suppress(AttributeError):
         ctypes.CDLL(None).malloc_trim(0)
+    timers.after(TIDY_EVERY, partial(_give_back_memory, timers))
+
+
+def _tidy_after_start(timers: Timers) -> None:
+    gc.unfreeze()
+    _give_back_memory(timers)
+    gc.freeze()
 
 
 class Service:
@@ -118,7 +125,7 @@ class Service:
         # What start-up made lives for good, so the collector need not keep looking at it.
         gc.freeze()
         gc.enable()
-        self.supervisor.timers.after(TIDY_AFTER, _give_back_memory)
+        self.supervisor.timers.after(TIDY_AFTER, partial(_tidy_after_start, self.supervisor.timers))
         return self
 
     def _greetings(self) -> Iterator[Show]:

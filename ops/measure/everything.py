@@ -15,7 +15,7 @@ ANSWER = re.compile(r"^[^💭]")
 COMMANDS = (
     "/help", "/status", "/health", "/disk", "/ps", "/ip", "/ls", "/docs", "/time Tokyo", "/timezone",
     "/weather Tokyo", "/calc 2^64", "/start", "/help shell", "/settings", "/logs", "/jobs", "/history", "/hosts",
-    "/ports", "/du", "/list", "/checks", "/mcp", "/away", "/save",
+    "/ports", "/du /etc", "/list", "/checks", "/mcp", "/away", "/save",
     "/note milk", "/notes", "/voice", "/remind tea at 5pm", "/reminders", "/goal Read more by 1 June", "/goals",
     "/trigger disk over 99.9%", "/triggers", "/model", "/memory", "/clear", "/audit", "/remote",
     "/cancel", "!git --version",
@@ -60,6 +60,6 @@ def run():
                 ),
                 120,
             )
-            time.sleep(5)
+            time.sleep(60)
             report("idle after every feature was used (PSS)", tree_pss_mb(friday.process.pid), "MB", "goal 50")
             report("  CPU", idle_cpu_percent(friday.process.pid), "%", "goal 0.2")
