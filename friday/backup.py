@@ -1,7 +1,6 @@
 """A backup is a gzipped tar file: a manifest, then `config/…` and `data/…`."""
 
 import contextlib
-import fcntl
 import gzip
 import io
 import json
@@ -141,12 +140,12 @@ def _move(source: Path, target: Path) -> None:
 
 @contextlib.contextmanager
 def _service_kept_out() -> Iterator[None]:
-    folder = os.open(paths.private(paths.data_dir()), os.O_RDONLY)
     try:
-        fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        yield
+        folder = paths.claim(paths.data_dir())
     except BlockingIOError:
         raise Failure("FRIDAY is running. Stop it first, with: friday stop") from None
+    try:
+        yield
     finally:
         os.close(folder)
 

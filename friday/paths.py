@@ -24,3 +24,16 @@ def private(folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     folder.chmod(0o700)
     return folder
+
+
+def claim(folder: Path) -> int:
+    """A descriptor that keeps every other FRIDAY out until it is closed. Raises BlockingIOError if one is there."""
+    import fcntl
+
+    descriptor = os.open(private(folder), os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        os.close(descriptor)
+        raise
+    return descriptor

@@ -3,7 +3,6 @@
 import contextlib
 import ctypes
 import faulthandler
-import fcntl
 import gc
 import os
 import resource
@@ -84,11 +83,9 @@ class Service:
         """Without `lasting`, its shells end with it."""
         settings = reading.settings
         # The kernel drops this lock with the process, however that ends.
-        self._instance = os.open(paths.private(settings.data_dir), os.O_RDONLY)
         try:
-            fcntl.flock(self._instance, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            self._instance = paths.claim(settings.data_dir)
         except BlockingIOError:
-            os.close(self._instance)
             raise AlreadyRunning from None
         _share_one_heap()
         # The watchdog ends it with SIGABRT, and a core file would hold the token.
