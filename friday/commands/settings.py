@@ -2,6 +2,7 @@
 
 import click
 
+from friday.config.for_commands import load_settings
 from friday.failure import EXIT_SETTINGS, EXIT_USAGE, Failure
 
 
@@ -21,12 +22,9 @@ def _check(*, keeps_telegram: bool) -> None:
     # After an upgrade that went wrong, this is what fails.
     import friday.service  # noqa: F401
     from actors.common.storage.store import is_from_newer_friday
-    from friday.config.loading import read_settings
     from friday.setup.pair_telegram import refusal_by_telegram
 
-    found, faults = read_settings()
-    if faults:
-        raise Failure("\n".join(fault.text for fault in faults), EXIT_SETTINGS)
+    found = load_settings()
     if keeps_telegram and not found.telegram_chat_id:
         raise Failure("The settings no longer name a bot token and a chat, so you could not reach me.", EXIT_SETTINGS)
     if refusal := refusal_by_telegram(found, must_answer=keeps_telegram and not found.uses_mtproto):
@@ -47,8 +45,9 @@ def _change(name: str, text: str) -> None:
         raise Failure(no_such_setting(name, "friday settings"), EXIT_USAGE)
     if name in SECRET_FIELDS:
         raise Failure("Other users can see a command's words. Set a secret with friday init, or in .env.", EXIT_USAGE)
-    if name in overriding():
-        raise Failure(f"{overriding()[name][1]} sets that, and would win. Change it there.", EXIT_SETTINGS)
+    if overridden := overriding().get(name):
+        _, where = overridden
+        raise Failure(f"{where} sets that, and would win. Change it there.", EXIT_SETTINGS)
     try:
         value = convert(name, text.strip())
     except ValueError as wanted:
