@@ -75,7 +75,7 @@ def _is_stray_detail(piece: Piece) -> bool:
     first = piece[0]
     if first.is_item or first.key() in (*KINDS, *LISTS) or (first.is_heading and first.key() not in _DETAILS):
         return False
-    return any(near_matches(line.key(), _DETAILS, 0.75) for line in piece if not line.is_blank)
+    return any(near_matches(line.key(), _DETAILS, 0.75) for line in piece)
 
 
 def pieces_of(lines: list[Line], group: str = "") -> list[Piece]:
