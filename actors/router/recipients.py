@@ -247,11 +247,14 @@ def _route_unmatched(scene: Scene) -> Route:
         return Route(To.QUOTED_FILES)
     if scene.named_files:
         return Route(To.NAMED_FILES)
-    # Without a model, a document would be searched for a greeting, or quoted in place of a reminder.
-    is_for_friday = not scene.has_model and (small_talk(text) or _FAILED_REMINDER.match(without_politeness(text[:300])))
-    if (chat.has_documents or chat.just_uploaded) and not is_for_friday:
+    if (chat.has_documents or chat.just_uploaded) and (scene.has_model or not _is_for_friday(text)):
         return Route(To.DOCUMENTS)
     return Route(To.MODEL if scene.has_model else To.SUGGESTIONS)
+
+
+def _is_for_friday(text: str) -> bool:
+    """Without a model, a document would be searched for a greeting, or quoted in place of a reminder."""
+    return bool(small_talk(text) or _FAILED_REMINDER.match(without_politeness(text[:300])))
 
 
 def _route_bare_answer(scene: Scene) -> Route | None:
