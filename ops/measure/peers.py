@@ -18,6 +18,7 @@ from ops.measure.tools import (
     LenientTelegram,
     doit_fm,
     median_ms,
+    peer_process,
     peer_python,
     reply_seconds,
     report,
@@ -78,12 +79,8 @@ def nanobot():
         Path(home, ".nanobot").mkdir()
         Path(home, ".nanobot/config.json").write_text(json.dumps(config))
         command = [peer_python(*NANOBOT), "-c", NANOBOT_LAUNCHER, telegram.url]
-        quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        with subprocess.Popen(command, env={"HOME": home, "PATH": "/usr/bin:/bin"}, cwd=home, **quiet) as process:
-            try:
-                yield process, telegram
-            finally:
-                process.kill()
+        with peer_process(command, home) as process:
+            yield process, telegram
 
 
 @contextlib.contextmanager

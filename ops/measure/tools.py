@@ -97,6 +97,16 @@ def peer_python(requirement, *others):
     return venv / "bin/python"
 
 
+@contextlib.contextmanager
+def peer_process(command, home):
+    quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, env={"HOME": home, "PATH": "/usr/bin:/bin"}, cwd=home, **quiet) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
 DOIT_FM = "doit-fm==3.0.6"
 DOIT_LAUNCHER = """
 import sys
@@ -128,9 +138,5 @@ def doit_fm(model_url="http://127.0.0.1:9"):
     python = peer_python(DOIT_FM)
     with tempfile.TemporaryDirectory() as home, LenientTelegram() as telegram:
         command = [python, "-c", DOIT_LAUNCHER, telegram.url, model_url, TOKEN, str(OWNER)]
-        quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        with subprocess.Popen(command, env={"HOME": home, "PATH": "/usr/bin:/bin"}, cwd=home, **quiet) as process:
-            try:
-                yield process, telegram
-            finally:
-                process.kill()
+        with peer_process(command, home) as process:
+            yield process, telegram
